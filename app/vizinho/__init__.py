@@ -1,0 +1,1 @@
+"""An exact, fast K-nearest-neighbours prediction service."""

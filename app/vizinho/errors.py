@@ -1,0 +1,54 @@
+"""Everything that vizinho refuses or fails at. The HTTP layer gives each a status."""
+
+
+class VizinhoError(Exception):
+    """`detail` says what is wrong and what to do; `pointer` locates it in a JSON body."""
+
+    def __init__(self, detail: str, pointer: str | None = None) -> None:
+        super().__init__(detail, pointer)
+        self.detail = detail
+        self.pointer = pointer
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class InvalidInputError(VizinhoError):
+    """The request or file cannot be used as it is."""
+
+
+class TooLargeError(VizinhoError):
+    """The input is past a size limit, which the detail names."""
+
+
+class NotFoundError(VizinhoError):
+    """There is no such dataset or row."""
+
+
+class ConflictError(VizinhoError):
+    """The request clashes with what is stored."""
+
+
+class UnauthorizedError(VizinhoError):
+    """The key is absent or unknown."""
+
+
+class ForbiddenError(VizinhoError):
+    """The caller may not do this."""
+
+
+class UnavailableError(VizinhoError):
+    """The service cannot answer now, but may shortly."""
+
+
+class DiskFullError(VizinhoError):
+    """There is no room to store a write."""
+
+
+class DamagedError(VizinhoError):
+    """What is stored cannot be read."""
+
+
+def json_pointer(*path: str | int) -> str:
+    """Return the RFC 6901 pointer to a place in a JSON body, as a URI fragment."""
+    return "#" + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)

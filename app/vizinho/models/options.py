@@ -1,0 +1,53 @@
+"""The options that say how a file is read."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from vizinho.vocabulary import Task
+
+
+class Strict(BaseModel):
+    """Refuses unknown fields, so that a typo never runs on a default."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class FileOptions(Strict):
+    """How the cells of a file are written. All are detected; these settle an ambiguous file."""
+
+    delimiter: str | None = None
+    """The character between cells, or `tab` or `space`."""
+    decimal: str | None = Field(None, pattern=r"^[.,]$")
+    """The decimal mark."""
+    thousands: str | None = Field(None, max_length=1)
+    """The mark between thousands; empty for none."""
+    date_format: str | None = None
+    """A strftime pattern, such as `%d/%m/%Y`."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    encoding: str | None = None
+    """The text encoding, such as `cp1252`."""
+    sheet: str | None = None
+    """The workbook sheet to read; by default the first with data."""
+
+
+class TableOptions(FileOptions):
+    """What the columns of an uploaded table are for."""
+
+    target: str | None = None
+    """The column to predict; `-1` is the last. Raw vectors need none."""
+    task: Task | None = None
+    """Inferred from the target."""
+    id: str | None = None
+    """The column that identifies a row. Without it rows are numbered from 0."""
+    row_weight: str | None = None
+    """A column of non-negative numbers: how much each row's vote counts."""
+    features: list[str] = []
+    """Use only these columns."""
+    ignore: list[str] = []
+    """Store these columns, but leave them out of the distance."""
+    categorical: list[str] = []
+    """Read these columns as categories."""
+    text: list[str] = []
+    """Read these columns as free text."""
+    missing: list[str] = []
+    """Further markers for a missing value, such as `-200`."""

@@ -1,0 +1,15 @@
+"""The names and limits that every layer shares."""
+
+from typing import Literal
+
+Task = Literal["classification", "regression"]
+Kind = Literal["number", "category", "date", "text", "vector", "ignored"]
+Scaling = Literal["standard", "minmax", "robust", "none"]
+MetricName = Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine"]
+Weighting = Literal[
+    "uniform", "distance", "distance_squared", "triangular", "epanechnikov", "gaussian"
+]
+Aggregator = Literal["mean", "median", "linear"]
+
+Label = bool | int | float | str
+RowId = int | str

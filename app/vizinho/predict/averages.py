@@ -1,0 +1,81 @@
+"""The weighted mean and median of a query's neighbours."""
+
+import numpy as np
+from numba import njit, types
+
+from vizinho.arrays import Floats
+from vizinho.predict.weighting import MATRIX, TIE, weigh
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _mean(values: Floats, weights: Floats, count: int, total: float) -> float:
+    weighted, low, high = 0.0, values[0], values[0]
+    for j in range(count):
+        weighted += weights[j] * values[j]
+        low, high = min(low, values[j]), max(high, values[j])
+    # Rounding must not turn the mean of three 0.1s into something else.
+    return float(min(max(weighted / total, low), high))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _sort(values: Floats, weights: Floats, count: int) -> None:
+    """Shellsort both by value: `np.argsort` would allocate per query and take seconds to compile."""
+    gap = count
+    while gap > 1:
+        gap = gap // 3 | 1 if gap > 24 else 1
+        for j in range(gap, count):
+            value, weight, place = values[j], weights[j], j
+            while place >= gap and values[place - gap] > value:
+                values[place], weights[place] = values[place - gap], weights[place - gap]
+                place -= gap
+            values[place], weights[place] = value, weight
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _median(values: Floats, weights: Floats, count: int, total: float) -> float:
+    _sort(values, weights, count)
+    half, running, j = total / 2, weights[0], 0
+    while running < half * (1 - TIE):
+        j += 1
+        running += weights[j]
+    return float(values[j] if running > half * (1 + TIE) else (values[j] + values[j + 1]) / 2)
+
+
+@njit(
+    types.void(
+        MATRIX,
+        MATRIX,
+        types.int64,
+        MATRIX,
+        types.boolean,
+        types.float64[:, ::1],
+        types.float64[::1],
+    ),
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+)
+def average(
+    distances: Floats,
+    row_weights: Floats,
+    code: int,
+    targets: Floats,
+    median: bool,
+    weights: Floats,
+    predictions: Floats,
+) -> None:
+    """Fill in weights and predictions."""
+    k = weights.shape[1]
+    values, says = np.empty(k), np.empty(k)
+    for query in range(len(weights)):
+        total = weigh(distances, row_weights, code, query, weights)
+        count = 0
+        for j in range(k):
+            if weights[query, j] > 0:
+                values[count], says[count] = targets[query, j], weights[query, j]
+                count += 1
+            weights[query, j] /= total
+        if median:
+            predictions[query] = _median(values, says, count, total)
+        else:
+            predictions[query] = _mean(values, says, count, total)

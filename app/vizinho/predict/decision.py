@@ -1,0 +1,74 @@
+"""The one way from a query's neighbours to its prediction."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizinho.arrays import Floats, Ints, Targets
+from vizinho.predict.averages import average
+from vizinho.predict.linear import fit_planes
+from vizinho.predict.vote import vote
+from vizinho.predict.weighting import CODES, KERNELS, NO_ROW_WEIGHTS
+from vizinho.vocabulary import Aggregator, Task, Weighting
+
+
+class Neighbours(NamedTuple):
+    """What a search found. Every array is [queries, k], nearest first."""
+
+    distances: Floats
+    positions: Ints
+    """Each row's place in write order: it rises, is never reused and has gaps."""
+    targets: Targets
+    weights: Floats | None = None
+    """Row weight times class weight."""
+    offsets: Floats | None = None
+    """Neighbour minus query, [queries, k, width]; only `linear` needs it."""
+    ids: NDArray[Any] | None = None
+
+
+class Voting(NamedTuple):
+    """How neighbours become a prediction."""
+
+    task: Task
+    k: int
+    weights: Weighting
+    aggregator: Aggregator
+
+    @property
+    def reach(self) -> int:
+        """How many neighbours to fetch: a kernel takes its width from the first one left out."""
+        return self.k + (self.weights in KERNELS)
+
+
+class Outcome(NamedTuple):
+    """The predictions, and how they came about."""
+
+    predictions: Targets
+    weights: Floats
+    """Each of the k neighbours' say, summing to 1."""
+    shares: Floats | None
+    """Classification only: a class's share at its nearest neighbour, and 0 at its others."""
+
+
+def decide(neighbours: Neighbours, voting: Voting) -> Outcome:
+    """Predict from the first k neighbours. A query's result never depends on the others."""
+    distances, _, targets, row_weights, offsets, _ = neighbours
+    task, k, weighting, aggregator = voting
+    if row_weights is None:
+        row_weights = NO_ROW_WEIGHTS
+    queries, found = distances.shape
+    weights = np.empty((queries, min(k, found)))
+    code = CODES[weighting]
+
+    if task == "classification":
+        winners, shares = np.empty(queries, targets.dtype), np.empty(weights.shape)
+        vote(distances, row_weights, code, targets, weights, shares, winners)
+        return Outcome(winners, weights, shares)
+
+    values = np.empty(queries)
+    targets = targets.astype(np.float64, copy=False)
+    average(distances, row_weights, code, targets, aggregator == "median", weights, values)
+    if aggregator == "linear":
+        fit_planes(offsets, targets, weights, values)
+    return Outcome(values, weights, None)

@@ -1,0 +1,97 @@
+"""A weighted ridge fit through a query's neighbours, read off at the query."""
+
+import math
+
+import numpy as np
+from numba import njit, types
+
+from vizinho.arrays import Floats
+from vizinho.predict.weighting import MATRIX
+
+# The penalty on slopes is RIDGE x the mean squared offset / the effective neighbour count. So it
+# has no unit, fades as evidence grows, and keeps a faraway query from extrapolating without bound.
+RIDGE = 0.1
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _solve(gram: Floats, penalty: float, vector: Floats) -> None:
+    """Overwrite `vector` with (gram + penalty I)⁻¹ vector, using gram's upper triangle as scratch."""
+    size = len(vector)
+    for i in range(size):
+        gram[i, i] += penalty
+        for row in range(i + 1, size):
+            factor = gram[i, row] / gram[i, i]
+            vector[row] -= factor * vector[i]
+            for column in range(row, size):
+                gram[row, column] -= factor * gram[i, column]
+    for i in range(size - 1, -1, -1):
+        for column in range(i + 1, size):
+            vector[i] -= gram[i, column] * vector[column]
+        vector[i] /= gram[i, i]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _gram(matrix: Floats, gram: Floats) -> None:
+    """Fill in matrixᵀ matrix. BLAS would round differently from one machine to the next."""
+    gram[:] = 0
+    for row in range(len(matrix)):
+        for a in range(len(gram)):
+            factor = matrix[row, a]
+            if factor != 0:
+                for b in range(len(gram)):
+                    gram[a, b] += factor * matrix[row, b]
+
+
+@njit(
+    types.void(MATRIX.copy(ndim=3), MATRIX, MATRIX, types.float64[::1]),
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+)
+def fit_planes(offsets: Floats, targets: Floats, weights: Floats, means: Floats) -> None:
+    """Move each weighted mean along the fitted slope, from the neighbours' centre to the query."""
+    k, width = weights.shape[1], offsets.shape[2]
+    # With more dimensions than neighbours, the same fit comes from a k x k system.
+    dual = width > k
+    size = min(k, width)
+    design = np.empty((width, k) if dual else (k, width))
+    gram, centre = np.empty((size, size)), np.empty(width)
+    residuals, centres = np.empty(size), np.empty(size)
+
+    for query in range(len(means)):
+        unit = 0.0  # Offsets are divided by it, so that squares neither overflow nor vanish.
+        for j in range(k):
+            if weights[query, j] > 0:
+                for i in range(width):
+                    unit = max(unit, abs(offsets[query, j, i]))
+        if unit == 0:
+            continue
+
+        centre[:] = 0
+        spread = concentration = 0.0
+        for j in range(k):
+            weight = weights[query, j]
+            if weight > 0:
+                concentration += weight * weight
+                for i in range(width):
+                    offset = offsets[query, j, i] / unit
+                    centre[i] += weight * offset
+                    spread += weight * offset * offset
+
+        residuals[:] = centres[:] = 0
+        for j in range(k):
+            root = math.sqrt(weights[query, j])
+            residual = root * (targets[query, j] - means[query])
+            for i in range(width):
+                value = root * (offsets[query, j, i] / unit - centre[i]) if root > 0 else 0.0
+                if dual:
+                    design[i, j], residuals[j] = value, residual
+                    centres[j] += value * centre[i]
+                else:
+                    design[j, i], centres[i] = value, centre[i]
+                    residuals[i] += value * residual
+
+        _gram(design, gram)
+        _solve(gram, max(RIDGE * spread * concentration, 1e-200), residuals)
+        for i in range(size):
+            means[query] -= centres[i] * residuals[i]

@@ -1,0 +1,77 @@
+"""The weighted vote among a query's neighbours."""
+
+import numpy as np
+from numba import njit, types
+
+from vizinho.arrays import Floats, Ints, Targets
+from vizinho.predict.weighting import MATRIX, TIE, weigh
+
+# 2**64 over the golden ratio, which spreads evenly spaced labels over a hash table.
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _find_leaders(targets: Targets, query: int, bits: int, table: Ints, leaders: Ints) -> None:
+    """Point each neighbour at the nearest one of its class, in time linear in k."""
+    table[:] = -1
+    for j in range(len(leaders)):
+        label = targets[query, j]
+        slot = np.int64((np.uint64(hash(label)) * _SPREAD) >> np.uint64(64 - bits))
+        while table[slot] >= 0 and targets[query, table[slot]] != label:
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot] = j
+        leaders[j] = table[slot]
+
+
+@njit(
+    [
+        types.void(
+            MATRIX,
+            MATRIX,
+            types.int64,
+            MATRIX.copy(dtype=label),
+            types.float64[:, ::1],
+            types.float64[:, ::1],
+            label[::1],
+        )
+        for label in (types.int64, types.float64)
+    ],
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+)
+def vote(
+    distances: Floats,
+    row_weights: Floats,
+    code: int,
+    targets: Targets,
+    weights: Floats,
+    shares: Floats,
+    winners: Targets,
+) -> None:
+    """Fill in weights, shares and winners. A tie goes to the nearest neighbour with a say."""
+    k = weights.shape[1]
+    bits = 1
+    while 1 << bits < 2 * k:
+        bits += 1
+    table, leaders = np.empty(1 << bits, np.int64), np.empty(k, np.int64)
+
+    for query in range(len(weights)):
+        total = weigh(distances, row_weights, code, query, weights)
+        _find_leaders(targets, query, bits, table, leaders)
+        most = 0.0
+        for j in range(k):
+            shares[query, j] = 0
+            shares[query, leaders[j]] += weights[query, j]
+            most = max(most, shares[query, leaders[j]])
+
+        j = 0
+        while j < k - 1 and (
+            weights[query, j] == 0 or shares[query, leaders[j]] < most * (1 - TIE)
+        ):
+            j += 1
+        winners[query] = targets[query, j]
+        for j in range(k):
+            weights[query, j] /= total
+            shares[query, j] /= total

@@ -1,0 +1,67 @@
+"""How much say each neighbour has."""
+
+import math
+from typing import get_args
+
+import numpy as np
+from numba import njit, types
+
+from vizinho.arrays import Floats
+from vizinho.vocabulary import Weighting
+
+CODES = {name: code for code, name in enumerate(get_args(Weighting))}
+UNIFORM, DISTANCE, DISTANCE_SQUARED, TRIANGULAR, EPANECHNIKOV, GAUSSIAN = CODES.values()
+KERNELS = frozenset({"triangular", "epanechnikov", "gaussian"})
+
+# Totals this close, relatively, are equal: sums that are tied on paper differ by rounding.
+TIE = 1e-12
+
+NO_ROW_WEIGHTS = np.empty((0, 0))
+# Accepts any float matrix: sliced, strided or read-only.
+MATRIX = types.Array(types.float64, 2, "A", readonly=True)
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Floats) -> float:
+    """Fill `out[query]` with weights whose largest is 1, and return their sum.
+
+    A row of weight zero has no say, even at distance zero, unless all k are such rows.
+    """
+    k = out.shape[1]
+    first = 0
+    while len(row_weights) and first < k and row_weights[query, first] == 0:
+        first += 1
+    weighted = len(row_weights) > 0 and first < k
+    if not weighted:
+        first = 0
+    nearest = distances[query, first]
+    width = distances[query, min(k, distances.shape[1] - 1)]
+    if code >= TRIANGULAR and nearest == width:
+        code = UNIFORM  # Everyone is on the kernel's edge.
+
+    largest = 0.0
+    for j in range(k):
+        distance = distances[query, j]
+        weight = 1.0
+        if code >= TRIANGULAR:
+            u = distance / width
+            if code == GAUSSIAN:
+                weight = math.exp(-2 * u * u)
+            else:
+                weight = 1 - (u if code == TRIANGULAR else u * u)
+        elif code != UNIFORM and distance > nearest:
+            # 1/d overflows for tiny d; nearest/d has the same proportions within [0, 1].
+            weight = nearest / distance
+            if code == DISTANCE_SQUARED:
+                weight *= weight
+        if weighted:
+            weight *= row_weights[query, j]
+        out[query, j] = weight
+        largest = max(largest, weight)
+
+    total = 0.0
+    for j in range(k):
+        if largest != 1:
+            out[query, j] = out[query, j] / largest if largest > 0 else 1.0
+        total += out[query, j]
+    return total

@@ -1,6 +1,9 @@
 """Compiling Python functions to machine code, with their types kept."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,7 +14,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(signature: object, **options: object) -> Callable[[Function], Function]:
     """Compile at import, so that no request waits; cache on disk; release the GIL when called."""
     compiler = numba.njit(signature, cache=True, nogil=True, **options)
-    return cast("Callable[[Function], Function]", compiler)
+
+    def compile_kernel(function: Function) -> Function:
+        # numba's cache notices changes to the kernel's own file only. Its key includes this name.
+        function.__qualname__ += _steps_digest(Path(function.__code__.co_filename).parent)
+        return cast("Function", compiler(function))
+
+    return compile_kernel
 
 
 def inlined(function: Function) -> Function:
@@ -31,3 +40,10 @@ def reads(dtype: str, dimensions: int = 1) -> object:
 def writes(dtype: str, dimensions: int = 1) -> object:
     """Return the signature type of a C-contiguous array that the kernel changes."""
     return numba.types.Array(getattr(numba.types, dtype), dimensions, "C")
+
+
+@cache
+def _steps_digest(package: Path) -> str:
+    """Return a checksum of the package's files that hold steps for kernels to inline."""
+    sources = [path.read_bytes() for path in sorted(package.glob("*.py"))]
+    return f"_{zlib.crc32(b''.join(text for text in sources if b'@inlined' in text)):x}"

@@ -1,0 +1,6 @@
+"""Vectors in, exact neighbours out. The only code that imports FAISS."""
+
+from vizinho.search.index import Index
+from vizinho.search.metric import Metric, first_unmeasurable
+
+__all__ = ["Index", "Metric", "first_unmeasurable"]

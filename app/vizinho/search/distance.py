@@ -1,0 +1,81 @@
+"""The one float64 distance that decides every answer, and the radius that it implies."""
+
+import math
+
+from vizinho.arrays import Floats
+from vizinho.kernels import inlined
+
+# Kernels tell metrics apart by these numbers.
+EUCLIDEAN, COSINE, HAVERSINE, MINKOWSKI, MANHATTAN, CHEBYSHEV = range(6)
+
+EARTH_RADIUS_KM = 6371.0088
+
+# A sum of powers outside this range may have lost terms to underflow, or overflowed.
+SMALLEST_SUM, LARGEST_SUM = 1e-280, 1e300
+
+# Far above the relative rounding error of a float64 sum over a million columns.
+FLOAT64_MARGIN = 1 + 1e-9
+
+
+@inlined
+def distance(formula: int, p: float, a: Floats, b: Floats) -> float:
+    """Return the true distance between two placed vectors, summing in column order."""
+    if formula == CHEBYSHEV:
+        return _largest_gap(a, b)
+    total = 0.0
+    if formula == MANHATTAN:
+        for i in range(len(a)):
+            total += abs(a[i] - b[i])
+        return total
+    if formula == MINKOWSKI:
+        total = _sum_of_powers(p, a, b, 1.0)
+        return math.pow(total, 1 / p) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(p, a, b)
+    for i in range(len(a)):
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    if formula == COSINE:
+        return min(total / 2, 2.0)
+    length = math.sqrt(total) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(2.0, a, b)
+    if formula == HAVERSINE:
+        return 2 * EARTH_RADIUS_KM * math.asin(min(length / 2, 1.0))
+    return length
+
+
+@inlined
+def radius(formula: int, p: float, width: int, within: float) -> float:
+    """Return a length that no row at distance `within` or less exceeds in the screening norm.
+
+    That norm is the metric's own for Manhattan and Chebyshev, and Euclidean for the rest.
+    """
+    if formula == COSINE:
+        within = math.sqrt(2 * within + SMALLEST_SUM)
+    elif formula == HAVERSINE:
+        within /= EARTH_RADIUS_KM  # A chord is shorter than its arc.
+    elif formula == MINKOWSKI and p > 2:
+        within *= math.pow(width, 1 / 2 - 1 / p)
+    return within * FLOAT64_MARGIN
+
+
+@inlined
+def _largest_gap(a: Floats, b: Floats) -> float:
+    largest = 0.0
+    for i in range(len(a)):
+        largest = max(largest, abs(a[i] - b[i]))
+    return largest
+
+
+@inlined
+def _sum_of_powers(p: float, a: Floats, b: Floats, unit: float) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        if a[i] != b[i]:
+            total += math.pow(abs(a[i] - b[i]) / unit, p)
+    return total
+
+
+@inlined
+def _rescaled(p: float, a: Floats, b: Floats) -> float:
+    """Measure in units of the largest gap, where no power can overflow or all vanish."""
+    largest = _largest_gap(a, b)
+    if largest == 0 or largest == math.inf:
+        return largest
+    return largest * math.pow(_sum_of_powers(p, a, b, largest), 1 / p)

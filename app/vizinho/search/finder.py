@@ -1,0 +1,46 @@
+"""What every way of finding neighbours is given, and what it must do."""
+
+from typing import NamedTuple, Protocol
+
+import numba
+import numpy as np
+
+from vizinho.arrays import Floats, Ints, Mask
+from vizinho.kernels import reads, writes
+
+# The mask that hides nothing.
+EVERY_ROW: Mask = np.empty(0, np.bool_)
+
+
+class Block(NamedTuple):
+    """Consecutive rows of an index, and how to measure them."""
+
+    vectors: Floats
+    first: int
+    formula: int
+    p: float
+
+
+# Search kernels start with the arguments of `Finder.improve`, then the fields of a Block.
+SEARCH_ARGUMENTS = (
+    *(reads("float64", 2), reads("boolean"), writes("float64", 2), writes("int64", 2)),
+    *(reads("float64", 2), numba.int64, numba.int64, numba.float64),
+)
+
+
+class Finder(Protocol):
+    """Searches one block. It may skip a row only on proof that the row is too far."""
+
+    @property
+    def nbytes(self) -> int:
+        """Memory held beyond the block's own vectors."""
+
+    @property
+    def seconds(self) -> float:
+        """A cautious guess at the time of one query for few neighbours."""
+
+    def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+        """Merge the block's allowed rows into each query's sorted nearest.
+
+        The block that starts at row 0 comes first, and takes the lists uninitialised.
+        """

@@ -1,0 +1,74 @@
+"""One query's k nearest rows so far, ordered by (distance, row).
+
+The worst of them is always last. A short list is kept sorted. A long one is a max-heap
+laid out backwards, which a sorted list already is, so one finder can carry on from another.
+"""
+
+import math
+
+from vizinho.arrays import Floats, Ints
+from vizinho.kernels import inlined
+
+LONGEST_SORTED = 48
+NO_ROW = 2**62
+
+
+@inlined
+def clear(distances: Floats, rows: Ints) -> None:
+    """Fill the list with places that any row beats."""
+    for i in range(len(rows)):
+        distances[i], rows[i] = math.inf, NO_ROW
+
+
+@inlined
+def offer(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
+    """Let the row replace the worst one if it comes before it, and say whether it did."""
+    at = len(rows) - 1
+    if not _before(distance, row, distances[at], rows[at]):
+        return False
+    if len(rows) > LONGEST_SORTED:
+        _sink(distances, rows, len(rows), distance, row)
+        return True
+    while at > 0 and _before(distance, row, distances[at - 1], rows[at - 1]):
+        distances[at], rows[at] = distances[at - 1], rows[at - 1]
+        at -= 1
+    distances[at], rows[at] = distance, row
+    return True
+
+
+@inlined
+def sort(distances: Floats, rows: Ints) -> None:
+    """Put the list in its final order."""
+    k = len(rows)
+    if k <= LONGEST_SORTED:
+        return
+    for freed in range(k - 1):
+        distance, row = distances[freed], rows[freed]
+        distances[freed], rows[freed] = distances[k - 1], rows[k - 1]
+        _sink(distances, rows, k - 1 - freed, distance, row)
+    for low in range(k // 2):
+        high = k - 1 - low
+        distances[low], distances[high] = distances[high], distances[low]
+        rows[low], rows[high] = rows[high], rows[low]
+
+
+@inlined
+def _before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+    return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
+
+
+@inlined
+def _sink(distances: Floats, rows: Ints, size: int, distance: float, row: int) -> None:
+    """Replace the root of the heap that fills the last `size` places."""
+    k = len(rows)
+    at, lowest = k - 1, k - size
+    while 2 * at - k >= lowest:
+        child = 2 * at - k
+        if child > lowest:
+            other = child - 1
+            child -= int(_before(distances[child], rows[child], distances[other], rows[other]))
+        if not _before(distance, row, distances[child], rows[child]):
+            break
+        distances[at], rows[at] = distances[child], rows[child]
+        at = child
+    distances[at], rows[at] = distance, row

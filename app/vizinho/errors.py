@@ -41,8 +41,19 @@ class UnavailableError(VizinhoError):
     """The service cannot answer now, but may shortly."""
 
 
+class StaleError(UnavailableError):
+    """A later write took away what this version needed; the latest version can answer."""
+
+
 class DiskFullError(VizinhoError):
     """There is no room to store a write."""
+
+    def __init__(
+        self,
+        detail: str = "The disk is full, so nothing was changed. Free some space and try again.",
+        pointer: str | None = None,
+    ) -> None:
+        super().__init__(detail, pointer)
 
 
 class DamagedError(VizinhoError):

@@ -1,0 +1,154 @@
+"""Datasets: their settings, their description and their rows."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from vizinho.models.options import FileOptions, Strict, TableOptions
+from vizinho.vocabulary import Aggregator, Kind, Label, MetricName, RowId, Scaling, Task, Weighting
+
+NAME_PATTERN = r"^\w[\w.-]{0,99}$"
+DatasetName = Annotated[str, Field(pattern=NAME_PATTERN, examples=["houses"])]
+
+# A JSON page is built in memory; an export streams.
+MAX_PAGE_ROWS = 10_000
+
+
+class Answer(BaseModel):
+    """What the server sends. A client keeps working when a later server adds fields."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class DatasetSettings(Strict):
+    """How a dataset measures distance, and its defaults for predictions. Null is the default."""
+
+    k: int | None = Field(None, ge=1)
+    """How many neighbours vote: 5, or ⌈√rows⌉ if that is smaller."""
+    weights: Weighting | None = None
+    """How a neighbour's weight falls with distance: `uniform`."""
+    aggregator: Aggregator | None = None
+    """How the neighbours' numbers become one: `mean`."""
+    metric: MetricName | None = None
+    """The distance: `euclidean`."""
+    p: float | None = Field(None, ge=1, le=1000)
+    """The power of the `minkowski` metric: 2."""
+    scaling: Scaling | None = None
+    """`standard` for a table's numbers, `none` for vectors."""
+    class_weight: Literal["balanced"] | None = None
+    """With `balanced`, each class weighs the same in all, however few its rows."""
+    shards: int | None = Field(None, ge=1, le=4096)
+    """Spread the rows over this many Ray actors."""
+
+
+class UploadOptions(DatasetSettings, TableOptions):
+    """Everything that can be said with an upload."""
+
+
+class FormOptions(UploadOptions):
+    """The fields of a browser form, beside its `file`."""
+
+    name: DatasetName
+
+
+class SettingsChange(DatasetSettings):
+    """The settings to change. One that is left out stays; null restores its default."""
+
+    model_config = ConfigDict(
+        strict=True, json_schema_extra={"examples": [{"k": 3, "weights": "distance"}]}
+    )
+
+    tuned: Literal[False] | None = None
+    """False undoes `tune`: the learned distance goes and the earlier settings return."""
+
+
+class ColumnDescription(Answer):
+    name: str
+    kind: Kind
+    missing: int | None = None
+    """How many rows have no value."""
+    values: list[str] | None = None
+    """A category's values: the 128 most frequent, at most."""
+    size: int | None = None
+    """How many numbers a vector has."""
+    reason: str | None = None
+    """Why the column is ignored."""
+    importance: float | None = None
+    """The column's share of the learned distance, once tuned."""
+
+
+class Description(Answer):
+    """A dataset, with every guess that was made about it."""
+
+    name: str
+    version: int
+    """Rises with every write."""
+    rows: int
+    task: Task
+    target: str
+    id: str | None = None
+    """The column that identifies a row, if rows are not simply numbered."""
+    row_weight: str | None = None
+    classes: list[Label] | None = None
+    """The labels of a classification, unless there are over 1,000."""
+    columns: list[ColumnDescription]
+    settings: DatasetSettings
+    tuned: bool
+    notes: list[str]
+
+
+class UnreadableDataset(Answer):
+    name: str
+    error: str
+
+
+class DatasetList(Answer):
+    datasets: list[Description | UnreadableDataset]
+
+
+class RowsChanged(Description):
+    """The dataset after a write to its rows. The notes are about this write."""
+
+    added: int
+    replaced: int
+    deleted: int
+    first_id: int | None = None
+    """Rows sent without ids were numbered from here on."""
+
+
+class RowIds(Strict):
+    id: list[str] = Field(min_length=1)
+    """The rows' ids."""
+
+
+class RowsQuery(Strict):
+    id: list[str] = []
+    """Pick these rows, in this order."""
+    offset: int = Field(0, ge=0, lt=2**62)
+    limit: int | None = Field(None, ge=1, le=MAX_PAGE_ROWS)
+    """A page has 100 rows unless this says otherwise; an export has all."""
+    sample: int | None = Field(None, ge=1, le=MAX_PAGE_ROWS)
+    """Pick this many rows at random, the same ones each time."""
+    format: Literal["json", "csv", "parquet"] = "json"
+
+
+class RowsPage(Answer):
+    dataset: str
+    version: int
+    total: int
+    """How many rows the dataset has."""
+    ids: list[RowId]
+    rows: list[dict[str, Any]]
+    """One for each id, in a form that an upload or an append takes."""
+
+
+class PreviewOptions(FileOptions):
+    limit: int = Field(10, ge=1, le=100)
+
+
+class Preview(Answer):
+    """The first cells of a file, before any column is given a kind."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+    notes: list[str]

@@ -1,0 +1,80 @@
+"""The server's settings: a flag beats a `VIZINHO_*` variable, which beats the TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
+
+from vizinho.errors import InvalidInputError
+
+CONTAINER_MEMORY_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+
+
+def half_of_memory() -> int:
+    """Return half of the machine's memory, or of the container's if that is less."""
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limits = [path.read_text().strip() for path in CONTAINER_MEMORY_LIMITS if path.exists()]
+    return min([machine, *(int(limit) for limit in limits if limit.isdigit())]) // 2
+
+
+class Settings(BaseSettings):
+    """Every setting; config/vizinho.example.toml explains each."""
+
+    model_config = SettingsConfigDict(env_prefix="VIZINHO_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int = Field(1, ge=1)
+    threads: int | None = Field(None, ge=1)
+    search: Literal["auto", "flat"] = "auto"
+    access_log: bool = True
+
+    data_dir: Path = Path("vizinho-data")
+    database_url: SecretStr | None = None
+    ray_address: str | None = None
+
+    api_key: SecretStr | None = Field(None, min_length=1)
+    predict_key: SecretStr | None = Field(None, min_length=1)
+    cors_origins: Annotated[list[str], NoDecode] = []
+
+    max_upload_bytes: int = Field(2 * 2**30, ge=1)
+    max_predict_bytes: int = Field(64 * 2**20, ge=1)
+    memory_budget: int = Field(default_factory=half_of_memory, ge=1)
+    max_neighbors: int = Field(10_000_000, ge=1)
+    # Squared distances between larger numbers would overflow a float64.
+    max_number: float = Field(1e100, gt=0, le=1e100)
+    max_waiting: int = Field(1024, ge=1)
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, origins: str | list[str]) -> list[str]:
+        listed = origins.strip("[]").split(",") if isinstance(origins, str) else origins
+        return [str(origin).strip(' "').rstrip("/").lower() for origin in listed if origin]
+
+    @property
+    def store_url(self) -> str:
+        """The database's URL: the one given, else a SQLite file in the data folder."""
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.data_dir.resolve() / 'vizinho.db'}"
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Merge the TOML file, the environment and the flags that were given."""
+    try:
+        from_file = tomllib.loads(config.read_text("utf-8-sig")) if config else {}
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"Cannot read the settings in {config}: {error}") from error
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        return Settings(**(from_file | EnvSettingsSource(Settings)() | given))
+    except ValidationError as error:
+        # Pydantic's own text repeats the value, which may be a key.
+        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        raise InvalidInputError(f"Bad settings. {faults}") from None

@@ -1,0 +1,6 @@
+"""Versions of datasets in SQLite or PostgreSQL. What the stored bytes mean is not its concern."""
+
+from vizinho.storage.store import Store
+from vizinho.storage.transactions import Chunk, Reader, Writer
+
+__all__ = ["Chunk", "Reader", "Store", "Writer"]

@@ -1,0 +1,71 @@
+"""The database's tables."""
+
+import zlib
+
+from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy.types import TypeDecorator
+
+from vizinho.errors import DamagedError
+
+FORMAT_VERSION = 1
+
+
+class Checked(TypeDecorator[bytes]):
+    """Bytes stored behind their CRC-32, so that damage is an error and never a wrong answer."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.crc32(value).to_bytes(4) + value
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        if value is None:
+            return None
+        if not isinstance(value, bytes) or zlib.crc32(data := value[4:]).to_bytes(4) != value[:4]:
+            raise DamagedError("a checksum does not match")
+        return data
+
+
+metadata = MetaData()
+
+store_format = Table("vizinho_format", metadata, Column("version", Integer, nullable=False))
+
+# A deleted dataset keeps its row, with no manifest, so that its versions are never reused.
+datasets = Table(
+    "vizinho_datasets",
+    metadata,
+    Column("dataset", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("manifest", Checked),
+)
+
+# Apart from the manifest because it can be large, and most writes leave it alone.
+models = Table(
+    "vizinho_models",
+    metadata,
+    Column("dataset", Text, primary_key=True),
+    Column("data", Checked, nullable=False),
+)
+
+chunks = Table(
+    "vizinho_chunks",
+    metadata,
+    Column("dataset", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("last_position", BigInteger, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("data", Checked, nullable=False),
+)
+
+# Lets a process that holds an older version catch up without reading every chunk again.
+removals = Table(
+    "vizinho_removals",
+    metadata,
+    Column("dataset", Text, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("data", Checked, nullable=False),
+)
+
+CONTENTS = (models, chunks, removals)

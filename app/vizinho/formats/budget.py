@@ -1,0 +1,34 @@
+"""Refusing a file that would not fit in memory, before that memory is taken."""
+
+from dataclasses import dataclass
+
+from vizinho.errors import TooLargeError
+
+CELL_BYTES = 8
+# A column costs this much in bookkeeping, here and in later steps, however few rows it has.
+_COLUMN_BYTES = 256 << 10
+_ALWAYS_ALLOWED_COLUMNS = 4096
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The bytes that one table may take."""
+
+    limit: int
+
+    def check(self, needed: float, what: str) -> None:
+        """Refuse `what` if it needs more bytes than the limit."""
+        if needed > self.limit:
+            raise TooLargeError(
+                f"{what} would take at least {_size(needed)} of memory, over the `memory_budget` "
+                f"setting of {_size(self.limit)}. Send less data, or raise that setting."
+            )
+
+    def check_width(self, columns: int) -> None:
+        """Refuse a table with too many columns."""
+        if columns > _ALWAYS_ALLOWED_COLUMNS:
+            self.check(columns * _COLUMN_BYTES, f"A table of {columns:,} columns")
+
+
+def _size(count: float) -> str:
+    return f"{count / 2**20:,.1f} MiB" if count >= 2**20 else f"{count:,.0f} bytes"

@@ -1,0 +1,64 @@
+"""The rows under a table that are not part of it: totals, sources and remarks."""
+
+import re
+from collections.abc import Sequence
+
+from vizinho.formats.names import quoted
+from vizinho.formats.rows import Row, is_figure
+
+TAIL_ROWS = 40
+_TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|totais|totale|totaal|sum|soma|suma|summe|gesamt|average|média)"
+    r"( geral| general| général)?\s?:?|合计|合計",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"[#*©]|//|[^\W\d][\w ]{1,30}:(\s|$)|\(?\d+ rows?\b")
+
+
+def count_footer(tail: Sequence[Row], width: int) -> int:
+    """Return how many of a table's last rows, none of them blank, are its footer."""
+    start = len(tail)
+    while start > 1 and width > 1:
+        row, above = tail[start - 1], tail[: start - 1]
+        if not (_is_total(row, above) or _is_remark(row, above, width)):
+            break
+        start -= 1
+    return len(tail) - start
+
+
+def footer_note(first: Row, unit: str) -> str:
+    """Tell the user what was taken for a footer."""
+    return (
+        f"The table ends before {unit} {first.line}; the footer from there on was left out "
+        f"({quoted(' '.join(first.filled()))})"
+    )
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    label, *rest = row.filled()
+    return (
+        _TOTAL.fullmatch(label) is not None
+        and len(above) > 2
+        and any(map(is_figure, rest))
+        and all(is_figure(cell) or not any(map(str.isalpha, cell)) for cell in rest)
+        and not any(label in other.filled() for other in above)
+    )
+
+
+def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:
+    """Whether it is words alone, where the rows of the table have more than that."""
+    text, *rest = row.filled()
+    if is_figure(text) or not row.cells[0].strip():
+        return False
+    fits = len(row.cells) == width
+    if rest and fits:
+        return False
+    first = next((other for other in above if len(other.filled()) > 1), None)
+    if first is None:
+        return False
+    apart = row.line > above[-1].line + above[-1].span and not any(map(is_figure, rest))
+    if apart or _REMARK.match(text):
+        return True
+    # A lone sentence is a row with empty cells if its column holds such text.
+    wordy_column = any(" " in o.cells[0].strip() for o in above if len(o.filled()) > 1)
+    return not rest and " " in text and not wordy_column

@@ -1,0 +1,45 @@
+"""A row of a text file or sheet, and what its cells look like."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_NUMBER = r"(\d+([ \u00a0\u202f']\d{3})*([.,]\d*)*|[.,]\d+)(e[-+]?\d+)?"
+_CURRENCY = r"([a-z]{0,2}[$€£¥₹]\s?)?"
+_FIGURE = re.compile(
+    rf"[-+−(]?{_CURRENCY}[-+−]?{_NUMBER}\s?[%$€£¥₹)]?"
+    r"|\d{1,4}[-/.](\d\d?|[a-z]{3})[-/.]\d{1,4}([ t]\d[\d:.+\- apmutcz]*)?|\d\d?:\d\d(:\d\d)?",
+    re.IGNORECASE,
+)
+
+
+class Row(NamedTuple):
+    """The cells that start on a line."""
+
+    line: int
+    cells: list[str]
+    span: int = 1
+    """How many lines it takes."""
+
+    def filled(self) -> list[str]:
+        """Return the cells that are not blank, trimmed."""
+        return [text for cell in self.cells if (text := cell.strip())]
+
+    def is_comment(self) -> bool:
+        """Whether it starts as a comment does."""
+        return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell looks like a number, date or time: like data, and unlike a name."""
+    return len(cell) < 64 and _FIGURE.fullmatch(cell.strip()) is not None
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """Return the number of cells in the table's rows, as against those of titles and notes."""
+    counts = Counter(len(row.cells) for row in rows if not row.is_comment())
+    counts = counts or Counter(len(row.cells) for row in rows)
+    # A width seen once is a stray row's, unless all are. Of the rest, the one with most cells wins.
+    widths = [width for width, count in counts.items() if count > 1 and width > 1] or list(counts)
+    return max(widths, key=lambda width: counts[width] * width, default=0)

@@ -1,0 +1,65 @@
+"""An opened file: what its columns are called, and its cells in batches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from vizinho.formats.dialect import Dialect
+
+LINE = "\0line"
+"""The extra column of every batch: the line, sheet row or record number, from 1."""
+
+BATCH_CELLS = 1 << 20
+
+
+@dataclass
+class Source:
+    """A table whose cells are not yet given a meaning."""
+
+    columns: list[str]
+    dialect: Dialect
+    batches: Callable[[], Iterator[pl.DataFrame]]
+    """Starts a pass over the rows. Batches have the same dtypes, and none is empty."""
+    unit: str
+    """What `LINE` counts: `line`, `row` or `record`."""
+    typed: bool = True
+    """Whether a String cell was really a string, and not just the way the file spells a number."""
+    raw_vectors: bool = False
+    metadata: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """Complete after one pass: the end of a long file may add to them."""
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the file names its columns."""
+        return self.dialect.header
+
+    @property
+    def unnamed(self) -> frozenset[str]:
+        """The columns whose header cell is blank."""
+        return frozenset(name for name, cell in self.dialect.headings.items() if not cell.strip())
+
+
+def numbered(frame: pl.DataFrame, first: int = 1) -> pl.DataFrame:
+    """Add the `LINE` column to consecutive rows."""
+    return frame.hstack([pl.Series(LINE, np.arange(first, first + frame.height))])
+
+
+def batch_rows(width: int) -> int:
+    """Return how many rows of `width` cells make a batch."""
+    return max(1, BATCH_CELLS // max(1, width))
+
+
+def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Slice a frame that is already in memory."""
+    width = sum(dtype.size if isinstance(dtype, pl.Array) else 1 for dtype in frame.dtypes)
+    return frame.iter_slices(batch_rows(width))
+
+
+def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """Drop the rows of a numbered frame in which every cell is null."""
+    if any(column.name != LINE and not column.has_nulls() for column in frame):
+        return frame
+    return frame.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))

@@ -1,0 +1,52 @@
+"""One stored column, and all that fixes how its cells are read."""
+
+from typing import Literal
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+
+from vizinho.vocabulary import Kind
+
+Mark = Literal[".", ","]
+
+# "flag" is a true/false category; "label" is text in which only a blank is missing.
+Holds = Literal[
+    "number", "integer", "boolean", "flag", "category", "label", "text", "date", "vector"
+]
+
+_DTYPES: dict[Holds, pl.DataType] = {
+    "number": pl.Float64(),
+    "integer": pl.Int64(),
+    "boolean": pl.Boolean(),
+    "date": pl.Datetime("us"),
+}
+
+
+class Column(BaseModel):
+    """`kind` is the column's part in the distance; `holds` is what its cells are."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: Kind
+    holds: Holds
+    reason: str | None = None
+    """Why it is ignored."""
+    decimal: Mark = "."
+    grouped: bool = False
+    """Whether the upload wrote points between thousands."""
+    date_format: str | None = None
+    """Set only where the upload showed, or said, whether the day or the month comes first."""
+    size: int = Field(1, ge=1, lt=2**31)
+    """The length of a vector."""
+
+    @property
+    def dtype(self) -> pl.DataType:
+        """The stored type. Dates are in UTC, and carry no zone."""
+        if self.holds == "vector":
+            return pl.Array(pl.Float64, self.size)
+        return _DTYPES.get(self.holds, pl.String())
+
+    def ignored(self, reason: str) -> "Column":
+        """Return this column, stored but left out of the distance."""
+        return self.model_copy(update={"kind": "ignored", "reason": reason})

@@ -1,0 +1,231 @@
+"""Tell an upload's schema from its cells."""
+
+from collections import Counter
+
+import polars as pl
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats import LINE, Source
+from vizinho.models.options import TableOptions
+from vizinho.tables.column import Column
+from vizinho.tables.kinds import Judge, main_sort, names_counter, names_identifier
+from vizinho.tables.missing import Missing
+from vizinho.tables.roles import Roles, assign_roles, exported_feature, exported_schema
+from vizinho.tables.schema import Schema
+from vizinho.tables.separators import file_decimal, stated_decimal
+from vizinho.tables.series import simplified
+from vizinho.tables.survey import Survey
+from vizinho.tables.target import are_plain_integers, is_padded, target_column
+from vizinho.tables.wording import listed, quoted
+from vizinho.vocabulary import Task
+
+_ENOUGH_ROWS = 20
+_MOSTLY_DIFFERS = "text in which most values differ"
+
+
+def infer_schema(source: Source, options: TableOptions) -> tuple[Schema, list[str]]:
+    """Return the schema, and a note for each guess. The source's own notes are not among them."""
+    upload = _Upload(source, options)
+    return upload.schema(), upload.judge.notes
+
+
+class _Upload:
+    """A file that has been surveyed in one pass."""
+
+    def __init__(self, source: Source, options: TableOptions) -> None:
+        self.source, self.options = source, options
+        self.export = exported_schema(source)
+        self.roles: Roles = assign_roles(source, options, self.export)
+        self.markers = options.missing or (self.export.missing if self.export else [])
+        self.missing = Missing(self.markers)
+        self.surveys = {name: Survey(name, options, self.missing) for name in source.columns}
+        self.rows = 0
+        self.dtypes = pl.Schema()
+        self.padded: set[str] = set()
+        self.distinct = self._survey()
+        numeric = (one.separators for one in self.surveys.values() if main_sort(one) == "number")
+        decimal = stated_decimal(options) or file_decimal(numeric)
+        self.judge = Judge(source.unit, source.dialect.delimiter, decimal)
+
+    def _survey(self) -> dict[str, pl.Series]:
+        """Count every column, and return the distinct cells of the few that need a closer look."""
+        roles = self.roles
+        kept: dict[str, list[pl.Series]] = {
+            name: []
+            for name in self.surveys
+            if name in (roles.target, roles.id) or names_identifier(name) or self._may_count(name)
+        }
+        for batch in self.source.batches():
+            if batch[roles.target].has_nulls():
+                batch = batch.filter(batch[roles.target].is_not_null())
+            self.rows += batch.height
+            self.dtypes = self.dtypes or batch.schema
+            lines = batch[LINE]
+            for name, survey in self.surveys.items():
+                cells = simplified(batch[name])
+                survey.add(cells, lines)
+                if name in kept:
+                    kept[name].append(cells.clear() if cells.dtype.is_nested() else cells.unique())
+                if roles.left_out(name) and is_padded(cells):
+                    self.padded.add(name)
+        if not self.rows:
+            raise InvalidInputError(f"No row has a value for the target {quoted(roles.target)}.")
+        return {
+            name: pl.concat(parts, how="vertical_relaxed") if len(parts) > 1 else parts[0]
+            for name, parts in kept.items()
+        }
+
+    def _may_count(self, name: str) -> bool:
+        unnamed = name in self.source.unnamed and self.source.has_header
+        return names_counter(name) or (unnamed and name == self.source.columns[0])
+
+    def schema(self) -> Schema:
+        """Decide every column."""
+        roles, export = self.roles, self.export
+        target, task = self._target()
+        others = [survey for name, survey in self.surveys.items() if name not in roles.special]
+        columns = self._with_text({survey.name: self._feature(survey) for survey in others})
+        self._review(list(columns.values()))
+        columns[target.name] = target
+        if roles.id:
+            columns[roles.id] = self._id(roles.id)
+        if roles.row_weight:
+            weights = self.surveys[roles.row_weight]
+            self.judge.refuse_strays(weights, "number", "another row_weight")
+            exported = self._exported(weights.name, export.row_weight if export else None)
+            columns[weights.name] = exported or self.judge.number(weights)
+        return Schema(
+            stored=[columns[name] for name in self.surveys],
+            target=target.name,
+            task=task,
+            id=roles.id,
+            row_weight=roles.row_weight,
+            raw_vectors=export.raw_vectors if export else self.source.raw_vectors,
+            decimal=export.decimal if export else self.judge.decimal or ".",
+            missing=self.markers,
+        )
+
+    def _exported(self, name: str, role: str | None, *holds: str) -> Column | None:
+        """Return the export's column if it had this same role, and fits it and the file."""
+        column = self.export.by_name.get(name) if self.export and name == role else None
+        fits = column and column.holds in ("number", *holds) and column.dtype == self.dtypes[name]
+        return column if fits else None
+
+    def _target(self) -> tuple[Column, Task]:
+        name, export = self.roles.target, self.export
+        task = self.options.task or ("classification" if name in self.roles.categorical else None)
+        if export and task in (None, export.task):
+            labels = ("integer", "boolean", "label") if export.task == "classification" else ()
+            if column := self._exported(name, export.target, *labels):
+                return column, export.task
+        return target_column(
+            self.surveys[name],
+            self.distinct[name],
+            self.judge,
+            self.missing,
+            task=task,
+            typed=self.source.typed,
+            thousands=self.options.thousands,
+        )
+
+    def _id(self, name: str) -> Column:
+        cells = self.distinct[name]
+        if cells.dtype.is_nested():
+            raise InvalidInputError(f"The id {quoted(name)} must hold a number or a text per row.")
+        integers = are_plain_integers(cells) and not (
+            self.source.typed and cells.dtype == pl.String
+        )
+        return Column(name=name, kind="ignored", holds="integer" if integers else "label")
+
+    def _feature(self, survey: Survey) -> Column:
+        name, roles = survey.name, self.roles
+        exported = exported_feature(self.export, name, self.dtypes[name])
+        if reason := roles.left_out(name):
+            if name in self.padded:
+                return Column(name=name, kind="ignored", holds="text", reason=reason)
+            return (exported or self.judge.bystander(survey, reason)).ignored(reason)
+        if name in roles.text:
+            return Column(name=name, kind="text", holds="text")
+        if name in roles.categorical:
+            flags = survey.counts["flag"] == survey.filled > 0
+            return Column(name=name, kind="category", holds="flag" if flags else "category")
+        if exported and not (exported.kind == "ignored" and roles.chosen(name)):
+            return exported
+        if not roles.chosen(name) and (reason := self._identifies(survey)):
+            integers = are_plain_integers(self.distinct[name])
+            holds = "integer" if integers else "text"
+            return Column(name=name, kind="ignored", holds=holds, reason=reason)
+        column = self.judge.column(survey)
+        if column.holds == "category" and survey.mostly_differs and self.rows >= _ENOUGH_ROWS:
+            text = Column(name=name, kind="text", holds="text")
+            return text if roles.chosen(name) else text.ignored(_MOSTLY_DIFFERS)
+        return column
+
+    def _identifies(self, survey: Survey) -> str | None:
+        name = survey.name
+        if names_identifier(name) and survey.filled:
+            repeats = 2 * self.distinct[name].n_unique() <= survey.filled
+            return "an identifier" if main_sort(survey) == "number" or not repeats else None
+        if self._may_count(name):
+            cells = self.distinct[name]
+            # Frames that were stacked repeat their row numbers; a column called "index" may measure.
+            counts = name.lower() != "index" or cells.n_unique() == self.rows
+            return (
+                "a row counter" if counts and survey.filled and are_plain_integers(cells) else None
+            )
+        return None
+
+    def _with_text(self, columns: dict[str, Column]) -> dict[str, Column]:
+        """Read free text as such where it is all there is to go on."""
+
+        def is_text(column: Column) -> bool:
+            survey = self.surveys[column.name]
+            if self.export or column.name in self.roles.categorical:
+                return False
+            varied = survey.mostly_differs or len(survey.words) > _ENOUGH_ROWS
+            prose = column.holds == "category" and survey.is_prose and varied
+            return prose or column.reason == _MOSTLY_DIFFERS
+
+        texts = {name for name, column in columns.items() if is_text(column)}
+        for name, column in columns.items():
+            if (
+                column.kind != "ignored"
+                and name not in texts
+                and not self.surveys[name].is_constant
+            ):
+                return columns
+        return columns | {name: Column(name=name, kind="text", holds="text") for name in texts}
+
+    def _review(self, columns: list[Column]) -> None:
+        """Refuse a table with nothing to go on, and note what a user may not expect."""
+        if all(column.kind == "ignored" for column in columns):
+            why = "; ".join(f"{quoted(one.name)} is ignored: {one.reason}" for one in columns[:10])
+            raise InvalidInputError(
+                f"There is no usable feature ({why or 'the target is the only column'}). "
+                "Add a column, or name one in features."
+            )
+        notes = self.judge.notes
+        for column in columns:
+            survey, name = self.surveys[column.name], quoted(column.name)
+            if column.reason == _MOSTLY_DIFFERS:
+                notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
+            if column.kind == "category" or column.reason == _MOSTLY_DIFFERS:
+                notes += self._doubts(survey)
+            share = 1 - survey.filled / self.rows
+            if column.kind != "ignored" and 5 * (self.rows - survey.filled) > self.rows:
+                notes.append(f"{name} is missing in {share:.0%} of the rows")
+
+    def _doubts(self, survey: Survey) -> list[str]:
+        name, doubts = quoted(survey.name), []
+        word = survey.examples.get("word")
+        if word and 2 * survey.counts["number"] > survey.filled:
+            doubts.append(
+                f"{name} holds mostly numbers, but also words such as {quoted(word.text)} "
+                f"({self.source.unit} {word.line}); if they mean no value, name them in missing"
+            )
+        if not survey.mostly_differs and survey.counts["flag"] < survey.filled:
+            spellings = Counter(word.casefold() for word in survey.words)
+            if twins := [word for word in survey.words if spellings[word.casefold()] > 1]:
+                twins.sort(key=lambda word: (word.casefold(), word))
+                doubts.append(f"In {name}, letter case tells categories apart: {listed(twins)}")
+        return doubts

@@ -1,0 +1,131 @@
+"""Find a dataset's columns in a file that may name, order or pack them otherwise."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+import polars as pl
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats import LINE, Source, match_column, unknown_column
+from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.column import Column
+from vizinho.tables.missing import Missing
+from vizinho.tables.schema import Schema
+from vizinho.tables.series import is_number_list, read_series, simplified
+from vizinho.tables.wording import listed, place
+
+Cells = dict[str, pl.Series]
+
+
+class Matching:
+    """Gives each batch of a file as cells under the dataset's names."""
+
+    def __init__(
+        self, source: Source, schema: Schema, *, scoring: bool, skip: Collection[str] = ()
+    ) -> None:
+        self._source, self._schema = source, schema
+        features = [column.name for column in schema.features]
+        roles = [] if scoring else [schema.target, schema.id, schema.row_weight]
+        needed = {*features, *filter(None, roles)}
+        offered = [name for name in source.columns if name not in skip]
+        self._origins = self._by_name(offered) or self._by_position(offered, needed)
+        spare = [name for name in offered if name not in set(self._origins.values())]
+        self._packed: str | None = None
+        self.spread: list[Column] = []
+        """The number columns that together make the dataset's one vector."""
+        if self._origins.keys().isdisjoint(features) and self._repack(spare):
+            spare, needed = [], needed.difference(features)
+        unknown = [name for name in spare if name not in source.unnamed]
+        if unknown and not scoring:
+            raise InvalidInputError(unknown_column(unknown[0], schema.names))
+        if absent := [
+            name for name in schema.names if name in needed and name not in self._origins
+        ]:
+            raise InvalidInputError(
+                f"The file has no column {listed(absent)}. "
+                f"Its columns are {listed(source.columns, most=30)}."
+            )
+
+    def _by_name(self, offered: list[str]) -> dict[str, str]:
+        source, schema = self._source, self._schema
+        if source.raw_vectors:
+            roles = {schema.target: "target", schema.id: "id"}
+            if len(schema.features) == 1 and schema.features[0].kind == "vector":
+                roles[schema.features[0].name] = "features"
+            return {name: origin for name, origin in roles.items() if name and origin in offered}
+        if not source.has_header:
+            return {}
+        origins = {name: name for name in offered if name in schema.by_name}
+        free = [name for name in schema.names if name not in origins]
+        for origin in offered:
+            if origin not in schema.by_name and (name := match_column(origin, free)):
+                if origins.setdefault(name, origin) != origin:
+                    both = listed([origins[name], origin])
+                    raise InvalidInputError(f"Two columns stand for the same one: {both}.")
+        return origins
+
+    def _by_position(self, offered: list[str], needed: set[str]) -> dict[str, str]:
+        source, schema = self._source, self._schema
+        if source.has_header or source.raw_vectors:
+            return {}
+        layouts = [
+            schema.names,
+            [name for name in schema.names if name != schema.target or name in needed],
+            [name for name in schema.names if name in needed],
+        ]
+        if len(schema.features) == 1 and (vector := schema.features[0]).size > 1:
+            gap = [""] * vector.size
+            layouts += [
+                [part for name in names for part in (gap if name == vector.name else [name])]
+                for names in layouts
+            ]
+        for names in layouts:
+            if len(names) == len(offered):
+                return {name: origin for name, origin in zip(names, offered, strict=True) if name}
+        raise InvalidInputError(
+            f"The file has no header and {len(offered)} columns, but the dataset has "
+            f"{len(schema.names)}: {listed(schema.names, most=30)}. Add a header line."
+        )
+
+    def _repack(self, spare: list[str]) -> bool:
+        """Take one list column for many number columns, or the other way round."""
+        features = self._schema.features
+        if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
+            # The name holds a NUL so that it cannot be that of a stored column.
+            self.spread = [
+                Column(name=f"{name}\0", kind="number", holds="number") for name in spare
+            ]
+            self._origins |= {part.name: part.name[:-1] for part in self.spread}
+            return True
+        if len(spare) == 1 and all(column.kind in ("number", "vector") for column in features):
+            cells = next(self._source.batches(), pl.DataFrame({spare[0]: []}))[spare[0]]
+            first = cells.drop_nulls().head(1).to_list()
+            if is_number_list(cells.dtype) or str(next(chain(first, "-"))).startswith("["):
+                self._packed = spare[0]
+        return self._packed is not None
+
+    def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
+        """Yield each batch as it came, and its cells by stored name, with their lines."""
+        for batch in self._source.batches():
+            cells = {name: simplified(batch[origin]) for name, origin in self._origins.items()}
+            cells[LINE] = batch[LINE]
+            yield batch, cells | self._unpacked(batch)
+
+    def _unpacked(self, batch: pl.DataFrame) -> Cells:
+        if self._packed is None:
+            return {}
+        features = self._schema.features
+        size = sum(column.size for column in features)
+        whole = Column(name=self._packed, kind="vector", holds="vector", size=size)
+        try:
+            reader = CellReader(whole, Missing(), float("inf"))
+            values = read_series(batch[self._packed], reader).to_numpy()
+        except CellError as error:
+            where = place(self._source.unit, batch[LINE][error.row], self._packed)
+            raise InvalidInputError(f"{where}: {error}.") from None
+        cells, start = {}, 0
+        for column in features:
+            part = start if column.kind == "number" else slice(start, start + column.size)
+            cells[column.name] = simplified(pl.Series(values[:, part].copy()))
+            start += column.size
+        return cells

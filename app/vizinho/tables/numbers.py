@@ -1,0 +1,109 @@
+"""Numbers as people write them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Floats
+from vizinho.tables.column import Mark
+
+# These patterns run in both Python and Polars, so they keep to the syntax that both know.
+_MINUS = "-−–"
+_GAP = "[ \u00a0\u202f\u2009]"
+_CURRENCY = "(?:(?:R|US|AU|CA|NZ|HK|MX|A|C)?[$]|[¢£¥₠-₿]|USD|EUR|GBP|BRL|CHF|JPY|INR|zł|Kč|kr)"
+_SIGN = f"[{_MINUS}+]"
+_NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
+_BODY = "[.,]?[0-9](?:.*[0-9])?"
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+
+# Below this many cells, a Polars expression costs more to plan than Python takes to read them.
+FEW_CELLS = 64
+
+
+class Notation(NamedTuple):
+    """How a column writes numbers. With no `thousands`, any usual mark may stand between them."""
+
+    decimal: Mark = "."
+    thousands: str | None = None
+
+
+@lru_cache(maxsize=64)
+def _grammar(notation: Notation) -> re.Pattern[str]:
+    other = "," if notation.decimal == "." else "."
+    marks = f"{other}'’{_GAP[1:-1]}" if notation.thousands is None else notation.thousands
+    marks = marks.replace(notation.decimal, "").replace(" ", _GAP[1:-1])
+    whole = "[0-9]+"
+    if marks:
+        mark = "[" + "".join(f"\\u{ord(c):04x}" if c.isascii() else c for c in marks) + "]"
+        # The second form is the Indian one: 12,34,567.
+        whole += f"|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+        if "," not in marks:
+            whole = whole.rpartition("|")[0]
+    point = f"[{notation.decimal}]"
+    digits = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE]{_SIGN}?[0-9]+)?"
+    before, after = f"(?:{_CURRENCY}{_GAP}*)?", f"(?:{_GAP}*(?:%|{_CURRENCY}))?"
+    forms = (
+        f"(?:{_SIGN}{_GAP}?)?{before}{digits}{after}",
+        f"{before}{_SIGN}{digits}",
+        f"{before}[(]{before}{digits}{after}[)]{after}",
+        f"{before}{digits}[{_MINUS}]",
+    )
+    return re.compile(f"^(?:{'|'.join(forms)})$")
+
+
+def _noise(notation: Notation) -> str:
+    return f"[^-0-9eE{notation.decimal}]"
+
+
+def plain_digits(text: str, notation: Notation) -> str | None:
+    """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
+    if not _grammar(notation).match(text) or not (body := re.search(_BODY, text)):
+        return None
+    digits = re.sub(_noise(notation), "", body[0].replace("−", "-").replace("–", "-"))
+    return ("-" if re.search(_NEGATIVE, text) else "") + digits.replace(",", ".")
+
+
+def parse_number(text: str, notation: Notation) -> float | None:
+    """Return a trimmed cell's value, or None if it is not a number in this notation."""
+    digits = plain_digits(text, notation)
+    if digits is None:
+        return float(text) if _INFINITY.fullmatch(text) else None
+    return float(digits)
+
+
+def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
+    """Read most cells of a text column at once. Those left as NaN are for `parse_number`."""
+    values = _cast(cells, notation) if notation.decimal == "." or len(cells) > FEW_CELLS else None
+    if values is None:
+        return np.full(len(cells), np.nan)
+    if values.null_count() - cells.null_count() > FEW_CELLS:
+        unread = cells.filter(values.is_null()).drop_nulls().head(FEW_CELLS)
+        if any(_grammar(notation).match(text.strip()) for text in set(unread)):
+            values = _cast(cells.str.strip_chars(), notation)
+            if values.null_count() - cells.null_count() > FEW_CELLS:
+                values = _decorated(cells.str.strip_chars(), notation)
+    return values.to_numpy(writable=True)
+
+
+def _cast(cells: pl.Series, notation: Notation) -> pl.Series:
+    if notation.decimal == ",":
+        # A point must fail the cast: here it can only stand between thousands.
+        cells = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    return cells.cast(pl.Float64, strict=False)
+
+
+def _decorated(cells: pl.Series, notation: Notation) -> pl.Series:
+    cell = pl.first()
+    size = (
+        cell.str.extract(_BODY, 0)
+        .str.replace_all("[−–]", "-")
+        .str.replace_all(_noise(notation), "")
+        .str.replace(",", ".", literal=True)
+        .cast(pl.Float64, strict=False)
+    )
+    value = pl.when(cell.str.contains(_NEGATIVE)).then(-size).otherwise(size)
+    fits = cell.str.contains(_grammar(notation).pattern)
+    return cells.to_frame().select(pl.when(fits).then(value)).to_series()

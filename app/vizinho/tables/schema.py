@@ -1,0 +1,80 @@
+"""What a dataset's columns are. It is fixed at upload; appends and instances are read by it."""
+
+from functools import cached_property
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats import match_column, unknown_column
+from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.column import Column, Mark
+from vizinho.tables.missing import Missing
+from vizinho.tables.wording import quoted
+from vizinho.vocabulary import Scaling, Task
+
+SCHEMA_KEY = "vizinho.schema"
+"""The Parquet metadata key under which an export carries its schema."""
+
+
+class Schema(BaseModel):
+    """Every stored column, and what each is for."""
+
+    model_config = ConfigDict(frozen=True)
+
+    stored: list[Column]
+    """In file order, with the target, the id and the row weight."""
+    target: str
+    task: Task
+    id: str | None = None
+    row_weight: str | None = None
+    raw_vectors: bool = False
+    decimal: Mark = "."
+    """The decimal mark of the upload as a whole."""
+    missing: list[str] = []
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of every stored column."""
+        return [column.name for column in self.stored]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """All but the target, the id and the row weight."""
+        roles = (self.target, self.id, self.row_weight)
+        return [column for column in self.stored if column.name not in roles]
+
+    @cached_property
+    def features(self) -> list[Column]:
+        """The columns that count in the distance."""
+        return [column for column in self.columns if column.kind != "ignored"]
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        """Every stored column."""
+        return {column.name: column for column in self.stored}
+
+    def dtypes(self) -> pl.Schema:
+        """Return the types of the stored rows."""
+        return pl.Schema({column.name: column.dtype for column in self.stored})
+
+    def cell(self, column: str, value: object) -> object:
+        """Return a JSON value or a query string as that stored column would hold it."""
+        stored = self.by_name[find_column(column, self.names)]
+        try:
+            return CellReader(stored, Missing(self.missing)).read(value)
+        except CellError as error:
+            raise InvalidInputError(f"Column {quoted(column)}: {error}.") from None
+
+
+def find_column(name: str, columns: list[str]) -> str:
+    """Return the column that a user means by `name`."""
+    found = match_column(name, columns)
+    if found is None:
+        raise InvalidInputError(unknown_column(name, columns))
+    return found
+
+
+def default_scaling(schema: Schema) -> Scaling:
+    """Return the scaling to show for a dataset that leaves it to each kind's default."""
+    return "none" if all(column.kind == "vector" for column in schema.features) else "standard"

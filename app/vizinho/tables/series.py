@@ -1,0 +1,130 @@
+"""Whole columns of cells, typed at once.
+
+The shortcuts here only take cells whose meaning is plain; all others go to the cell reader.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Floats, Ints, Mask
+from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.dates import quick_dates
+from vizinho.tables.numbers import FEW_CELLS, Notation, quick_numbers
+
+
+def is_number_list(dtype: pl.DataType) -> bool:
+    """Tell whether a typed file's column holds lists of numbers."""
+    return isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()
+
+
+def simplified(cells: pl.Series) -> pl.Series:
+    """Return a typed file's column with text as String, NaN as null and times in UTC."""
+    dtype = cells.dtype
+    if dtype == pl.String:
+        return cells
+    if dtype.is_float():
+        return cells.fill_nan(None) if np.isnan(cells.to_numpy()).any() else cells
+    if dtype in (pl.Date, pl.Datetime):
+        # Python has no dates outside these years, and Polars panics when asked for one.
+        cells = cells.cast(pl.Datetime("us"), strict=False)
+        return cells if cells.dt.year().is_between(1, 9999).all() else cells.cast(pl.String)
+    if dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return cells.cast(pl.String)
+    return cells.dt.total_seconds(fractional=True) if dtype == pl.Duration else cells
+
+
+def _picked(cells: pl.Series, which: Mask) -> tuple[Ints, list[Any]]:
+    rows = np.flatnonzero(which)
+    return rows, (cells if len(rows) == len(cells) else cells.filter(pl.Series(which))).to_list()
+
+
+def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
+    """Yield each distinct text among the chosen cells, trimmed, with its count and first row."""
+    if np.count_nonzero(which) > cells.null_count():
+        rows, texts = _picked(cells, which)
+        first = dict(zip(reversed(texts), rows[::-1].tolist(), strict=True))
+        for text, count in Counter(texts).items():
+            if text is not None:
+                yield text.strip(), count, first[text]
+
+
+def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
+    """Return the cells as they are stored. A CellError carries the row at fault."""
+    column, dtype = reader.column, cells.dtype
+    if column.holds == "number" and (dtype == pl.String or dtype.is_numeric()):
+        return pl.Series(column.name, _numbers(cells, reader), nan_to_null=True)
+    if column.holds == "vector":
+        return _vectors(cells, reader).alias(column.name)
+    if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
+        if quick.null_count() > cells.null_count():
+            rows, values = _read_each(cells, quick.is_null().to_numpy(), reader)
+            quick = quick.clone().scatter(rows, pl.Series(values, dtype=column.dtype))
+        return quick.alias(column.name)
+    _, values = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    return pl.Series(column.name, values, column.dtype)
+
+
+def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints, list[Any]]:
+    rows, values = _picked(cells, which)
+    nested = cells.dtype.is_nested()
+    results = []
+    try:
+        for value in (keys := values if nested else dict.fromkeys(values)):
+            results.append(reader.read(value))
+    except CellError as error:
+        error.row = int(rows[len(results) if nested else values.index(value)])
+        raise
+    if len(results) == len(values):
+        return rows, results
+    return rows, list(map(dict(zip(keys, results, strict=True)).__getitem__, values))
+
+
+def _quick(cells: pl.Series, reader: CellReader) -> pl.Series | None:
+    holds, dtype = reader.column.holds, cells.dtype
+    if holds == "date" and dtype == pl.Datetime:
+        return cells
+    if reader.missing.any_own:
+        return None
+    if holds == "date" and dtype == pl.String and "%Y-%d" not in (reader.date_format or ""):
+        return quick_dates(cells)
+    if holds == "integer" and (dtype == pl.String or dtype.is_integer()):
+        integers = cells.cast(pl.Int64, strict=False)
+        if dtype != pl.String or (integers.cast(pl.String) == cells).all():
+            return integers
+    return None
+
+
+def _numbers(cells: pl.Series, reader: CellReader) -> Floats:
+    if cells.dtype == pl.String:
+        values = quick_numbers(cells, reader.notation or Notation())
+    else:
+        values = cells.cast(pl.Float64).to_numpy()
+    unread = ~(np.abs(values) <= reader.max_number)
+    if np.count_nonzero(unread) > cells.null_count():
+        rows, others = _read_each(cells, unread, reader)
+        values = values.copy()
+        values[rows] = np.array(others, np.float64)
+    return reader.missing.blanked(values)
+
+
+def _vectors(cells: pl.Series, reader: CellReader) -> pl.Series:
+    dtype, size = reader.column.dtype, reader.column.size
+    if is_number_list(cells.dtype):
+        if cells.dtype != dtype:
+            cells = cells.cast(pl.List(pl.Float64))
+            cells = cells.list.to_array(size) if (cells.list.len() == size).all() else cells
+        if cells.dtype == dtype:
+            values = reader.missing.blanked(cells.to_numpy())
+            if np.abs(values).max(initial=0) <= reader.max_number:
+                return cells
+        cells = cells.cast(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None))
+    _, items = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    if all(item is not None for item in items):
+        values = np.array(items, np.float64).reshape(len(items), size)
+        if not np.isnan(values).any():
+            return pl.Series(values)
+    return pl.Series(items, dtype=pl.List(pl.Float64)).list.to_array(size)

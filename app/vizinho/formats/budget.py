@@ -1,6 +1,7 @@
 """Refusing a file that would not fit in memory, before that memory is taken."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vizinho.errors import TooLargeError
 
@@ -28,6 +29,21 @@ class Budget:
         """Refuse a table with too many columns."""
         if columns > _ALWAYS_ALLOWED_COLUMNS:
             self.check(columns * _COLUMN_BYTES, f"A table of {columns:,} columns")
+
+
+class Unpacked(NamedTuple):
+    """What a packed table says that it holds."""
+
+    rows: int
+    columns: int
+    values: int
+    nbytes: int
+
+    def check(self, budget: Budget, what: str) -> None:
+        """Refuse the table if that is too much."""
+        budget.check_width(self.columns)
+        cells = max(self.values, self.rows * self.columns)
+        budget.check(max(self.nbytes, cells * CELL_BYTES), what)
 
 
 def _size(count: float) -> str:

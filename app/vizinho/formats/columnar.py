@@ -1,18 +1,120 @@
 """Parquet and Arrow files, which Polars reads."""
 
-from collections.abc import Callable, Iterator
+import struct
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from vizinho.errors import InvalidInputError
+from vizinho.formats.arrow_size import arrow_size
 from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect, Format
 from vizinho.formats.names import name_columns, renamed
-from vizinho.formats.source import Source, batch_rows, in_batches, numbered, without_empty_rows
+from vizinho.formats.parquet_size import parquet_size
+from vizinho.formats.source import (
+    BATCH_CELLS,
+    Source,
+    batch_rows,
+    in_batches,
+    numbered,
+    without_empty_rows,
+)
+
+_PANDAS_ROW_COUNTER = "__index_level_0__"
 
 
 def open_parquet(path: Path, budget: Budget) -> Source:
-    frame = pl.read_parquet(path)
-    return Source(frame.columns, Dialect("parquet"), lambda: in_batches(numbered(frame)), "row", metadata=pl.read_parquet_metadata(path))
+    """Open a Parquet file, which each pass streams from disk unless it is small."""
+    with _reading("Parquet"):
+        size = parquet_size(path)
+        size.check(budget, "The Parquet file, unpacked,")
+        scan = pl.scan_parquet(path, glob=False)
+        schema = scan.collect_schema()
+        metadata = pl.read_parquet_metadata(path)
+        metadata.pop("ARROW:schema", None)
+
+    def frames() -> Iterable[pl.DataFrame]:
+        if size.values <= BATCH_CELLS:
+            return [scan.collect()]
+        return scan.collect_batches(chunk_size=batch_rows(size.values // max(1, size.rows)))
+
+    source = _source("parquet", "Parquet", schema, frames, budget)
+    source.metadata = metadata
+    return source
+
+
+def open_arrow(path: Path, kind: Format, budget: Budget) -> Source:
+    """Open an Arrow IPC file or stream."""
+    with _reading("Arrow"):
+        arrow_size(path).check(budget, "The Arrow data, unpacked,")
+        with path.open("rb") as file:
+            frame = pl.read_ipc(file) if kind == "arrow" else pl.read_ipc_stream(file)
+    return _source(kind, "Arrow", frame.schema, lambda: in_batches(frame), budget)
+
+
+def _source(
+    kind: Format,
+    title: str,
+    schema: pl.Schema,
+    frames: Callable[[], Iterable[pl.DataFrame]],
+    budget: Budget,
+) -> Source:
+    if not schema:
+        raise InvalidInputError(f"The {title} file has no columns. Send a table.")
+    notes: list[str] = []
+    cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
+    names = name_columns(cells, notes)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        first = text = 0
+        with _reading(title):
+            for frame in frames():
+                columns = [_plain(c).alias(n) for c, n in zip(frame, names, strict=True)]
+                # Cells can share one long string, which costs nothing until a later step copies it.
+                text += sum(map(_text_bytes, columns))
+                budget.check(text, f"The text in the {title} file")
+                batch = without_empty_rows(numbered(pl.DataFrame(columns), first + 1))
+                first += frame.height
+                yield from [batch] * bool(batch.height)
+
+    return Source(list(names), Dialect(kind, headings=renamed(names)), batches, "row", notes=notes)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return column
+
+
+def _text_bytes(column: pl.Series) -> int:
+    if column.dtype in (pl.String, pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    if column.dtype == pl.Struct:
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_numeric():
+        return _text_bytes(_plain(column.explode()))
+    return 0
+
+
+@contextmanager
+def _reading(title: str) -> Iterator[None]:
+    """Turn whatever a damaged file raises into a refusal."""
+    try:
+        yield
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        struct.error,
+        LookupError,
+        OSError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InvalidInputError(
+            f"The {title} file is damaged, cut short, or of a kind that cannot be read. Save it "
+            "again, and send it with `curl -T file`."
+        ) from error

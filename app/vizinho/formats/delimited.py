@@ -1,34 +1,30 @@
-"""CSV and its kin, streamed. Polars reads the regular blocks, and Python the odd ones."""
+"""Opening CSV and its kin: the delimiter, the header and the columns."""
 
 import codecs
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats.budget import CELL_BYTES, Budget
+from vizinho.formats.blocks import Body, read_lines
+from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
-from vizinho.formats.layout import SAMPLE_ROWS, Layout, find_layout, ragged
-from vizinho.formats.names import fold
+from vizinho.formats.layout import SAMPLE_ROWS, find_layout
 from vizinho.formats.rows import Row
-from vizinho.formats.source import LINE, Source, numbered
-from vizinho.formats.splitting import GAPS, SPACES, detect_delimiter, named_delimiter, split_rows
-from vizinho.formats.text import undecodable
+from vizinho.formats.source import LINE, Source
+from vizinho.formats.splitting import MARKS, detect_delimiter, named_delimiter, split_lines
 from vizinho.models.options import FileOptions
 
-BLOCK_BYTES = 8 << 20
-_SAMPLE_BYTES = 1 << 20
-# Splitting a line in Python takes up to this many times its size.
-_LINE_OVERHEAD = 32
+_SAMPLE_BYTES = 1 << 18
+_FEWEST_SAMPLE_LINES = 12
+# A file up to this size is parsed once and kept, whatever the number of passes.
+_KEPT_BYTES = 2 << 20
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 def open_delimited(
@@ -37,95 +33,83 @@ def open_delimited(
     """Open a file of UTF-8 text, which was saved in `dialect`."""
     with path.open("rb") as file:
         offset = file.seek(len(codecs.BOM_UTF8) * dialect.bom)
-        lines = _sample(_lines(file, budget, 1))
-        hint = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE)
-        if hint:
+        following = read_lines(file, budget, 1)
+        lines = _sample(following)
+        _check_width(lines, budget, expected)
+        if hint := _EXCEL_HINT.fullmatch(lines[0]):
             lines[0] = "\n"
-        for mark in "\t;|,":
-            budget.check_width(max(line.count(mark) for line in lines if '"' not in line or 1))
         asked = options.delimiter or (hint and hint[1])
         delimiter = named_delimiter(asked) if asked else detect_delimiter(lines, expected)
-        rows: list[Row] = []
-        for row in split_rows(chain(lines, _lines(file, budget, len(lines) + 1)), delimiter):
-            rows += [row] * bool(row.filled())
-            if row.line + row.span > len(lines):
-                break
+        rows, _ = split_lines(chain(lines, following), len(lines), delimiter, 1)
         budget.check_width(max((len(row.cells) for row in rows), default=0))
         _refuse_joined_lines(lines, rows, expected)
         layout = find_layout(rows, options.header, expected, "line")
         file.seek(offset)
         offset += sum(map(len, islice(file, layout.first_line - 1)))
+
+    if dialect.encoding == "cp1252" and not options.encoding:
+        layout.note("The file is not UTF-8, so it was read as cp1252; `encoding` can name another")
+    frames = Body(path, offset, delimiter, layout, budget).frames
+    if path.stat().st_size <= _KEPT_BYTES:
+        frames = list(frames()).__iter__
+    used = set(layout.used)
+    if len(used) < layout.width:
+        # A column with no name is dropped only if it is empty to the last line.
+        for frame in frames():
+            used |= {at for at in range(layout.width) if at not in used and _has_text(frame[:, at])}
+    names, headings = layout.name_columns(used)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for frame in frames():
+            batch = frame[:, [*names, layout.width]] if len(names) < layout.width else frame.clone()
+            batch.columns = [*names.values(), LINE]
+            yield batch
+
     dialect = replace(
         dialect,
         delimiter=delimiter[0],
         header=layout.header is not None,
-        headings=layout.headings,
+        headings=headings,
         preamble=f"sep={delimiter}{dialect.line_end}" if hint else "",
     )
-    body = _Body(path, offset, delimiter, layout, budget)
-    batches = body.batches
-    if path.stat().st_size <= _SAMPLE_BYTES:
-        batches = list(body.batches()).__iter__
-    return Source(
-        list(layout.columns.values()), dialect, batches, "line", typed=False, notes=layout.notes
-    )
-
-
-def _lines(file: BinaryIO, budget: Budget, number: int) -> Iterator[str]:
-    longest = max(budget.limit // _LINE_OVERHEAD, 1 << 16)
-    while line := file.readline(longest + 1):
-        if len(line) > longest:
-            budget.check(len(line) * _LINE_OVERHEAD, f"Line {number}")
-        try:
-            yield line.decode()
-        except UnicodeDecodeError:
-            raise undecodable(f"Line {number}") from None
-        number += 1
+    return Source(list(names.values()), dialect, batches, "line", typed=False, notes=layout.notes)
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
     sample: list[str] = []
     size = filled = 0
     for line in lines:
+        if line.isspace():
+            sample.append("\n")
+            continue
         sample.append(line)
         size += len(line)
-        filled += not line.isspace()
-        if filled >= SAMPLE_ROWS or (size > _SAMPLE_BYTES and len(sample) > 20):
+        filled += 1
+        if filled >= SAMPLE_ROWS or (size > _SAMPLE_BYTES and filled >= _FEWEST_SAMPLE_LINES):
             break
-    return sample or [""]
+    return sample or ["\n"]
+
+
+def _check_width(lines: list[str], budget: Budget, expected: Sequence[str]) -> None:
+    """Refuse a very wide file before it is split."""
+    longest = _QUOTED.sub("", max(lines, key=len))
+    width = 1 + max(map(longest.count, MARKS))
+    if not lines[0].endswith("\n") and width > len(expected) + 1:
+        raise _joined_lines()
+    budget.check_width(width)
 
 
 def _refuse_joined_lines(lines: list[str], rows: list[Row], expected: Sequence[str]) -> None:
-    pass
+    if rows and not lines[0].endswith("\n") and len(rows[0].cells) > len(expected) + 1:
+        raise _joined_lines()
 
 
-@dataclass
-class _Body:
-    """The lines under the header."""
+def _joined_lines() -> InvalidInputError:
+    return InvalidInputError(
+        "The body is a single line with no line end. `curl -d @file` strips line ends: send the "
+        "file with `curl -T file`, or with `--data-binary @file`."
+    )
 
-    path: Path
-    offset: int
-    delimiter: str
-    layout: Layout
-    budget: Budget
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        line, cells = self.layout.first_line, 0
-        with self.path.open("rb") as file:
-            file.seek(self.offset)
-            while block := file.read(BLOCK_BYTES):
-                block += "".join(islice(_lines(file, self.budget, line), 0)).encode() + file.readline()
-                count = block.count(b"\n") + (not block.endswith(b"\n"))
-                rows = []
-                for row in split_rows(chain(_lines(io.BytesIO(block), self.budget, line), _lines(file, self.budget, line + count)), self.delimiter, line):
-                    if row.filled():
-                        rows.append(row)
-                    if row.line + row.span >= line + count:
-                        break
-                line = row.line + row.span
-                for row in rows:
-                    if len(row.cells) <= max(self.layout.columns):
-                        raise ragged(row, self.layout.width)
-                data = {n: pl.Series([r.cells[p] or None for r in rows], dtype=pl.String) for p, n in self.layout.columns.items()}
-                if rows:
-                    yield pl.DataFrame({**data, LINE: [r.line for r in rows]})
+def _has_text(column: pl.Series) -> bool:
+    return column.null_count() < len(column) and (column.str.strip_chars() != "").any()

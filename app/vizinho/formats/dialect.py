@@ -37,6 +37,8 @@ class Dialect:
     preamble: str = ""
     """Excel's `sep=` line."""
     sheet: str | None = None
+    mixed: frozenset[str] = frozenset()
+    """The String columns of a sheet in which some cells were numbers."""
     gzip: bool = False
 
     @property

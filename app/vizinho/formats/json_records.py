@@ -142,7 +142,8 @@ class JsonScanner:
 
 def _unwrapped(documents: Iterator[Any]) -> Iterator[Any]:
     """Look inside a lone object such as {"data": [{…}, …]}; anything else is JSON Lines."""
-    first, second = next(documents, {}), next(documents, None)
+    first: Any = next(documents, {})
+    second = next(documents, None)
     if second is not None or not isinstance(first, dict):
         return chain([first, second], documents)
     lists = [value for value in first.values() if isinstance(value, list) and value]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from statistics import median_low
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from vizinho.formats.names import fold, name_columns, quoted, renamed
 from vizinho.formats.rows import Row, is_figure, usual_width
 
 SAMPLE_ROWS = 200
+REPEATED_HEADER = "The header comes again among the rows; it was left out there"
 _COMPARED_ROWS = 20
 _JUDGED_COLUMNS = 200
 _NO_VALUE = re.compile(r"|na|n/a|nan|null|none|-?inf|[-?.]+|#.+", re.IGNORECASE)
@@ -23,69 +24,69 @@ class Layout(NamedTuple):
     """Where the data starts."""
     width: int
     """The cells in a row, those of empty columns included."""
-    columns: dict[int, str]
-    """The name of each column that is kept, by its position in the row."""
     header: list[str] | None
     """The header's cells, lined up with the data."""
-    headings: dict[str, str]
+    used: set[int]
+    """The positions known to hold a column. The others are blank in the first rows."""
     notes: list[str]
+
+    def name_columns(self, used: set[int]) -> tuple[dict[int, str], dict[str, str]]:
+        """Return the name of each column by its position, and the header cells that differ."""
+        positions = sorted(used)
+        cells = [self.header[position] if self.header else "" for position in positions]
+        names = name_columns(cells, self.notes)
+        return dict(zip(positions, names, strict=True)), renamed(names) if self.header else {}
+
+    def is_repeated_header(self, cells: Sequence[object]) -> bool:
+        """Whether a row says the header again, as where files were joined."""
+        if self.header is None or self.width == 1:
+            return False
+        said = (str(cell).strip('\ufeff" ') for cell in chain(cells, repeat("")))
+        same = all(name.strip('" ') == cell for name, cell in zip(self.header, said, strict=False))
+        return same and not all(map(is_figure, filter(None, self.header)))
+
+    def note(self, text: str) -> None:
+        """Tell the user something once, however many passes find it."""
+        if text not in self.notes:
+            self.notes.append(text)
 
 
 def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], unit: str) -> Layout:
     """Lay out a table from its first rows that are not blank."""
     if not rows:
         raise InvalidInputError("The file is empty. Send a table with at least one row.")
-    named = None if header is False else _named_row(rows, expected)
-    start = _first_table_row(rows) if named is None else named
-    if named is None and not (header if header is not None else _is_header(rows[start:], expected)):
-        above = rows[start - 1] if start else None
-        # NumPy writes its header as a comment.
-        header = header is None and above is not None and _is_commented_header(above, rows[start])
-        start -= header
-    else:
-        header = True
-
-    notes = []
-    if start:
-        notes.append(
-            f"The table starts on {unit} {rows[start].line}; what is above it was left out"
-        )
-    top, body = rows[start], rows[start + header :]
+    start, has_header = _find_start(rows, header, expected)
+    top, body = rows[start], rows[start + has_header :]
+    notes = [f"The table starts on {unit} {top.line}; what is above it was left out"] * bool(start)
     width = usual_width(body or [top])
-    if header:
-        cells = _line_up(_uncommented(top.cells, width), body, width, notes)
-        width = max(width, len(cells)) if any(cells[width:]) else width
-        if any(len(row.cells) == len(cells) for row in body):
-            width = len(cells)
-        cells = (cells + [""] * width)[:width]
-    else:
-        cells = [""] * width
+    used = {at for row in body for at, cell in enumerate(row.cells[:width]) if cell.strip()}
+    if not has_header:
         notes.append("No header was found, so the columns are named column_1, column_2 and so on")
-
-    used = [
-        position
-        for position, cell in enumerate(cells)
-        if cell.strip() or any("".join(row.cells[position : position + 1]).strip() for row in body)
-    ]
-    if not header and used:
-        used = list(range(width if width <= len(expected) else used[-1] + 1))
-    names = name_columns([cells[position] for position in used], notes)
-    return Layout(
-        first_line=top.line + top.span * header,
-        width=width,
-        columns=dict(zip(used, names, strict=True)),
-        header=cells if header else None,
-        headings=renamed(names) if header else {},
-        notes=notes,
-    )
+        used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
+        return Layout(top.line, width, None, used, notes)
+    cells = _line_up(_uncommented(top.cells, width), body, width, notes)
+    used = {at for at, cell in enumerate(cells) if cell.strip() or at in used}
+    return Layout(top.line + top.span, len(cells), cells, used, notes)
 
 
-def _named_row(rows: list[Row], expected: Sequence[str]) -> int | None:
+def _find_start(rows: list[Row], header: bool | None, expected: Sequence[str]) -> tuple[int, bool]:
+    """Return the table's first row, and whether it is a header."""
+    start = _first_table_row(rows)
+    if header is False:
+        return start, False
+    if (named := _named_row(rows, start, expected)) is not None:
+        return named, True
+    # NumPy writes its header as a comment.
+    if start and _is_commented_header(rows[start - 1], rows[start]) and not _votes(rows[start:])[0]:
+        return start - 1, True
+    return start, header or _is_header(rows[start:], expected)
+
+
+def _named_row(rows: list[Row], start: int, expected: Sequence[str]) -> int | None:
     """Find the row that holds the most expected names, unless it lies among the data."""
     names = {fold(name) for name in expected if not is_figure(name)} - {""}
     if not names:
         return None
-    start = _first_table_row(rows)
     typical = median_low(len(row.filled()) for row in rows[start:])
     best, most, data_rows = None, (0, 0), 0
     for index, row in enumerate(rows):
@@ -185,12 +186,17 @@ def _uncommented(cells: list[str], width: int) -> list[str]:
 def _line_up(cells: list[str], body: list[Row], width: int, notes: list[str]) -> list[str]:
     """Give a header one cell short a blank one: first for R's row names, else last."""
     if len(cells) >= width:
-        return cells if any(cell.strip() for cell in cells[width:]) else cells[:width]
+        needed = "".join(cells[width:]).strip() or any(len(r.cells) == len(cells) for r in body)
+        return cells if needed else cells[:width]
     full = [row for row in body if len(row.cells) == width]
     if not any(cell.strip() for row in full for cell in row.cells[len(cells) :]):
         return cells + [""] * (width - len(cells))
     all_full = not any(len(row.cells) == len(cells) for row in body)
-    if 1 < len(cells) == width - 1 and all_full and 1 < len({r.cells[0] for r in full}) == len(full):
+    if (
+        1 < len(cells) == width - 1
+        and all_full
+        and 1 < len({r.cells[0] for r in full}) == len(full)
+    ):
         notes.append("The header is one cell short, so the first column was read as row names")
         return ["", *cells]
     raise ragged(next(row for row in full if "".join(row.cells[len(cells) :]).strip()), len(cells))

@@ -42,7 +42,11 @@ def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
     if not isinstance(matrix, np.ndarray):
         matrix = _matrix(matrix)
     columns = [pl.Series("features", matrix)]
-    columns += [_labels(key, body[key], len(matrix)) for key in ("targets", "ids") if body.get(key) is not None]
+    columns += [
+        _labels(key, body[key], len(matrix))
+        for key in ("targets", "ids")
+        if body.get(key) is not None
+    ]
     frame = pl.DataFrame(columns)
     batches = partial(in_batches, numbered(frame))
     return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)

@@ -16,8 +16,8 @@ GAPS = "  "
 """Runs of two spaces or more: aligned text whose cells hold single spaces."""
 
 # Commas come last because they are the likeliest to stand inside a cell.
-_MARKS = "\t;|,"
-_ANY_MARK = re.compile(f"[{_MARKS}]")
+MARKS = "\t;|,"
+_ANY_MARK = re.compile(f"[{MARKS}]")
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
 _JUDGED_ROWS = 60
 _JUDGED_CELLS = 40
@@ -26,7 +26,21 @@ _JUDGED_CELLS = 40
 csv.field_size_limit(2**31 - 1)
 
 
-def split_rows(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
+def split_lines(
+    lines: Iterable[str], count: int, delimiter: str, first: int
+) -> tuple[list[Row], int]:
+    """Return the filled rows that start in the next `count` lines, and the line after them."""
+    rows, following = [], first
+    for row in _split_rows(lines, delimiter, first):
+        following = row.line + row.span
+        if "".join(row.cells).strip():
+            rows.append(row)
+        if following >= first + count:
+            break
+    return rows, following
+
+
+def _split_rows(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
     """Yield every row, blank ones too, taking no more lines than it needs."""
     source = iter(lines)
     number = first
@@ -100,7 +114,7 @@ def detect_delimiter(lines: Sequence[str], expected: Sequence[str]) -> str:
     text = "".join(lines)
     names = {fold(name) for name in expected}
     absent = next((mark for mark in ",;\t|" if mark not in text), ",")
-    candidates = [mark for mark in (*_MARKS, SPACES, GAPS) if mark in text]
+    candidates = [mark for mark in (*MARKS, SPACES, GAPS) if mark in text]
     scores = {mark: _regularity(lines, mark, names) for mark in candidates}
     best = max(scores, key=scores.__getitem__, default=absent)
     if scores.get(best, 0) >= 1:
@@ -114,7 +128,7 @@ def _regularity(lines: Sequence[str], delimiter: str, names: set[str]) -> float:
     """Score under 1 for rows of one width with clean cells, plus 1 for a header that we know."""
     rows: list[Row] = []
     with suppress(InvalidInputError):  # The wrong delimiter can unbalance the quotes.
-        rows.extend(islice(filter(Row.filled, split_rows(lines, delimiter)), _JUDGED_ROWS))
+        rows.extend(islice(filter(Row.filled, _split_rows(lines, delimiter)), _JUDGED_ROWS))
     width = usual_width(rows)
     if width < 2:
         return 0

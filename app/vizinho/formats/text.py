@@ -60,9 +60,11 @@ def _detect(path: Path) -> str:
                 continue
             # Three more bytes complete a character that the sample would cut in two.
             sample += re.split(rb"[^\x80-\xbf]", file.read(3))[0] if sample[-1] > 127 else b""
-            best = from_bytes(
+            matches = from_bytes(
                 sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-            ).best()
+            )
+            # On a short sample the library's own ranking can put cp1252 before valid UTF-8.
+            best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
             if best is None:
                 raise _not_text()
             return best.encoding

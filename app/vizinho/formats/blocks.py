@@ -1,0 +1,232 @@
+"""The rows of a delimited file, streamed: Polars reads the regular blocks, Python the odd ones."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Ints
+from vizinho.formats.budget import Budget
+from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
+from vizinho.formats.layout import REPEATED_HEADER, Layout, ragged
+from vizinho.formats.rows import Row, is_figure
+from vizinho.formats.source import BATCH_CELLS, LINE
+from vizinho.formats.splitting import GAPS, SPACES, split_lines
+from vizinho.formats.text import undecodable
+
+LARGEST_BLOCK = 8 << 20
+SMALLEST_BLOCK = 32 << 10
+# Under this size, Python is done before Polars has started its threads.
+POLARS_FROM = 4 << 10
+# Splitting a line in Python takes up to this many times its size.
+_LINE_OVERHEAD = 32
+
+
+def read_lines(file: BinaryIO, budget: Budget, number: int) -> Iterator[str]:
+    """Yield the lines that follow, the first of which has this `number`."""
+    while line := _read_line(file, budget):
+        try:
+            yield line.decode()
+        except UnicodeDecodeError:
+            raise undecodable(f"Line {number}") from None
+        number += 1
+
+
+def _read_line(file: BinaryIO, budget: Budget) -> bytes:
+    longest = max(budget.limit // _LINE_OVERHEAD, SMALLEST_BLOCK)
+    line = file.readline(longest + 1)
+    if len(line) > longest:
+        budget.check(len(line) * _LINE_OVERHEAD, "One line of the file")
+    return line
+
+
+@dataclass
+class Body:
+    """The lines under the header. Its frames have a column for each position, then `LINE`."""
+
+    path: Path
+    offset: int
+    delimiter: str
+    layout: Layout
+    budget: Budget
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """Make a pass over the rows, holding the last ones back until the footer is known."""
+        held: list[pl.DataFrame] = []
+        strays: list[Row] = []
+        for frame, misfits in self._blocks():
+            strays += misfits
+            if strays and len(strays) + (frame[LINE] > strays[0].line).sum() > TAIL_ROWS:
+                raise ragged(strays[0], self._fewest_cells)
+            if frame.height > TAIL_ROWS and 2 * sum(map(_cells, held)) >= BATCH_CELLS:
+                yield pl.concat(held)
+                held = []
+            held.append(frame)
+        if held:
+            last = self._without_footer(pl.concat(held), strays)
+            yield from [last] * bool(last.height)
+
+    def _without_footer(self, frame: pl.DataFrame, strays: list[Row]) -> pl.DataFrame:
+        fitting = [
+            Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
+            for *cells, line in frame.tail(TAIL_ROWS).rows()
+        ]
+        tail = sorted(fitting + strays)
+        footer = tail[len(tail) - count_footer(tail, self.layout.width) :]
+        if strays and strays[0] not in footer:
+            raise ragged(strays[0], self._fewest_cells)
+        if not footer:
+            return frame
+        self.layout.note(footer_note(footer[0], "line"))
+        return frame.filter(frame[LINE] < footer[0].line)
+
+    def _blocks(self) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
+        """Yield each block's rows, and apart from them those of the wrong width."""
+        line = self.layout.first_line
+        size = LARGEST_BLOCK
+        with self.path.open("rb") as file:
+            start = file.seek(self.offset)
+            while block := self._read_block(file, size):
+                count = _count(block, "\n") + (not block.endswith(b"\n"))
+                frame = self._parse_regular(block, line, count)
+                if frame is not None:
+                    yield frame, []
+                    line += count
+                    size = min(2 * size, LARGEST_BLOCK)
+                elif size > SMALLEST_BLOCK and len(block) > SMALLEST_BLOCK:
+                    # Close in on the odd lines, so that Polars still reads the rest.
+                    size = max(min(size, len(block)) // 8, SMALLEST_BLOCK)
+                    file.seek(start)
+                else:
+                    lines = chain(
+                        read_lines(io.BytesIO(block), self.budget, line),
+                        read_lines(file, self.budget, line + count),
+                    )
+                    rows, line = split_lines(lines, count, self.delimiter, line)
+                    yield self._sort_out(rows)
+                start = file.tell()
+
+    def _read_block(self, file: BinaryIO, size: int) -> bytes:
+        """Read whole lines, and a few more if that ends a quoted cell."""
+        # Seeking back to the block's start spares a copy of it.
+        start = file.tell()
+        file.seek(start + min(size, max(0, self._size - start)))
+        size = file.tell() + len(_read_line(file, self.budget)) - start
+        file.seek(start)
+        parts = [file.read(size)]
+        quotes = _count(parts[0], '"') if b'"' in parts[0] else 0
+        while quotes % 2 and len(parts) < 100 and (line := _read_line(file, self.budget)):
+            parts.append(line)
+            quotes += line.count(b'"')
+        return b"".join(parts)
+
+    def _parse_regular(self, block: bytes, line: int, count: int) -> pl.DataFrame | None:
+        """Parse `count` lines with Polars, unless that might not give what Python would."""
+        mark, has_quotes = self.delimiter.encode(), b'"' in block
+        if len(block) < POLARS_FROM or self.delimiter == GAPS:
+            return None
+        if has_quotes and (self.delimiter == SPACES or _has_odd_quoting(block, mark)):
+            return None
+        if self.delimiter == SPACES:
+            block = b"\n".join(b" ".join(text.split()) for text in block.split(b"\n"))
+        try:
+            frame = pl.read_csv(
+                block, has_header=False, separator=self.delimiter, schema=self._schema
+            )
+        except pl.exceptions.PolarsError:
+            return None
+
+        spans = np.ones(frame.height, dtype=np.int64)
+        if frame.height != count:
+            spans += _count_in_cells(frame, "\n")
+        if spans.sum() != count:
+            return None
+        if has_quotes and b'""' in block:
+            frame = frame.select(pl.all().replace("", None))
+        cells, frame = frame, frame.hstack([pl.Series(LINE, line + spans.cumsum() - spans)])
+
+        blank_lines = 0
+        if cells[:, 0].str.strip_chars().fill_null("").eq("").any():
+            filled = pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != "")
+            frame = frame.filter(filled)
+            blank_lines = cells.height - frame.height
+        if self._probe is not None and frame[:, self._probe[0]].str.ends_with(self._probe[1]).any():
+            return None
+        # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
+        if frame[:, self.layout.width - 1].has_nulls():
+            inside = _count_in_cells(cells, self.delimiter).sum() if has_quotes else 0
+            between = _count(block, self.delimiter) - inside
+            if between != (frame.height + blank_lines) * (self.layout.width - 1):
+                return None
+        return frame
+
+    def _sort_out(self, rows: list[Row]) -> tuple[pl.DataFrame, list[Row]]:
+        width = self.layout.width
+        kept, strays = [], []
+        for row in rows:
+            fits = len(row.cells) >= self._fewest_cells and not "".join(row.cells[width:]).strip()
+            if self.layout.is_repeated_header(row.cells):
+                self.layout.note(REPEATED_HEADER)
+            elif fits:
+                kept.append(row)
+            elif row.is_comment() and not any(map(is_figure, row.cells[1:])):
+                self.layout.note("Comment lines among the rows were left out")
+            else:
+                strays.append(row)
+        padded = [row.cells + [""] * (width - len(row.cells)) for row in kept]
+        columns = [
+            pl.Series(name, [cells[at] or None for cells in padded], pl.String)
+            for at, name in enumerate(self._schema)
+        ]
+        lines = pl.Series(LINE, [row.line for row in kept], pl.Int64)
+        return pl.DataFrame([*columns, lines]), strays
+
+    @cached_property
+    def _size(self) -> int:
+        return self.path.stat().st_size
+
+    @cached_property
+    def _schema(self) -> dict[str, pl.DataType]:
+        return {f"column_{at + 1}": pl.String() for at in range(self.layout.width)}
+
+    @cached_property
+    def _fewest_cells(self) -> int:
+        """A row may stop short only of empty columns that have no name."""
+        return max(self.layout.used) + 1
+
+    @cached_property
+    def _probe(self) -> tuple[int, str] | None:
+        """One header cell and its position, to look for where the header may come again."""
+        cells = enumerate(cell.strip() for cell in self.layout.header or ())
+        words = [(at, cell) for at, cell in cells if cell and not is_figure(cell)]
+        return words[-1] if words else None
+
+
+def _cells(frame: pl.DataFrame) -> int:
+    return frame.height * frame.width
+
+
+def _count(block: bytes, character: str) -> int:
+    # Several times faster than bytes.count.
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def _count_in_cells(frame: pl.DataFrame, character: str) -> Ints:
+    counts = pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))
+    return frame.select(counts.cast(pl.Int64)).to_series().to_numpy()
+
+
+def _has_odd_quoting(block: bytes, mark: bytes) -> bool:
+    """Whether a quote stands anywhere but at the edge of a cell, or doubled inside one."""
+    text = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    is_edge = np.zeros(256, dtype=bool)
+    is_edge[list(b'"\r\n' + mark)] = True
+    outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
+    return len(quotes) % 2 == 1 or not is_edge[outside].all()

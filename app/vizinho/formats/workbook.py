@@ -1,0 +1,97 @@
+"""An Excel workbook, one sheet of which is read into memory."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.budget import Budget
+from vizinho.formats.dialect import Dialect
+from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
+from vizinho.formats.layout import REPEATED_HEADER, SAMPLE_ROWS, find_layout
+from vizinho.formats.names import match_column, quoted
+from vizinho.formats.rows import Row
+from vizinho.formats.source import LINE, Source, in_batches
+from vizinho.formats.values import as_text, to_column
+from vizinho.formats.workbook_size import check_workbook, damaged_workbook
+from vizinho.models.options import FileOptions
+
+SheetRow = tuple[int, Sequence[Any]]
+
+
+def open_workbook(
+    path: Path, options: FileOptions, budget: Budget, expected: Sequence[str]
+) -> Source:
+    """Open the sheet that is asked for, or else the first with data."""
+    check_workbook(path, budget)
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            sheet, rows = _read_sheet(workbook, options.sheet)
+            others = [name for name in workbook.sheet_names if name != sheet]
+    except (CalamineError, ValueError, OverflowError, OSError) as error:
+        raise damaged_workbook() from error
+    budget.check_width(len(rows[0][1]))
+
+    layout = find_layout(list(map(_as_row, rows[:SAMPLE_ROWS])), options.header, expected, "row")
+    if others and options.sheet is None:
+        listed = ", ".join(map(quoted, others))
+        layout.note(f"The sheet {quoted(sheet)} was read; `sheet` can name another: {listed}")
+    rows = [row for row in rows if row[0] >= layout.first_line]
+    body = [row for row in rows if not layout.is_repeated_header(row[1])]
+    if len(body) < len(rows):
+        layout.note(REPEATED_HEADER)
+    if footer := count_footer(list(map(_as_row, body[-TAIL_ROWS:])), layout.width):
+        layout.note(footer_note(_as_row(body[-footer]), "row"))
+        del body[-footer:]
+
+    values = [[_value(cells[at]) for _, cells in body] for at in range(layout.width)]
+    filled = {at for at, column in enumerate(values) if any(v is not None for v in column)}
+    named = {at for at in layout.used if layout.header is None or layout.header[at].strip()}
+    names, headings = layout.name_columns(named | filled)
+    columns = [to_column(name, values[at]) for at, name in names.items()]
+    mixed = frozenset(
+        column.name
+        for at, column in zip(names, columns, strict=True)
+        if column.dtype == pl.String and {int, float} & set(map(type, values[at]))
+    )
+    frame = pl.DataFrame([*columns, pl.Series(LINE, [line for line, _ in body], pl.Int64)])
+    dialect = Dialect(
+        "xlsx", header=layout.header is not None, headings=headings, sheet=sheet, mixed=mixed
+    )
+    batches = partial(in_batches, frame.cast({pl.Null: pl.String}))
+    return Source(list(names.values()), dialect, batches, "row", typed=False, notes=layout.notes)
+
+
+def _read_sheet(workbook: CalamineWorkbook, asked: str | None) -> tuple[str, list[SheetRow]]:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    names = [sheet.name for sheet in sheets]
+    if asked is not None:
+        if (name := match_column(asked, names)) is None:
+            raise InvalidInputError(
+                f"There is no sheet {quoted(asked)} among {', '.join(map(quoted, names))}."
+            )
+        names = [name]
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        numbered = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
+        if rows := [(n, cells) for n, cells in numbered if any(str(c).strip() for c in cells)]:
+            return name, list(rows)
+    where = "The workbook" if asked is None else f"The sheet {quoted(asked)}"
+    raise InvalidInputError(f"{where} is empty. Send a table with at least one row.")
+
+
+def _value(cell: Any) -> Any:
+    """Undo what a sheet does to values: all numbers are floats, and an empty cell is a string."""
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) <= 2**53 else cell
+    return None if type(cell) is str and not cell.strip() else cell
+
+
+def _as_row(row: SheetRow) -> Row:
+    values = map(_value, row[1])
+    return Row(row[0], ["" if value is None else as_text(value) for value in values])

@@ -71,7 +71,7 @@ class _Upload:
         if not self.rows:
             raise InvalidInputError(f"No row has a value for the target {quoted(roles.target)}.")
         return {
-            name: pl.concat(parts, how="vertical_relaxed") if len(parts) > 1 else parts[0]
+            name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[name].unique()
             for name, parts in kept.items()
         }
 

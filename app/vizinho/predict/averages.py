@@ -1,13 +1,14 @@
 """The weighted mean and median of a query's neighbours."""
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from vizinho.arrays import Floats
+from vizinho.kernels import inlined, kernel, writes
 from vizinho.predict.weighting import MATRIX, TIE, weigh
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@inlined
 def _mean(values: Floats, weights: Floats, count: int, total: float) -> float:
     weighted, low, high = 0.0, values[0], values[0]
     for j in range(count):
@@ -17,7 +18,7 @@ def _mean(values: Floats, weights: Floats, count: int, total: float) -> float:
     return float(min(max(weighted / total, low), high))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _sort(values: Floats, weights: Floats, count: int) -> None:
     """Shellsort both by value: `np.argsort` would allocate per query and take seconds to compile."""
     gap = count
@@ -31,7 +32,7 @@ def _sort(values: Floats, weights: Floats, count: int) -> None:
             values[place], weights[place] = value, weight
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _median(values: Floats, weights: Floats, count: int, total: float) -> float:
     _sort(values, weights, count)
     half, running, j = total / 2, weights[0], 0
@@ -41,18 +42,16 @@ def _median(values: Floats, weights: Floats, count: int, total: float) -> float:
     return float(values[j] if running > half * (1 + TIE) else (values[j] + values[j + 1]) / 2)
 
 
-@njit(
+@kernel(
     types.void(
         MATRIX,
         MATRIX,
         types.int64,
         MATRIX,
         types.boolean,
-        types.float64[:, ::1],
-        types.float64[::1],
+        writes("float64", 2),
+        writes("float64"),
     ),
-    cache=True,
-    nogil=True,
     error_model="numpy",
 )
 def average(

@@ -40,6 +40,11 @@ class Voting(NamedTuple):
         """How many neighbours to fetch: a kernel takes its width from the first one left out."""
         return self.k + (self.weights in KERNELS)
 
+    @property
+    def fits_planes(self) -> bool:
+        """Whether the neighbours must come with their offsets."""
+        return self.task == "regression" and self.aggregator == "linear"
+
 
 class Outcome(NamedTuple):
     """The predictions, and how they came about."""
@@ -62,9 +67,12 @@ def decide(neighbours: Neighbours, voting: Voting) -> Outcome:
     code = CODES[weighting]
 
     if task == "classification":
-        winners, shares = np.empty(queries, targets.dtype), np.empty(weights.shape)
-        vote(distances, row_weights, code, targets, weights, shares, winners)
-        return Outcome(winners, weights, shares)
+        winners, shares = np.empty(queries, np.int64), np.empty(weights.shape)
+        # Fractional labels vote by their bits; adding zero makes -0.0 and 0.0 the same.
+        whole = targets.dtype.kind == "i"
+        labels: Any = targets if whole else (targets + 0.0).view(np.int64)
+        vote(distances, row_weights, code, labels, weights, shares, winners)
+        return Outcome(winners if whole else winners.view(np.float64), weights, shares)
 
     values = np.empty(queries)
     targets = targets.astype(np.float64, copy=False)

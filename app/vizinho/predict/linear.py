@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from vizinho.arrays import Floats
+from vizinho.kernels import inlined, kernel, writes
 from vizinho.predict.weighting import MATRIX
 
 # The penalty on slopes is RIDGE x the mean squared offset / the effective neighbour count. So it
@@ -13,7 +14,7 @@ from vizinho.predict.weighting import MATRIX
 RIDGE = 0.1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inlined
 def _solve(gram: Floats, penalty: float, vector: Floats) -> None:
     """Overwrite `vector` with (gram + penalty I)⁻¹ vector, using gram's upper triangle as scratch."""
     size = len(vector)
@@ -30,7 +31,7 @@ def _solve(gram: Floats, penalty: float, vector: Floats) -> None:
         vector[i] /= gram[i, i]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inlined
 def _gram(matrix: Floats, gram: Floats) -> None:
     """Fill in matrixᵀ matrix. BLAS would round differently from one machine to the next."""
     gram[:] = 0
@@ -42,10 +43,8 @@ def _gram(matrix: Floats, gram: Floats) -> None:
                     gram[a, b] += factor * matrix[row, b]
 
 
-@njit(
-    types.void(MATRIX.copy(ndim=3), MATRIX, MATRIX, types.float64[::1]),
-    cache=True,
-    nogil=True,
+@kernel(
+    types.void(MATRIX.copy(ndim=3), MATRIX, MATRIX, writes("float64")),
     error_model="numpy",
 )
 def fit_planes(offsets: Floats, targets: Floats, weights: Floats, means: Floats) -> None:

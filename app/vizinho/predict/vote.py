@@ -1,22 +1,23 @@
 """The weighted vote among a query's neighbours."""
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
-from vizinho.arrays import Floats, Ints, Targets
+from vizinho.arrays import Floats, Ints
+from vizinho.kernels import inlined, kernel, writes
 from vizinho.predict.weighting import MATRIX, TIE, weigh
 
 # 2**64 over the golden ratio, which spreads evenly spaced labels over a hash table.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _find_leaders(targets: Targets, query: int, bits: int, table: Ints, leaders: Ints) -> None:
+@inlined
+def _find_leaders(targets: Ints, query: int, bits: int, table: Ints, leaders: Ints) -> None:
     """Point each neighbour at the nearest one of its class, in time linear in k."""
     table[:] = -1
     for j in range(len(leaders)):
         label = targets[query, j]
-        slot = np.int64((np.uint64(hash(label)) * _SPREAD) >> np.uint64(64 - bits))
+        slot = np.int64((np.uint64(label) * _SPREAD) >> np.uint64(64 - bits))
         while table[slot] >= 0 and targets[query, table[slot]] != label:
             slot = (slot + 1) & (len(table) - 1)
         if table[slot] < 0:
@@ -24,31 +25,26 @@ def _find_leaders(targets: Targets, query: int, bits: int, table: Ints, leaders:
         leaders[j] = table[slot]
 
 
-@njit(
-    [
-        types.void(
-            MATRIX,
-            MATRIX,
-            types.int64,
-            MATRIX.copy(dtype=label),
-            types.float64[:, ::1],
-            types.float64[:, ::1],
-            label[::1],
-        )
-        for label in (types.int64, types.float64)
-    ],
-    cache=True,
-    nogil=True,
+@kernel(
+    types.void(
+        MATRIX,
+        MATRIX,
+        types.int64,
+        MATRIX.copy(dtype=types.int64),
+        writes("float64", 2),
+        writes("float64", 2),
+        writes("int64"),
+    ),
     error_model="numpy",
 )
 def vote(
     distances: Floats,
     row_weights: Floats,
     code: int,
-    targets: Targets,
+    targets: Ints,
     weights: Floats,
     shares: Floats,
-    winners: Targets,
+    winners: Ints,
 ) -> None:
     """Fill in weights, shares and winners. A tie goes to the nearest neighbour with a say."""
     k = weights.shape[1]

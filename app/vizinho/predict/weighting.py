@@ -4,9 +4,10 @@ import math
 from typing import get_args
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from vizinho.arrays import Floats
+from vizinho.kernels import inlined
 from vizinho.vocabulary import Weighting
 
 CODES = {name: code for code, name in enumerate(get_args(Weighting))}
@@ -21,7 +22,7 @@ NO_ROW_WEIGHTS = np.empty((0, 0))
 MATRIX = types.Array(types.float64, 2, "A", readonly=True)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@inlined
 def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Floats) -> float:
     """Fill `out[query]` with weights whose largest is 1, and return their sum.
 

@@ -1,0 +1,20 @@
+"""How good a dataset's predictions are, how to make them better, and how sure each one is."""
+
+from vizinho.learn.auditing import audit
+from vizinho.learn.calibration import Calibration, calibrate
+from vizinho.learn.dataset import Dataset, Sample
+from vizinho.learn.evaluation import evaluate
+from vizinho.learn.tuner import Tuned, tune
+from vizinho.learn.tuning import Tuning
+
+__all__ = [
+    "Calibration",
+    "Dataset",
+    "Sample",
+    "Tuned",
+    "Tuning",
+    "audit",
+    "calibrate",
+    "evaluate",
+    "tune",
+]

@@ -1,0 +1,48 @@
+"""Features that give the target away."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from vizinho.arrays import Floats, Targets
+from vizinho.learn.dataset import Sample
+from vizinho.tables import Dimension
+from vizinho.vocabulary import Task
+
+MIN_ROWS, MAX_ROWS = 20, 5_000
+# A feature is suspect if, alone, it leaves less than this share of the target's variation.
+UNEXPLAINED = 0.05
+
+
+def leaking_features(rows: Sample, dimensions: list[Dimension], task: Task) -> list[str]:
+    """Name the features by which, once sorted, consecutive rows have nearly the same target."""
+    if rows.size < MIN_ROWS:
+        return []
+    # Shuffled, or a file sorted by its target would make any coarse feature look perfect.
+    rows = rows.take(np.random.default_rng(0).permutation(rows.size)[:MAX_ROWS])
+    targets = rows.targets
+    if task == "regression":
+        targets = targets / (np.abs(targets.astype(np.float64)).max() or 1.0)
+
+    def variation(ordered: Targets) -> float:
+        steps = np.diff(ordered)
+        return float(np.mean(steps != 0 if task == "classification" else steps**2))
+
+    limit = UNEXPLAINED * variation(targets)
+    return [
+        name
+        for name, values in _features(rows.encoded, dimensions)
+        if variation(targets[np.argsort(values, kind="stable")]) < limit
+    ]
+
+
+def _features(encoded: Floats, dimensions: list[Dimension]) -> Iterator[tuple[str, Floats]]:
+    """Yield each feature that can be sorted, as one number a row."""
+    for (column, kind), group in groupby(enumerate(dimensions), lambda d: (d[1].column, d[1].kind)):
+        parts = {index: dimension.part for index, dimension in group}
+        if kind == "category":
+            yield column, encoded[:, list(parts)].argmax(axis=1)
+        elif kind != "text":
+            for index, part in parts.items():
+                yield f"{column}[{part}]" if part else column, encoded[:, index]

@@ -1,0 +1,76 @@
+"""How good predictions are."""
+
+import numpy as np
+
+from vizinho.arrays import Floats, Targets
+from vizinho.learn.dataset import Sample
+from vizinho.models.learning import Score
+from vizinho.predict import Voting
+from vizinho.vocabulary import Task
+
+
+def shares_of(rows: Sample) -> Floats:
+    """Return how much each row counts, summing to 1; alike if none has any weight."""
+    if rows.weights is None or not rows.weights.any():
+        return np.full(rows.size, 1 / rows.size)
+    return np.asarray(rows.weights / rows.weights.sum())
+
+
+def root_mean_square(values: Floats, shares: Floats) -> float:
+    """Return it without squaring anything so small that it vanishes."""
+    unit = np.abs(values).max() or 1.0
+    return float(unit * np.sqrt(np.sum(shares * (values / unit) ** 2)))
+
+
+class Scorer:
+    """Measures predictions for some rows, each counting by its weight."""
+
+    def __init__(self, rows: Sample, task: Task) -> None:
+        self._truth, self._task, self._shares = rows.targets, task, shares_of(rows)
+        self.constant: Targets
+        """The best prediction that ignores the features, as an array of one."""
+        if task == "classification":
+            self._classes, self._codes = np.unique(rows.targets, return_inverse=True)
+            self._support = np.bincount(self._codes, self._shares)
+            self.constant = self._classes[[self._support.argmax()]]
+        else:
+            mean = np.sum(self._shares * rows.targets, keepdims=True)
+            self.constant = mean.clip(rows.targets.min(), rows.targets.max())
+            self._deviation = root_mean_square(rows.targets - self.constant, self._shares)
+
+    def score(self, voting: Voting, predictions: Targets) -> Score:
+        aggregator = voting.aggregator if self._task == "regression" else None
+        return Score(
+            k=voting.k, weights=voting.weights, aggregator=aggregator, **self.measures(predictions)
+        )
+
+    def measures(self, predictions: Targets) -> dict[str, float]:
+        if self._task == "classification":
+            return self._agreement(predictions)
+        errors = np.subtract(predictions, self._truth, dtype=np.float64)
+        rmse = root_mean_square(errors, self._shares)
+        # As in scikit-learn, a constant target has an R² of 1 if it is met and 0 if not.
+        ratio = min(rmse / self._deviation, 1e100) if self._deviation else float(rmse > 0)
+        mae = float(np.sum(self._shares * np.abs(errors)))
+        return {"rmse": rmse, "mae": mae, "r2": 1 - ratio**2}
+
+    def _agreement(self, predictions: Targets) -> dict[str, float]:
+        count, present = len(self._classes), self._support > 0
+        wrong = predictions != self._truth
+        hits = np.bincount(self._codes, self._shares * ~wrong, count)
+        taken_for = np.searchsorted(self._classes, predictions[wrong]).clip(max=count - 1)
+        known = self._classes[taken_for] == predictions[wrong]
+        false_alarms = np.bincount(taken_for, self._shares[wrong] * known, count)
+        hits, support, false_alarms = hits[present], self._support[present], false_alarms[present]
+        measures = {
+            "accuracy": hits.sum() / support.sum(),
+            "balanced_accuracy": np.mean(hits / support),
+            "macro_f1": np.mean(2 * hits / (support + hits + false_alarms)),
+        }
+        # Rounded, so that equally many hits are an equal score in whichever class they fall.
+        return {name: round(float(value), 12) for name, value in measures.items()}
+
+
+def error_of(score: Score) -> float:
+    """Return the figure by which settings are ranked; lower is better."""
+    return 1 - score.accuracy if score.accuracy is not None else score.rmse or 0.0

@@ -1,0 +1,129 @@
+"""A learned distance, as it is stored and applied."""
+
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from vizinho.arrays import Floats, Ints, Mask
+from vizinho.kernels import kernel, reads, writes
+from vizinho.search import Metric
+from vizinho.tables import Dimension, Encoder
+
+HELD_OUT_ONE_IN = 4
+# Far past any stored row, yet small enough that squared distances stay finite.
+LARGEST_TERM = 1e110
+
+
+def is_held_out(ids: NDArray[Any]) -> Mask:
+    """Tell which rows tuning never learns from, so that they can judge and calibrate it.
+
+    It follows from the id alone, and so holds through appends, replacements and further tunings.
+    """
+    digests = np.array([zlib.crc32(str(row_id).encode()) for row_id in ids.tolist()], np.int64)
+    return digests < 2**32 // HELD_OUT_ONE_IN
+
+
+class Term(BaseModel):
+    """The number (value - low) / span for one encoded dimension, and what it adds to a row."""
+
+    column: str
+    part: str
+    low: float
+    """In the column's own units, as is the span, so that a refitted encoder changes nothing."""
+    span: float
+    ramp: bool
+    """Whether it is held between 0 and 1. Ramps add up to any piecewise linear curve."""
+    loadings: dict[int, float]
+    """The factor by which it enters each coordinate."""
+
+
+class Tuning(BaseModel):
+    """A map from encoded rows to coordinates in which Euclidean neighbours predict better."""
+
+    importance: dict[str, float]
+    """Each column's share of the squared distance between rows, largest first."""
+    replaces: Metric
+    """The metric that the dataset had untuned. Under cosine, the map starts from unit vectors."""
+    width: int
+    terms: list[Term]
+    unseen: dict[str, float]
+    """For each category column, the weight of a value that arrives later."""
+
+    def bind(self, encoder: Encoder) -> Callable[[Floats], Floats]:
+        """Return the map for rows from this encoder. A row's result is the same in any batch."""
+        dimensions = units(encoder, self.replaces)
+        places = {(d.column, d.part): place for place, d in enumerate(dimensions)}
+        terms = [term for term in self.terms if (term.column, term.part) in places]
+        known, width = {(term.column, term.part) for term in terms}, self.width
+        for column, part in places:
+            if column in self.unseen and (column, part) not in known:
+                loadings = {width: self.unseen[column]}
+                terms.append(
+                    Term(column=column, part=part, low=0, span=1, ramp=False, loadings=loadings)
+                )
+                width += 1
+
+        sources = np.array([places[term.column, term.part] for term in terms], np.int64)
+        shapes = np.array(
+            [_shape(term, dimensions[source]) for term, source in zip(terms, sources, strict=True)]
+        ).reshape(-1, 4)
+        ends = np.cumsum([0, *(len(term.loadings) for term in terms)])
+        coordinates = np.array([c for term in terms for c in term.loadings], np.uint32)
+        factors = np.array([f for term in terms for f in term.loadings.values()], np.float64)
+        place = self.replaces.place
+
+        def apply(encoded: Floats) -> Floats:
+            out = np.zeros((len(encoded), width))
+            _map(place(encoded), sources, shapes, ends, coordinates, factors, out)
+            return out
+
+        return apply
+
+
+def units(encoder: Encoder, metric: Metric) -> list[Dimension]:
+    """Describe the dimensions that terms read. A unit vector has no raw units to go back to."""
+    if metric.name == "cosine":
+        return [dimension._replace(center=0.0, scale=1.0) for dimension in encoder.dimensions]
+    return encoder.dimensions
+
+
+def _shape(term: Term, dimension: Dimension) -> tuple[float, float, float, float]:
+    """Return the term's low and span in encoded units, and its least and greatest value."""
+    bounds = (0.0, 1.0) if term.ramp else (-LARGEST_TERM, LARGEST_TERM)
+    span = term.span / dimension.scale or np.inf
+    return (term.low - dimension.center) / dimension.scale, span, *bounds
+
+
+@kernel(
+    types.void(
+        types.Array(types.float64, 2, "A", readonly=True),
+        reads("int64"),
+        reads("float64", 2),
+        reads("int64"),
+        reads("uint32"),
+        reads("float64"),
+        writes("float64", 2),
+    ),
+    error_model="numpy",
+)
+def _map(
+    encoded: Floats,
+    sources: Ints,
+    shapes: Floats,
+    ends: Ints,
+    coordinates: NDArray[np.uint32],
+    factors: Floats,
+    out: Floats,
+) -> None:
+    for row in range(len(encoded)):
+        for term in range(len(sources)):
+            value = (encoded[row, sources[term]] - shapes[term, 0]) / shapes[term, 1]
+            value = min(max(value, shapes[term, 2]), shapes[term, 3])
+            if value != 0:
+                for entry in range(np.uint64(ends[term]), np.uint64(ends[term + 1])):
+                    out[row, coordinates[entry]] += value * factors[entry]

@@ -1,0 +1,79 @@
+"""A dataset held in memory, read and encoded by the real code, and some tables to put in it."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from vizinho.formats import open_table
+from vizinho.learn import Sample, tune
+from vizinho.learn.trials import Space
+from vizinho.models.options import TableOptions
+from vizinho.predict import Voting, decide
+from vizinho.search import Metric
+from vizinho.tables import Encoder, infer_schema, read_rows
+
+
+def read(path, **options):
+    options = TableOptions(**options)
+    with open_table(path, options, memory_budget=1 << 30) as source:
+        schema, notes = infer_schema(source, options)
+        return schema, pl.concat(read_rows(source, schema, options, notes))
+
+
+class InMemory:
+    threads = 1
+
+    def __init__(self, schema, frame, metric="euclidean", scaling=None, tuned=None):
+        self.schema, self.frame, self.scaling = schema, frame, scaling
+        self.rows, self.target = frame.height, schema.target
+        self.tuning = tuned.tuning if tuned else None
+        self.metric = tuned.metric if tuned else Metric(metric)
+        self.voting = tuned.voting if tuned else Voting(schema.task, 5, "uniform", "mean")
+        self.encoder = Encoder.fit(schema, frame, scaling, self.metric.name)
+        column = frame[schema.target]
+        self.classes = None if column.dtype.is_numeric() else np.unique(column.to_numpy())
+        weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
+        ids = np.arange(self.rows)
+        self.all = Sample(ids * 3, ids, self.encoder.encode(frame), self.targets(frame), weights)
+        self.search = Space(self, self.all, self.tuning, self.metric).search
+
+    @classmethod
+    def of(cls, frame, task, metric="euclidean", scaling=None, **options):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "table")
+            pl.DataFrame(frame).write_parquet(path)
+            return cls(*read(path, target="y", task=task, **options), metric, scaling)
+
+    def sample(self, limit):
+        return self.all.thinned(limit)
+
+    def labels(self, targets):
+        return (targets if self.classes is None else self.classes[targets]).tolist()
+
+    def targets(self, frame):
+        values = frame[self.target].to_numpy()
+        return values if self.classes is None else np.searchsorted(self.classes, values)
+
+    def tuned(self, seconds=30):
+        """Return the dataset as it is once the result of tuning is stored, and that result."""
+        result = tune(self, seconds, lambda progress: None)
+        return InMemory(self.schema, self.frame, scaling=self.scaling, tuned=result), result
+
+    def predict(self, frame, voting=None):
+        voting = voting or self.voting
+        found = self.search(self.encoder.encode(frame), voting.reach, offsets=voting.fits_planes)
+        return found, decide(found, voting)
+
+
+def table(task, rows, seed=0, noise_columns=4):
+    """y follows a, b and kind, and is noisier where a is positive. The other columns are idle."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(size=(2, rows))
+    kind = rng.choice(["red", "green", "blue"], rows)
+    y = 2 * a + np.sin(2 * b) + (kind == "red") + rng.normal(size=rows) * np.where(a > 0, 1, 0.1)
+    if task == "classification":
+        y = np.array(["low", "middle", "high"])[np.digitize(y, [-0.5, 1.5])]
+    idle = {f"idle{n}": rng.normal(size=rows) for n in range(noise_columns)}
+    return pl.DataFrame({"a": a, "b": b, "kind": kind, **idle, "y": y})

@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bench.servers import Server
+from tests.calls import Api
+
 ROOT = Path(__file__).parents[1]
 
 settings.register_profile(
@@ -18,3 +21,19 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public tables are not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real server with default settings, for the tests that need nothing else."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def api(server):
+    """A client of that server. The test's datasets are deleted after it."""
+    with Api(server.url) as client:
+        yield client
+        for dataset in client.get("/datasets").json()["datasets"]:
+            client.delete(f"/datasets/{dataset['name']}")

@@ -2,22 +2,17 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from vizinho.models.options import FileOptions, Strict, TableOptions
-from vizinho.vocabulary import Aggregator, Kind, Label, MetricName, RowId, Scaling, Task, Weighting
+from vizinho.models.learning import Score
+from vizinho.models.options import Answer, FileOptions, Strict, TableOptions
+from vizinho.vocabulary import Aggregator, Kind, MetricName, RowId, Scaling, Task, Weighting
 
 NAME_PATTERN = r"^\w[\w.-]{0,99}$"
 DatasetName = Annotated[str, Field(pattern=NAME_PATTERN, examples=["houses"])]
 
 # A JSON page is built in memory; an export streams.
 MAX_PAGE_ROWS = 10_000
-
-
-class Answer(BaseModel):
-    """What the server sends. A client keeps working when a later server adds fields."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class DatasetSettings(Strict):
@@ -89,8 +84,6 @@ class Description(Answer):
     id: str | None = None
     """The column that identifies a row, if rows are not simply numbered."""
     row_weight: str | None = None
-    classes: list[Label] | None = None
-    """The labels of a classification, unless there are over 1,000."""
     columns: list[ColumnDescription]
     settings: DatasetSettings
     tuned: bool
@@ -114,6 +107,18 @@ class RowsChanged(Description):
     deleted: int
     first_id: int | None = None
     """Rows sent without ids were numbered from here on."""
+
+
+class TuneResult(Answer):
+    version: int
+    before: Score
+    """The earlier settings, scored on rows that the tuning did not learn from."""
+    after: Score
+    """The new settings, scored on the same rows."""
+    settings: DatasetSettings
+    importance: dict[str, float]
+    """Each column's share of the learned distance; empty if the plain distance did as well."""
+    notes: list[str]
 
 
 class RowIds(Strict):

@@ -1,4 +1,4 @@
-"""The options that say how a file is read."""
+"""The bases of every model, and the options that say how a file is read."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,6 +9,12 @@ class Strict(BaseModel):
     """Refuses unknown fields, so that a typo never runs on a default."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Answer(BaseModel):
+    """What the server sends. A client keeps working when a later server adds fields."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class FileOptions(Strict):

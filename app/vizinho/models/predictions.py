@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, Json, WithJsonSchema
 
-from vizinho.models.datasets import Answer, DatasetName
-from vizinho.models.options import FileOptions, Strict
+from vizinho.models.datasets import DatasetName
+from vizinho.models.options import Answer, FileOptions, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Task, Weighting
 
 # Only the dataset knows what its instances hold, so its encoder checks them, in one pass.
@@ -42,7 +42,7 @@ class PredictOptions(Strict):
     novelty: bool = False
     """Add how unlike the stored rows each instance is, from 0 to 1."""
     where: dict[str, Any] | None = None
-    """Only matching rows vote: a value, or `eq`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`, by column."""
+    """Only matching rows vote. By column: a value, or `eq`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`."""
 
 
 class PredictRequest(PredictOptions):

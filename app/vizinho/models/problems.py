@@ -1,6 +1,6 @@
 """The body of every error (RFC 9457)."""
 
-from vizinho.models.datasets import Answer
+from vizinho.models.options import Answer
 
 
 class Fault(Answer):

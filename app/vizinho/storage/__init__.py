@@ -1,6 +1,7 @@
 """Versions of datasets in SQLite or PostgreSQL. What the stored bytes mean is not its concern."""
 
+from vizinho.storage.copying import copy_datasets
 from vizinho.storage.store import Store
 from vizinho.storage.transactions import Chunk, Reader, Writer
 
-__all__ = ["Chunk", "Reader", "Store", "Writer"]
+__all__ = ["Chunk", "Reader", "Store", "Writer", "copy_datasets"]

@@ -32,7 +32,8 @@ class Store:
 
     def version(self, name: str) -> int | None:
         with self._explained(), self._database.reading() as connection:
-            return connection.scalar(VERSION, {"name": name})
+            version: int | None = connection.scalar(VERSION, {"name": name})
+        return version
 
     def peek_version(self, name: str) -> int | None:
         """Return `version` in microseconds. For an embedded store, and from one thread only."""

@@ -1,0 +1,63 @@
+"""Puts the application together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from vizinho.api import problems, schema, v2
+from vizinho.api.access import Gate
+from vizinho.api.logs import log_requests
+from vizinho.api.metrics import Metrics
+from vizinho.api.predictor import DirectRoute
+from vizinho.api.routes import console, datasets, health, learning, predictions, rows
+from vizinho.api.service import Service
+from vizinho.api.traffic import Traffic
+from vizinho.errors import VizinhoError
+from vizinho.settings import Settings
+
+DESCRIPTION = """Upload a labelled table, then ask for a class or a number from its K nearest rows.
+
+To try the examples, first run `PUT /datasets/{name}` with `price` as its `target`."""
+
+
+def create_app(settings: Settings) -> ASGIApp:
+    """Open the store, and return the application with its layers, the outermost last."""
+    service = Service(settings)
+    routes = _routes(service)
+    metrics = routes.state.metrics = Metrics(service)
+    app: ASGIApp = Gate(DirectRoute(routes, service), settings)
+    if settings.cors_origins:
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition"],
+        )
+    return Traffic(app, [metrics.count, log_requests] if settings.access_log else [metrics.count])
+
+
+def _routes(service: Service) -> FastAPI:
+    handled = (VizinhoError, RequestValidationError, HTTPException, ClientDisconnect, Exception)
+    app = FastAPI(
+        title="vizinho",
+        version=version("vizinho"),
+        description=DESCRIPTION,
+        lifespan=lambda _: service.running(),
+        exception_handlers=dict.fromkeys(handled, problems.handle),
+        responses=schema.ERRORS,
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.service = service
+    for subject in (datasets, predictions, rows, learning, v2, health, console):
+        app.include_router(subject.router)
+    schema.complete(app)
+    return app

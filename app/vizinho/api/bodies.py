@@ -1,0 +1,130 @@
+"""Request bodies, read within a limit and whatever their `Content-Type` says."""
+
+import asyncio
+import codecs
+import errno
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar, get_origin
+
+from fastapi import Request
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.types import Message, Receive, Scope
+
+from vizinho.api.problems import invalid
+from vizinho.errors import DiskFullError, InvalidInputError, TooLargeError
+from vizinho.settings import Settings
+
+# Bodies that only carry options.
+MAX_OPTIONS_BYTES = 2**20
+# A sender that stalls must not keep its place in the queue for ever.
+STALL_SECONDS = 60
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def too_large(limit: int, setting: str) -> TooLargeError:
+    return TooLargeError(f"The body is past the limit of {limit} bytes ({setting}).")
+
+
+def limited(scope: Scope, receive: Receive, limit: int, setting: str, read: int = 0) -> Request:
+    """Return a request whose body is refused as soon as it is known to be past `limit`."""
+
+    async def counted() -> Message:
+        nonlocal read
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"No data came for {STALL_SECONDS} seconds") from None
+        read += len(message.get("body", b""))
+        if read > limit:
+            raise too_large(limit, setting)
+        return message
+
+    request = Request(scope, counted)
+    if max(read, int(request.headers.get("content-length", 0))) > limit:
+        raise too_large(limit, setting)
+    return request
+
+
+def parse_json(model: type[Model], body: bytes) -> Model:
+    try:
+        return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValidationError as error:
+        raise invalid(error, "body") from None
+
+
+async def read_options(request: Request, model: type[Model]) -> Model:
+    """Read a small JSON body. None at all means the defaults."""
+    body = await limited(request.scope, request.receive, MAX_OPTIONS_BYTES, "for options").body()
+    return parse_json(model, body or b"{}")
+
+
+async def save_file(request: Request, settings: Settings, file: Path) -> FormData:
+    """Write the body, or a browser form's `file`, to disk. Return the form's other fields."""
+    request = limited(
+        request.scope, request.receive, settings.max_upload_bytes, "`max_upload_bytes`"
+    )
+    with file.open("wb") as sink:
+        if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            async for piece in request.stream():
+                sink.write(piece)
+            return FormData()
+        async with request.form(max_files=1) as form:
+            if not isinstance(upload := form.get("file"), UploadFile):
+                raise InvalidInputError("The form needs the table as a file, in the field `file`.")
+            await asyncio.to_thread(shutil.copyfileobj, upload.file, sink)
+            # A browser sends the fields that were left blank, too.
+            return FormData([pair for pair in form.multi_items() if pair[0] != "file" and pair[1]])
+
+
+def with_fields(options: BaseModel, form: FormData, model: type[Model]) -> Model:
+    """Return the options of the query with those of a form on top."""
+    if not form and isinstance(options, model):
+        return options
+    lists = {
+        name for name, field in model.model_fields.items() if get_origin(field.annotation) is list
+    }
+    fields = {name: form.getlist(name) if name in lists else form[name] for name in form}
+    try:
+        return model.model_validate(options.model_dump(round_trip=True) | fields)
+    except ValidationError as error:
+        raise invalid(error, "query") from None
+
+
+class Scratch:
+    """This process's folder for bodies on their way in and answers on their way out."""
+
+    def __init__(self, root: Path) -> None:
+        # A free lock means that its process died, and left its files behind.
+        for lock in root.glob("*.lock"):
+            with suppress(Timeout, OSError), FileLock(lock, blocking=False):
+                shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+                lock.unlink(missing_ok=True)
+        self._folder = root / secrets.token_hex(8)
+        self._lock = FileLock(self._folder.with_suffix(".lock"), thread_local=False)
+        self._lock.acquire()
+
+    @contextmanager
+    def file(self) -> Iterator[Path]:
+        """Give a path in a folder of its own, which is removed afterwards."""
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+                yield Path(folder) / "body"
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise DiskFullError from error
+            raise
+
+    def close(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._lock.release()

@@ -1,0 +1,118 @@
+"""Create, describe, change and delete datasets."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from vizinho.api.bodies import read_options, save_file, with_fields
+from vizinho.api.schema import NO_QUERY, Name, file_body, json_body
+from vizinho.api.service import TheService
+from vizinho.catalog import reads, writes
+from vizinho.catalog.description import describe, describe_all
+from vizinho.models.datasets import (
+    DatasetList,
+    Description,
+    FormOptions,
+    Preview,
+    PreviewOptions,
+    SettingsChange,
+    UploadOptions,
+)
+from vizinho.models.options import Strict
+
+router = APIRouter(tags=["datasets"])
+
+
+def _form_body() -> dict[str, Any]:
+    schema = FormOptions.model_json_schema()
+    schema["properties"]["file"] = {"type": "string", "format": "binary"}
+    schema["required"].append("file")
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
+@router.put(
+    "/datasets/{name}",
+    response_model_exclude_none=True,
+    responses={201: {"model": Description, "description": "Created"}},
+    openapi_extra=file_body(),
+)
+async def upload(
+    name: Name,
+    options: Annotated[UploadOptions, Query()],
+    request: Request,
+    response: Response,
+    service: TheService,
+) -> Description:
+    """Create or replace a dataset from a table, or from raw `features` and `targets`."""
+    with service.writing.place(), service.scratch.file() as file:
+        options = with_fields(
+            options, await save_file(request, service.settings, file), UploadOptions
+        )
+        description, is_new = await service.writing.run(
+            writes.upload, service.catalog, name, file, options
+        )
+    response.status_code = 201 if is_new else 200
+    return description
+
+
+@router.post(
+    "/datasets",
+    status_code=201,
+    response_model_exclude_none=True,
+    dependencies=NO_QUERY,
+    openapi_extra=_form_body(),
+)
+async def upload_form(request: Request, service: TheService) -> Description:
+    """Create a dataset from a browser form. A name that is taken is a 409."""
+    with service.writing.place(), service.scratch.file() as file:
+        form = with_fields(Strict(), await save_file(request, service.settings, file), FormOptions)
+        description, _ = await service.writing.run(
+            writes.upload, service.catalog, form.name, file, form, replace=False
+        )
+    return description
+
+
+@router.get("/datasets", response_model_exclude_none=True, dependencies=NO_QUERY)
+async def list_datasets(service: TheService) -> DatasetList:
+    """Describe every dataset."""
+    return await service.reading.queue(describe_all, service.catalog)
+
+
+@router.get("/datasets/{name}", response_model_exclude_none=True, dependencies=NO_QUERY)
+async def describe_dataset(name: Name, service: TheService) -> Description:
+    """Describe a dataset, with every guess that was made about it."""
+    return describe(await service.current(name))
+
+
+@router.patch(
+    "/datasets/{name}",
+    response_model_exclude_none=True,
+    dependencies=NO_QUERY,
+    openapi_extra=json_body(SettingsChange),
+)
+async def change_settings(name: Name, request: Request, service: TheService) -> Description:
+    """Change settings, with no new upload."""
+    change = await read_options(request, SettingsChange)
+    return await service.writing.queue(writes.change_settings, service.catalog, name, change)
+
+
+@router.delete("/datasets/{name}", status_code=204, dependencies=NO_QUERY)
+async def delete_dataset(name: Name, service: TheService) -> None:
+    """Delete a dataset and its rows."""
+    await service.writing.queue(service.catalog.delete, name)
+
+
+@router.post("/preview", openapi_extra=file_body())
+async def preview(
+    options: Annotated[PreviewOptions, Query()], request: Request, service: TheService
+) -> Preview:
+    """Show a file's columns and first rows, to choose a target by. Nothing is stored."""
+    with service.writing.place(), service.scratch.file() as file:
+        options = with_fields(
+            options, await save_file(request, service.settings, file), PreviewOptions
+        )
+        return await service.writing.run(
+            reads.preview, file, options, service.settings.memory_budget
+        )

@@ -1,0 +1,99 @@
+"""How good is it, make it better, which labels look wrong."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+
+from vizinho import learn
+from vizinho.api.bodies import read_options
+from vizinho.api.problems import problem_for
+from vizinho.api.schema import NO_QUERY, Name, json_body
+from vizinho.api.service import Service, TheService
+from vizinho.catalog.writes import tune_dataset
+from vizinho.models.datasets import TuneResult
+from vizinho.models.learning import (
+    Audit,
+    AuditRequest,
+    EvaluateRequest,
+    Evaluation,
+    Progress,
+    TuneRequest,
+)
+
+JSON_LINES = "application/x-ndjson"
+
+router = APIRouter(tags=["learning"], dependencies=NO_QUERY)
+
+
+@router.post("/datasets/{name}/evaluate", openapi_extra=json_body(EvaluateRequest))
+async def evaluate(name: Name, request: Request, service: TheService) -> Evaluation:
+    """Score every k, weighting and aggregator by leave-one-out. Nothing is changed."""
+    asked = await read_options(request, EvaluateRequest)
+    return await service.learning.queue(
+        service.catalog.using, name, lambda snapshot: learn.evaluate(snapshot, asked)
+    )
+
+
+@router.post(
+    "/datasets/{name}/tune",
+    response_model=TuneResult,
+    response_model_exclude_none=True,
+    responses={200: {"content": {JSON_LINES: {}}}},
+    openapi_extra=json_body(TuneRequest),
+)
+async def tune(name: Name, request: Request, service: TheService) -> TuneResult | Response:
+    """Learn a distance, k, weighting and aggregator, and store them as the dataset's settings.
+
+    With `Accept: application/x-ndjson` the answer is a line of `{"progress": …}` now and then,
+    and last a line of `{"result": …}` or `{"error": …}`. Hanging up then cancels the tuning.
+    """
+    seconds = (await read_options(request, TuneRequest)).seconds
+    if JSON_LINES not in request.headers.get("accept", ""):
+        return await service.learning.queue(
+            tune_dataset, service.catalog, name, seconds, lambda _: None
+        )
+    await service.current(name)
+    return StreamingResponse(_tuning_lines(service, name, seconds), media_type=JSON_LINES)
+
+
+@router.post("/datasets/{name}/audit", openapi_extra=json_body(AuditRequest))
+async def audit(name: Name, request: Request, service: TheService) -> Audit:
+    """List the rows whose neighbours most disagree with their target."""
+    asked = await read_options(request, AuditRequest)
+    return await service.learning.queue(
+        service.catalog.using, name, lambda snapshot: learn.audit(snapshot, asked)
+    )
+
+
+async def _tuning_lines(service: Service, name: str, seconds: float) -> AsyncIterator[bytes]:
+    loop, hung_up = asyncio.get_running_loop(), threading.Event()
+    steps: asyncio.Queue[Progress | None] = asyncio.Queue()
+
+    def report(progress: Progress) -> None:
+        if hung_up.is_set():
+            raise ClientDisconnect
+        loop.call_soon_threadsafe(steps.put_nowait, progress)
+
+    tuning = asyncio.create_task(
+        service.learning.queue(tune_dataset, service.catalog, name, seconds, report)
+    )
+    tuning.add_done_callback(lambda _: steps.put_nowait(None))
+    try:
+        while progress := await steps.get():
+            yield _line("progress", progress)
+        yield _line("result", await tuning)
+    except Exception as error:
+        yield _line("error", problem_for(error))
+    finally:
+        hung_up.set()
+        tuning.cancel()
+
+
+def _line(kind: str, content: BaseModel) -> bytes:
+    return orjson.dumps({kind: content.model_dump(exclude_none=True)}) + b"\n"

@@ -1,0 +1,71 @@
+"""Predict for JSON instances, or for a file of them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from vizinho.api.access import check_options
+from vizinho.api.bodies import save_file, with_fields
+from vizinho.api.predictor import predict_json
+from vizinho.api.schema import NO_QUERY, Name, file_body, json_body
+from vizinho.api.service import TheService
+from vizinho.api.traffic import PREDICTED
+from vizinho.catalog.scoring import score
+from vizinho.models.predictions import PredictRequest, PredictResponse, ScoreOptions
+
+router = APIRouter(tags=["predictions"])
+
+PIECE_BYTES = 2**20
+
+
+@router.post(
+    "/predict",
+    response_model=PredictResponse,
+    dependencies=NO_QUERY,
+    openapi_extra=json_body(PredictRequest),
+)
+async def predict(request: Request, service: TheService) -> Response:
+    """Predict a class or a number for each instance, from its k nearest rows."""
+    body = await predict_json(service, request.scope, request.receive)
+    return Response(body, media_type="application/json")
+
+
+@router.post(
+    "/datasets/{name}/predict",
+    response_class=Response,
+    responses={200: {"description": "The file with its predictions", "content": {"*/*": {}}}},
+    openapi_extra=file_body("area,bedrooms,district\n80,2,Pinheiros\n55,1,Mooca\n"),
+)
+async def score_file(
+    name: Name, options: Annotated[ScoreOptions, Query()], request: Request, service: TheService
+) -> Response:
+    """Return a file's rows with a `prediction` column, in the format and dialect it came in."""
+    settings = service.settings
+    with service.predicting.place(), service.scratch.file() as file:
+        options = with_fields(options, await save_file(request, settings, file), ScoreOptions)
+        check_options(request.scope, options)
+        # The answer is whole on disk before it is sent, so a bad last row is still a clear error.
+        out = file.with_name("answer")
+        media_type, request.scope[PREDICTED] = await service.predicting.run(
+            service.catalog.using,
+            name,
+            lambda snapshot: score(snapshot, file, options, settings, out),
+        )
+        return _sent_from(out, media_type)
+
+
+def _sent_from(file: Path, media_type: str) -> Response:
+    """Return a response that outlives the file's name."""
+    headers = {"Content-Length": str(size := file.stat().st_size)}
+    if size <= PIECE_BYTES:
+        return Response(file.read_bytes(), media_type=media_type)
+    return StreamingResponse(_pieces(file.open("rb")), headers=headers, media_type=media_type)
+
+
+def _pieces(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while piece := file.read(PIECE_BYTES):
+            yield piece

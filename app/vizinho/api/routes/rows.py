@@ -1,0 +1,58 @@
+"""Read, export, append and delete a dataset's rows."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from vizinho.api.bodies import save_file, with_fields
+from vizinho.api.schema import Name, file_body
+from vizinho.api.service import TheService
+from vizinho.catalog import reads, writes
+from vizinho.models.datasets import RowIds, RowsChanged, RowsPage, RowsQuery
+from vizinho.models.options import FileOptions
+
+router = APIRouter(tags=["rows"])
+
+EXPORTS: dict[str, Any] = {dialect.media_type: {} for dialect in reads.EXPORT_DIALECTS.values()}
+
+
+@router.get("/datasets/{name}/rows", response_model=RowsPage, responses={200: {"content": EXPORTS}})
+async def get_rows(
+    name: Name, query: Annotated[RowsQuery, Query()], service: TheService
+) -> Response:
+    """Page through the rows, pick some by id, or export them all."""
+    queue, using = service.reading.queue, service.catalog.using
+    if query.format == "json":
+        page = await queue(
+            using, name, lambda snapshot: reads.page(snapshot, query).model_dump_json()
+        )
+        return Response(page, media_type="application/json")
+    return StreamingResponse(
+        await queue(using, name, lambda snapshot: reads.export(snapshot, query)),
+        media_type=reads.EXPORT_DIALECTS[query.format].media_type,
+        headers={
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}.{query.format}"
+        },
+    )
+
+
+@router.post("/datasets/{name}/rows", response_model_exclude_none=True, openapi_extra=file_body())
+async def append_rows(
+    name: Name, options: Annotated[FileOptions, Query()], request: Request, service: TheService
+) -> RowsChanged:
+    """Append rows, in any upload format. A known id replaces its row, so retries are safe."""
+    with service.writing.place(), service.scratch.file() as file:
+        options = with_fields(
+            options, await save_file(request, service.settings, file), FileOptions
+        )
+        return await service.writing.run(writes.append, service.catalog, name, file, options)
+
+
+@router.delete("/datasets/{name}/rows", response_model_exclude_none=True)
+async def delete_rows(
+    name: Name, rows: Annotated[RowIds, Query()], service: TheService
+) -> RowsChanged:
+    """Delete rows. If one of the ids is unknown, none is deleted."""
+    return await service.writing.queue(writes.delete_rows, service.catalog, name, rows.id)

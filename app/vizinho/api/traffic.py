@@ -1,0 +1,84 @@
+"""Gives each request an id, and notes it for the access log and the metrics."""
+
+import asyncio
+import itertools
+import re
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# What a route leaves in the scope to be noted.
+PREDICTED = "vizinho.predicted"
+ROUTE = "vizinho.route"
+
+# Requests are logged and counted in batches, at a small part of the cost of doing each alone.
+FLUSH_SECONDS = 0.1
+CALLERS_ID = re.compile(rb"[\w.:-]{1,128}")
+
+
+class Served(NamedTuple):
+    """One request. Its query string and body are left out, as they may hold row values."""
+
+    time: float
+    request_id: str
+    method: str
+    path: str
+    route: str
+    status: int
+    seconds: float
+    rows: int
+
+
+class Traffic:
+    """Hands batches of served requests to its listeners."""
+
+    def __init__(self, app: ASGIApp, listeners: list[Callable[[list[Served]], None]]) -> None:
+        self._app = app
+        self._listeners = listeners
+        self._served: list[Served] = []
+        self._prefix = secrets.token_hex(6).encode()
+        self._numbers = itertools.count()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return self._flush()
+        started, status = time.perf_counter(), 500
+        request_id = dict(scope["headers"]).get(b"x-request-id")
+        if not (request_id and CALLERS_ID.fullmatch(request_id)):
+            request_id = b"%s-%x" % (self._prefix, next(self._numbers))
+
+        def send_with_id(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if "status" in message:
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+            return send(message)
+
+        try:
+            return await self._app(scope, receive, send_with_id)
+        finally:
+            if not self._served:
+                asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush)
+            route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
+            seconds, rows = time.perf_counter() - started, scope.get(PREDICTED, 0)
+            self._served.append(
+                Served(
+                    time.time(),
+                    request_id.decode(),
+                    scope["method"],
+                    scope["path"],
+                    route,
+                    status,
+                    seconds,
+                    rows,
+                )
+            )
+
+    def _flush(self) -> None:
+        served, self._served = self._served, []
+        for listener in self._listeners:
+            listener(served)

@@ -1,0 +1,145 @@
+"""The datasets that this process serves, kept in step with the store."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+import polars as pl
+
+from vizinho.catalog.cluster import Cluster
+from vizinho.catalog.draft import Draft
+from vizinho.catalog.rows import StoredRows
+from vizinho.catalog.shard import Engine, Shard
+from vizinho.catalog.snapshot import Snapshot
+from vizinho.catalog.version import Version, no_dataset
+from vizinho.errors import DamagedError, StaleError, VizinhoError
+from vizinho.settings import Settings
+from vizinho.storage import Reader, Store
+
+# Work is repeated when a delete overtakes it; past this many times the caller gets a 503.
+ATTEMPTS = 8
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    """Loads versions and publishes them. Every method but `loaded` may block."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store(settings.store_url)
+        # Polars counts the CPUs that a container's quota allows, which `os` does not.
+        threads = settings.threads or max(1, pl.thread_pool_size() // settings.workers)
+        self._engine = Engine(self.store, settings.search == "auto", threads)
+        self.loaded: dict[str, Snapshot] = {}
+        self._damaged: dict[str, tuple[int, str]] = {}
+        self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def current(self, name: str) -> Snapshot:
+        """Return a snapshot with every write that was acknowledged before this call."""
+        version = self.store.version(name)
+        if version is None:
+            raise no_dataset(name)
+        if not self._has(name, version):
+            with self._loading[name]:
+                if not self._has(name, version):
+                    with self.store.read(name) as reader:
+                        return self._catch_up(reader, reader.version)
+        return self.loaded.get(name) or self.current(name)
+
+    def using(self, name: str, work: Callable[[Snapshot], Result]) -> Result:
+        """Do `work` on the current snapshot, and on a later one if a write overtakes it."""
+        for _ in range(ATTEMPTS - 1):
+            with suppress(StaleError):
+                return work(self.current(name))
+        return work(self.current(name))
+
+    def sync(self) -> None:
+        """Load what other processes wrote and let go of what they deleted."""
+        held = dict(self.loaded)
+        versions = self.store.versions()
+        for name in held.keys() - versions.keys():
+            with self._loading[name]:
+                if self.loaded.get(name) is held[name]:
+                    del self.loaded[name]
+        for name, version in versions.items():
+            if not self._has(name, version):
+                # One dataset's trouble is told to those who ask for it; the others still serve.
+                with suppress(VizinhoError):
+                    self.current(name)
+
+    @contextmanager
+    def editing(self, name: str) -> Iterator[tuple[Snapshot, Draft]]:
+        """Lock a dataset, and give its latest snapshot with a draft of the next version."""
+        with self.store.write(name) as writer:
+            if not writer.exists:
+                raise no_dataset(name)
+            with self._loading[name]:
+                snapshot = self._catch_up(writer, writer.version - 1)
+            room = self.room_for(name)
+            yield snapshot, Draft(writer, snapshot.manifest, snapshot.table, snapshot.space, room)
+
+    def publish(self, draft: Draft) -> Snapshot:
+        """Build the draft's snapshot and only then commit, so that readers here never wait."""
+        name = draft.manifest.name
+        snapshot = self._load(draft.finish(), draft.writer)
+        with self._loading[name]:
+            draft.writer.commit()
+            self.loaded[name] = snapshot
+        return snapshot
+
+    def delete(self, name: str) -> None:
+        with self.store.write(name) as writer:
+            if not writer.exists:
+                raise no_dataset(name)
+            writer.clear()
+            writer.put_manifest(None)
+            with self._loading[name]:
+                writer.commit()
+                self.loaded.pop(name, None)
+
+    def room_for(self, name: str) -> int:
+        """Return how much of the memory budget the other datasets leave to this one."""
+        others = [
+            held.manifest for held in list(self.loaded.values()) if held.manifest.name != name
+        ]
+        taken = sum(other.rows * other.footprint for other in others if other.shards == 1)
+        return self.settings.memory_budget // self.settings.workers - taken
+
+    def _has(self, name: str, version: int) -> bool:
+        snapshot = self.loaded.get(name)
+        return snapshot is not None and snapshot.manifest.version == version
+
+    def _catch_up(self, reader: Reader, version: int) -> Snapshot:
+        name = reader.name
+        earlier = self.loaded.get(name)
+        if earlier and earlier.manifest.version == version:
+            return earlier
+        if self._damaged.get(name, (None,))[0] != version:
+            try:
+                stored = Version.read(reader, earlier.version if earlier else None)
+                snapshot = self.loaded[name] = self._load(stored, reader)
+                return snapshot
+            except DamagedError as error:
+                log.error("Dataset '%s' is damaged: %s", name, error)
+                self._damaged[name] = version, error.detail
+        raise DamagedError(
+            f"Dataset '{name}' is damaged in the database: {self._damaged[name][1]}. "
+            "Upload it again, delete it, or restore a backup."
+        )
+
+    def _load(self, version: Version, reader: Reader) -> Snapshot:
+        earlier = self.loaded.get(reader.name)
+        held = earlier.shards if earlier else None
+        if version.manifest.shards > 1:
+            cluster = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
+            return Snapshot(self._engine, version, cluster)
+        stored = StoredRows(reader, version.manifest)
+        shard = Shard.load(
+            self._engine, version, stored, 0, held if isinstance(held, Shard) else None
+        )
+        return Snapshot(self._engine, version, shard)

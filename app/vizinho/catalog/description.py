@@ -1,0 +1,75 @@
+"""A dataset as its users see it."""
+
+import polars as pl
+
+from vizinho.catalog.catalog import Catalog
+from vizinho.catalog.snapshot import Snapshot
+from vizinho.errors import DamagedError, NotFoundError
+from vizinho.models.datasets import (
+    ColumnDescription,
+    DatasetList,
+    DatasetSettings,
+    Description,
+    UnreadableDataset,
+)
+from vizinho.tables import Column, default_scaling
+
+
+def describe(snapshot: Snapshot) -> Description:
+    manifest, table, model = snapshot.manifest, snapshot.table, snapshot.version.model
+    dtypes, categories = table.dtypes(), snapshot.encoder.categories
+    importance = model.tuning.importance if model.tuning else {}
+
+    def describe_column(column: Column) -> ColumnDescription:
+        if column.kind == "ignored":
+            return ColumnDescription(name=column.name, kind=column.kind, reason=column.reason)
+        dtype = dtypes[column.name]
+        return ColumnDescription(
+            name=column.name,
+            kind=column.kind,
+            missing=manifest.missing.get(column.name, 0),
+            values=categories.get(column.name),
+            size=dtype.size if isinstance(dtype, pl.Array) else None,
+            importance=importance.get(column.name),
+        )
+
+    return Description(
+        name=manifest.name,
+        version=manifest.version,
+        rows=manifest.rows,
+        task=table.task,
+        target=table.target,
+        id=table.id,
+        row_weight=table.row_weight,
+        columns=[describe_column(column) for column in table.columns],
+        settings=_settings_in_force(snapshot),
+        tuned=model.untuned is not None,
+        notes=list(manifest.notes),
+    )
+
+
+def _settings_in_force(snapshot: Snapshot) -> DatasetSettings:
+    settings, voting, metric = snapshot.manifest.settings, snapshot.voting, snapshot.metric
+    scaling = "none" if metric.name == "haversine" else default_scaling(snapshot.table)
+    return settings.model_copy(
+        update={
+            "k": voting.k,
+            "weights": voting.weights,
+            "aggregator": voting.aggregator,
+            "metric": metric.name,
+            "p": metric.p if metric.name == "minkowski" else None,
+            "scaling": settings.scaling or scaling,
+        }
+    )
+
+
+def describe_all(catalog: Catalog) -> DatasetList:
+    datasets: list[Description | UnreadableDataset] = []
+    for name in sorted(catalog.store.versions()):
+        try:
+            datasets.append(describe(catalog.current(name)))
+        except DamagedError as error:
+            datasets.append(UnreadableDataset(name=name, error=error.detail))
+        except NotFoundError:
+            continue
+    return DatasetList(datasets=datasets)

@@ -1,0 +1,45 @@
+"""Runs the application under uvicorn."""
+
+import gc
+from functools import partial
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from vizinho.api import create_app, logs
+from vizinho.settings import Settings
+from vizinho.storage import Store
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or Ctrl-C, then let the requests in flight finish."""
+    # A store that cannot be opened is one clear error here, not a traceback from each worker.
+    Store(settings.store_url).close()
+    config = uvicorn.Config(
+        partial(_worker_app, settings),
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        log_config=logs.CONFIG,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        # Longer than a load balancer's idle timeout, so that it never reuses a closing connection.
+        timeout_keep_alive=75,
+        timeout_worker_healthcheck=60,
+    )
+    if settings.workers == 1:
+        uvicorn.Server(config).run()
+    else:
+        # `uvicorn.run` would want an import string, which cannot carry the settings.
+        Multiprocess(config, sockets=[config.bind_socket()]).run()
+
+
+def _worker_app(settings: Settings) -> ASGIApp:
+    app = create_app(settings)
+    # Otherwise each full collection walks the libraries' objects, and stalls a request.
+    gc.freeze()
+    return app

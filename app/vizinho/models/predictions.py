@@ -42,7 +42,7 @@ class PredictOptions(Strict):
     novelty: bool = False
     """Add how unlike the stored rows each instance is, from 0 to 1."""
     where: dict[str, Any] | None = None
-    """Only matching rows vote. By column: a value, or `eq`, `ne`, `in`, `gt`, `gte`, `lt`, `lte`."""
+    """Only matching rows vote. By column: a value, or `ne`, `in`, `gt`, `gte`, `lt` and `lte`."""
 
 
 class PredictRequest(PredictOptions):

@@ -1,7 +1,7 @@
 """The rows of a delimited file, streamed: Polars reads the regular blocks, Python the odd ones."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -17,7 +17,7 @@ from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
 from vizinho.formats.layout import REPEATED_HEADER, Layout, ragged
 from vizinho.formats.rows import Row, is_figure
 from vizinho.formats.source import BATCH_CELLS, LINE
-from vizinho.formats.splitting import GAPS, SPACES, split_lines
+from vizinho.formats.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.text import undecodable
 
 LARGEST_BLOCK = 8 << 20
@@ -108,8 +108,9 @@ class Body:
                         read_lines(io.BytesIO(block), self.budget, line),
                         read_lines(file, self.budget, line + count),
                     )
-                    rows, line = split_lines(lines, count, self.delimiter, line)
-                    yield self._sort_out(rows)
+                    rows = list(split_rows(lines, count, self.delimiter, line))
+                    yield self._sort_out(filter(Row.has_text, rows))
+                    line = rows[-1].line + rows[-1].span
                 start = file.tell()
 
     def _read_block(self, file: BinaryIO, size: int) -> bytes:
@@ -166,7 +167,7 @@ class Body:
                 return None
         return frame
 
-    def _sort_out(self, rows: list[Row]) -> tuple[pl.DataFrame, list[Row]]:
+    def _sort_out(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
         width = self.layout.width
         kept, strays = [], []
         for row in rows:

@@ -12,11 +12,12 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats.blocks import Body, read_lines
 from vizinho.formats.budget import Budget
+from vizinho.formats.delimiters import MARKS, detect_delimiter, named_delimiter
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.layout import SAMPLE_ROWS, find_layout
 from vizinho.formats.rows import Row
 from vizinho.formats.source import LINE, Source
-from vizinho.formats.splitting import MARKS, detect_delimiter, named_delimiter, split_lines
+from vizinho.formats.splitting import split_rows
 from vizinho.models.options import FileOptions
 
 _SAMPLE_BYTES = 1 << 18
@@ -40,7 +41,9 @@ def open_delimited(
             lines[0] = "\n"
         asked = options.delimiter or (hint and hint[1])
         delimiter = named_delimiter(asked) if asked else detect_delimiter(lines, expected)
-        rows, _ = split_lines(chain(lines, following), len(lines), delimiter, 1)
+        rows = list(
+            filter(Row.has_text, split_rows(chain(lines, following), len(lines), delimiter))
+        )
         budget.check_width(max((len(row.cells) for row in rows), default=0))
         _refuse_joined_lines(lines, rows, expected)
         layout = find_layout(rows, options.header, expected, "line")
@@ -79,13 +82,10 @@ def _sample(lines: Iterator[str]) -> list[str]:
     sample: list[str] = []
     size = filled = 0
     for line in lines:
-        if line.isspace():
-            sample.append("\n")
-            continue
         sample.append(line)
         size += len(line)
-        filled += 1
-        if filled >= SAMPLE_ROWS or (size > _SAMPLE_BYTES and filled >= _FEWEST_SAMPLE_LINES):
+        filled += bool(line.strip(MARKS + " \r\n"))
+        if filled >= SAMPLE_ROWS or (size > _SAMPLE_BYTES and len(sample) > _FEWEST_SAMPLE_LINES):
             break
     return sample or ["\n"]
 

@@ -12,6 +12,7 @@ _TOTAL = re.compile(
     r"( geral| general| général)?\s?:?|合计|合計",
     re.IGNORECASE,
 )
+_CREDIT = re.compile(r"(sources?|notes?|fontes?|notas?|fuente|quelle|obs)\s?[:.]|```|\x1a", re.I)
 _REMARK = re.compile(r"[#*©]|//|[^\W\d][\w ]{1,30}:(\s|$)|\(?\d+ rows?\b")
 
 
@@ -51,14 +52,14 @@ def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:
     if is_figure(text) or not row.cells[0].strip():
         return False
     fits = len(row.cells) == width
-    if rest and fits:
-        return False
-    first = next((other for other in above if len(other.filled()) > 1), None)
-    if first is None:
+    firsts = [other.cells[0].strip() for other in above if len(other.filled()) > 1]
+    if (rest and fits) or not firsts:
         return False
     apart = row.line > above[-1].line + above[-1].span and not any(map(is_figure, rest))
-    if apart or _REMARK.match(text):
+    if apart or _CREDIT.match(text):
         return True
-    # A lone sentence is a row with empty cells if its column holds such text.
-    wordy_column = any(" " in o.cells[0].strip() for o in above if len(o.filled()) > 1)
-    return not rest and " " in text and not wordy_column
+    # Under a column of such text, it is more likely a row whose other cells are empty.
+    if fits and any(" " in first and not is_figure(first) for first in firsts):
+        return False
+    is_sentence = text.count(" ") >= (1 if all(map(is_figure, firsts[-3:])) else 3)
+    return bool(_REMARK.match(text)) or (is_sentence and not rest)

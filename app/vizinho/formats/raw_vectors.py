@@ -14,7 +14,7 @@ from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.json_records import JsonScanner
+from vizinho.formats.json_scanner import JsonScanner
 from vizinho.formats.names import quoted
 from vizinho.formats.source import Source, in_batches, numbered
 from vizinho.formats.text import undecodable
@@ -63,7 +63,9 @@ def _parse_regular(path: Path) -> dict[str, Any] | None:
             matrix = numbers.reshape(len(rows), widths.pop())
             lists = {key: document[key] for key in document if key != "features"}
             if all(isinstance(value, simdjson.Array | None) for value in lists.values()):
-                return {"features": matrix} | {k: v and v.as_list() for k, v in lists.items()}
+                return {"features": matrix} | {
+                    k: None if v is None else v.as_list() for k, v in lists.items()
+                }
     return None
 
 

@@ -26,6 +26,10 @@ class Row(NamedTuple):
         """Return the cells that are not blank, trimmed."""
         return [text for cell in self.cells if (text := cell.strip())]
 
+    def has_text(self) -> bool:
+        """Whether any cell is not blank."""
+        return any(map(str.strip, self.cells))
+
     def is_comment(self) -> bool:
         """Whether it starts as a comment does."""
         return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
@@ -42,4 +46,8 @@ def usual_width(rows: Sequence[Row]) -> int:
     counts = counts or Counter(len(row.cells) for row in rows)
     # A width seen once is a stray row's, unless all are. Of the rest, the one with most cells wins.
     widths = [width for width, count in counts.items() if count > 1 and width > 1] or list(counts)
-    return max(widths, key=lambda width: counts[width] * width, default=0)
+    usual = max(widths, key=lambda width: counts[width] * width, default=0)
+    # However many lines of titles there are, they all come before the table's wider rows.
+    last = max((row.line for row in rows if len(row.cells) == usual), default=0)
+    widest = max(widths, default=0)
+    return widest if all(row.line > last for row in rows if len(row.cells) == widest) else usual

@@ -1,147 +1,96 @@
-"""Lines of text into rows of cells, and the choice of the delimiter that does it best."""
+"""Lines of text into rows of cells."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats.names import fold, quoted
-from vizinho.formats.rows import Row, is_figure, usual_width
+from vizinho.formats.names import quoted
+from vizinho.formats.rows import Row
 
 SPACES = " "
-"""Any run of spaces and tabs."""
+"""The delimiter that stands for any run of spaces and tabs."""
 GAPS = "  "
-"""Runs of two spaces or more: aligned text whose cells hold single spaces."""
+"""The delimiter of aligned text whose cells hold single spaces: runs of two or more."""
 
-# Commas come last because they are the likeliest to stand inside a cell.
-MARKS = "\t;|,"
-_ANY_MARK = re.compile(f"[{MARKS}]")
-_SPOKEN = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
-_JUDGED_ROWS = 60
-_JUDGED_CELLS = 40
+# An unclosed quote would otherwise take the rest of the file into one cell before it is found out.
+_MOST_LINES_IN_A_CELL = 100_000
 
 # The memory budget bounds a cell; the module's own limit would refuse a long text.
 csv.field_size_limit(2**31 - 1)
 
 
-def split_lines(
-    lines: Iterable[str], count: int, delimiter: str, first: int
-) -> tuple[list[Row], int]:
-    """Return the filled rows that start in the next `count` lines, and the line after them."""
-    rows, following = [], first
-    for row in _split_rows(lines, delimiter, first):
-        following = row.line + row.span
-        if "".join(row.cells).strip():
-            rows.append(row)
-        if following >= first + count:
-            break
-    return rows, following
-
-
-def _split_rows(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
-    """Yield every row, blank ones too, taking no more lines than it needs."""
+def split_rows(lines: Iterable[str], count: int, delimiter: str, first: int = 1) -> Iterator[Row]:
+    """Yield the rows that start in `count` lines. A quoted cell may take further lines."""
     source = iter(lines)
+    pending = deque(islice(source, count))
     number = first
-    for line in source:
-        taken = [line]
-        if delimiter == GAPS:
-            cells = re.split(r"\s{2,}|\t", line.strip())
-        elif '"' in line:
-            cells = _split_quoted(taken, source, delimiter, number)
+
+    def following(taken: list[str]) -> Iterator[str]:
+        while len(taken) < _MOST_LINES_IN_A_CELL and (
+            line := pending.popleft() if pending else next(source, "")
+        ):
+            taken.append(line)
+            yield line
+
+    while pending:
+        line, span = pending.popleft(), 1
+        if '"' not in line or delimiter == GAPS:
+            cells = _split_plain(line, delimiter)
         else:
-            cells = line.split() if delimiter == SPACES else line.rstrip("\r\n").split(delimiter)
-        yield Row(number, cells, len(taken))
-        number += len(taken)
+            taken: list[str] = []
+            if found := _split_quoted(line, following(taken), delimiter):
+                cells, span = found, 1 + len(taken)
+            elif delimiter == "\t":
+                # Many TSV files know no quoting: a quote in them is just text.
+                pending.extendleft(reversed(taken))
+                cells = _split_plain(line, delimiter)
+            else:
+                raise InvalidInputError(
+                    f"Line {number} opens a quote that is not properly closed: "
+                    f'{quoted(line.strip())}. Close it, and double any quote inside it ("").'
+                )
+        yield Row(number, cells, span)
+        number += span
 
 
-def _split_quoted(taken: list[str], more: Iterator[str], delimiter: str, number: int) -> list[str]:
-    """Split the row that starts with the line in `taken`, adding to it the lines that it spans."""
-    line = taken[0].strip().replace("\t", " ") + "\n" if delimiter == SPACES else taken[0]
-    padded = delimiter == SPACES or f'{delimiter} "' in line or f"{delimiter}  " in line
+def _split_plain(line: str, delimiter: str) -> list[str]:
+    if delimiter == GAPS:
+        return re.split(r"\s{2,}|\t", line.strip())
+    return line.split() if delimiter == SPACES else line.rstrip("\r\n").split(delimiter)
 
-    def lines() -> Iterator[str]:
-        yield line
-        for following in more:
-            taken.append(following)
-            yield following
 
-    def parse(text: Iterable[str], strict: bool = True, escape: str | None = None) -> list[str]:
-        return next(
-            csv.reader(
-                text,
-                delimiter=delimiter,
-                skipinitialspace=padded or line.startswith(' "'),
-                strict=strict,
-                escapechar=escape,
-            )
-        )
-
-    with suppress(csv.Error):
-        return parse([line])
-    if '\\"' in line:
-        with suppress(csv.Error):
-            return parse([line], escape="\\")
-    if line.count('"') % 2 == 0 and line.count('"' + delimiter) + line.count(delimiter + '"'):
-        # Padding or more text after a closing quote.
-        with suppress(csv.Error):
-            cells = parse([line], strict=False)
-            if not cells[-1].endswith("\n"):
-                return cells
-    with suppress(csv.Error):
-        return parse(lines())
-    if len(taken) == 1 and line.count('"') % 2 == 0:
-        return line.rstrip("\r\n").split(delimiter)
-    raise InvalidInputError(
-        f"Line {number} opens a quote that is not properly closed: {quoted(line.strip())}. "
-        'Close it, and write a quote inside a quoted cell as "".'
+def _split_quoted(line: str, following: Iterator[str], delimiter: str) -> list[str] | None:
+    """Split by the standard rules, or else by the ways in which people bend them."""
+    line = (line.strip().replace("\t", " ") if delimiter == SPACES else line).removesuffix("\n")
+    line += "\n"
+    # Quoted stretches come at the odd places; padding is a space just before one.
+    padded = any(
+        not part.rpartition(delimiter)[2].strip(" ") and part.endswith(" ")
+        for part in line.split('"')[:-1:2]
     )
 
+    def parse(lines: Iterable[str], strict: bool = True, escape: str | None = None) -> list[str]:
+        with suppress(csv.Error):
+            return next(
+                csv.reader(
+                    lines,
+                    delimiter=delimiter,
+                    skipinitialspace=padded or delimiter == SPACES,
+                    strict=strict,
+                    escapechar=escape,
+                )
+            )
+        return []
 
-def named_delimiter(name: str) -> str:
-    """Return the delimiter that the `delimiter` option asks for."""
-    delimiter = _SPOKEN.get(name.lower(), name)
-    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-        raise InvalidInputError(
-            f"{quoted(name)} cannot be the `delimiter`. Give one ASCII character, `tab` or `space`."
-        )
-    return delimiter
-
-
-def detect_delimiter(lines: Sequence[str], expected: Sequence[str]) -> str:
-    """Return the delimiter that gives the most regular table."""
-    text = "".join(lines)
-    names = {fold(name) for name in expected}
-    absent = next((mark for mark in ",;\t|" if mark not in text), ",")
-    candidates = [mark for mark in (*MARKS, SPACES, GAPS) if mark in text]
-    scores = {mark: _regularity(lines, mark, names) for mark in candidates}
-    best = max(scores, key=scores.__getitem__, default=absent)
-    if scores.get(best, 0) >= 1:
-        return best
-    if fold(lines[0].strip().strip('"')) in names or not scores.get(best):
-        return absent  # One column.
-    return best
-
-
-def _regularity(lines: Sequence[str], delimiter: str, names: set[str]) -> float:
-    """Score under 1 for rows of one width with clean cells, plus 1 for a header that we know."""
-    rows: list[Row] = []
-    with suppress(InvalidInputError):  # The wrong delimiter can unbalance the quotes.
-        rows.extend(islice(filter(Row.filled, _split_rows(lines, delimiter)), _JUDGED_ROWS))
-    width = usual_width(rows)
-    if width < 2:
-        return 0
-    fitting = [row for row in rows if len(row.cells) == width]
-    cells = [cell for row in fitting[-8:] for cell in row.cells[:_JUDGED_CELLS]]
-    figures = sum(map(is_figure, cells))
-    clean = sum(not _ANY_MARK.search(cell) or is_figure(cell) for cell in cells) / len(cells)
-    known = bool(names) and any(fold(cell) in names for cell in fitting[0].cells)
-    score = len(fitting) / len(rows) * (1 + clean) / 2.01
-    if delimiter in (SPACES, GAPS):
-        # Spaces also part the words of a title or a sentence, so they must prove more.
-        table = [row for row in rows if row.line >= fitting[0].line]
-        if clean < 1 or len(fitting) < 0.8 * len(table) or not (known or figures):
-            return 0
-        score *= 0.95
-    return score + known
+    if cells := parse([line]):
+        return cells
+    if '\\"' in line and (cells := parse([line], escape="\\")):
+        return cells
+    # More text after a closing quote; a cell that is still open ends in the line feed.
+    if (cells := parse([line], strict=False)) and not cells[-1].endswith("\n"):
+        return cells
+    return parse(chain([line], following)) or None

@@ -88,5 +88,6 @@ def _codec(encoding: str, head: bytes) -> str:
 def _not_text() -> InvalidInputError:
     return InvalidInputError(
         "The body is not a table in a known format: CSV or other delimited text, xlsx, Parquet, "
-        "Arrow, .npy, JSON or JSON Lines. If it is text, name its `encoding`, such as `utf-16`."
+        "Arrow, .npy, JSON or JSON Lines. Text cannot hold NUL bytes, unless it is in an "
+        "`encoding` such as `utf-16`: then name that."
     )

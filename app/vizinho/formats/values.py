@@ -29,6 +29,8 @@ def to_column(name: str, values: Sequence[Any]) -> pl.Series:
     dtype = _DTYPES.get(types)
     if types == {list} and {*map(type, chain(*filter(None, values)))} <= {int, float, type(None)}:
         dtype = _VECTOR
+    if types == {dt.date, dt.datetime}:
+        values = [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values]
     if dtype is not None:
         with suppress(OverflowError, TypeError):
             return pl.Series(name, values, dtype=dtype)

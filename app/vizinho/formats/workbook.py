@@ -14,11 +14,13 @@ from vizinho.formats.dialect import Dialect
 from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
 from vizinho.formats.layout import REPEATED_HEADER, SAMPLE_ROWS, find_layout
 from vizinho.formats.names import match_column, quoted
-from vizinho.formats.rows import Row
+from vizinho.formats.rows import Row, is_figure
 from vizinho.formats.source import LINE, Source, in_batches
 from vizinho.formats.values import as_text, to_column
 from vizinho.formats.workbook_size import check_workbook, damaged_workbook
 from vizinho.models.options import FileOptions
+
+_SEARCHED_ROWS = 30
 
 SheetRow = tuple[int, Sequence[Any]]
 
@@ -30,7 +32,7 @@ def open_workbook(
     check_workbook(path, budget)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheet, rows = _read_sheet(workbook, options.sheet)
+            sheet, rows = _choose_sheet(workbook, options.sheet, expected)
             others = [name for name in workbook.sheet_names if name != sheet]
     except (CalamineError, ValueError, OverflowError, OSError) as error:
         raise damaged_workbook() from error
@@ -66,23 +68,38 @@ def open_workbook(
     return Source(list(names.values()), dialect, batches, "row", typed=False, notes=layout.notes)
 
 
-def _read_sheet(workbook: CalamineWorkbook, asked: str | None) -> tuple[str, list[SheetRow]]:
+def _choose_sheet(
+    workbook: CalamineWorkbook, asked: str | None, expected: Sequence[str]
+) -> tuple[str, list[SheetRow]]:
+    """Pass over a cover sheet: one that is no table, or lacks the target that a later one has."""
+    target = expected[0] if len(expected) == 1 and not is_figure(expected[0]) else None
+    best: tuple[int, str, list[SheetRow]] = (0, "", [])
+    for name in _sheet_names(workbook, asked):
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        numbered = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
+        rows: list[SheetRow] = [(n, row) for n, row in numbered if any(str(c).strip() for c in row)]
+        top = [_as_row(row).filled() for row in rows[:_SEARCHED_ROWS]]
+        is_table = any(len(cells) > 1 for cells in top)
+        if any(match_column(target, cells) for cells in top) if target else is_table:
+            return name, rows
+        if (rank := bool(rows) + is_table) > best[0]:
+            best = (rank, name, rows)
+    if not best[0]:
+        where = "The workbook" if asked is None else f"The sheet {quoted(asked)}"
+        raise InvalidInputError(f"{where} is empty. Send a table with at least one row.")
+    return best[1:]
+
+
+def _sheet_names(workbook: CalamineWorkbook, asked: str | None) -> list[str]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
     names = [sheet.name for sheet in sheets]
-    if asked is not None:
-        if (name := match_column(asked, names)) is None:
-            raise InvalidInputError(
-                f"There is no sheet {quoted(asked)} among {', '.join(map(quoted, names))}."
-            )
-        names = [name]
-    for name in names:
-        sheet = workbook.get_sheet_by_name(name)
-        numbered = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
-        if rows := [(n, cells) for n, cells in numbered if any(str(c).strip() for c in cells)]:
-            return name, list(rows)
-    where = "The workbook" if asked is None else f"The sheet {quoted(asked)}"
-    raise InvalidInputError(f"{where} is empty. Send a table with at least one row.")
+    if asked is None:
+        return names
+    if name := match_column(asked, names):
+        return [name]
+    listed = ", ".join(map(quoted, names))
+    raise InvalidInputError(f"There is no sheet {quoted(asked)}. The sheets are {listed}.")
 
 
 def _value(cell: Any) -> Any:

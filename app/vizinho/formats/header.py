@@ -1,0 +1,161 @@
+"""Finding where a table starts among a file's first rows, and whether it has a header."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_low
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.names import fold, quoted
+from vizinho.formats.rows import Row, is_figure, usual_width
+
+_COMPARED_ROWS = 20
+_JUDGED_COLUMNS = 200
+_NO_VALUE = re.compile(r"|na|n/a|nan|null|none|-?inf|[-?.]+|#.+", re.IGNORECASE)
+
+
+def find_start(rows: list[Row], header: bool | None, expected: Sequence[str]) -> tuple[int, bool]:
+    """Return the table's first row, and whether it is a header."""
+    start = _first_table_row(rows)
+    if header is not False:
+        if (named := _named_row(rows, start, expected)) is not None:
+            return named, True
+        if start and _is_commented_header(rows[start - 1], rows[start:]):
+            return start - 1, True
+        if header or _is_header(rows[start:], expected):
+            return start, True
+    while start and _is_sparse_data(rows[start - 1], rows[start]):
+        start -= 1
+    return start, False
+
+
+def _named_row(rows: list[Row], start: int, expected: Sequence[str]) -> int | None:
+    """Find the row that holds the most expected names, unless it lies among the data."""
+    # Data is full of numbers, so as names they must fill the row, or be all that we look for.
+    top, numbers = set(rows[start].filled()), set(filter(is_figure, expected)) - {"-1"}
+    if top & numbers and (len(expected) == 1 or (len(top) > 1 and top <= numbers)):
+        return start
+    names = {fold(name) for name in expected if not is_figure(name)} - {""}
+    if not names:
+        return None
+    typical = median_low(len(row.filled()) for row in rows[start:])
+    best, most, data_rows = None, (0, 0), 0
+    for index, row in enumerate(rows):
+        cells = row.filled()
+        found = len(names.intersection(fold(cell.lstrip("#")) for cell in cells))
+        if found and (index >= start or 2 * len(cells) > typical) and (found, len(cells)) > most:
+            best, most = index, (found, len(cells))
+        data_rows += index >= start and len(cells) >= typical
+        if data_rows > (0 if best is not None else 3):
+            break
+    return best
+
+
+def _first_table_row(rows: list[Row]) -> int:
+    """Skip titles and comments: rows of words that are narrower or emptier than the table's."""
+    width = usual_width(rows)
+    counts = [len(row.filled()) for row in rows]
+    typical = median_low(n for n, row in zip(counts, rows, strict=True) if len(row.cells) == width)
+    for index, row in enumerate(rows[:-1]):
+        first = row.filled()[0]
+        if row.is_comment() and (
+            counts[index] < typical or first.startswith(("# ", "// ")) or len(row.cells) != width
+        ):
+            continue
+        if counts[index] >= typical or (is_figure(first) and counts[index] > 1):
+            return index
+        if not row.cells[0].strip() and counts[index] == len(row.cells) - 1 == width - 1:
+            return index  # A header with an unnamed row counter.
+        if len(row.cells) >= width - 1 and 2 * counts[index] > typical:
+            # Nearly full: a title only if a full header follows.
+            full = next((at for at in range(index, len(rows)) if counts[at] >= typical), index)
+            words, figures = _votes(rows[full:])
+            if words <= figures:
+                return index
+    return len(rows) - 1
+
+
+def _is_sparse_data(row: Row, below: Row) -> bool:
+    """Whether what passed for a title above a table with no header is a row with empty cells."""
+    if len(row.cells) != len(below.cells) or row.is_comment() or row.line + row.span < below.line:
+        return False
+    pairs = zip(row.cells, below.cells, strict=True)
+    return all(is_figure(a) == is_figure(b) for a, b in pairs if a.strip() and b.strip())
+
+
+def _votes(rows: list[Row]) -> tuple[int, int]:
+    """Count the columns of figures that have a word on top, and those with one more figure."""
+    top, words, figures = rows[0].cells, 0, 0
+    below = _rows_below(rows[: _COMPARED_ROWS + 1])
+    offset = len(top) + 1 == usual_width(below) and any(row.cells[-1].strip() for row in below)
+    for position, cell in enumerate(top[-_JUDGED_COLUMNS:], max(0, len(top) - _JUDGED_COLUMNS)):
+        column = _column(below, position + offset)
+        if is_figure(cell):
+            figures += not column or any(map(is_figure, column))
+        elif not _NO_VALUE.fullmatch(cell.strip()) and cell.strip() not in column:
+            words += 3 * sum(map(is_figure, column)) > 2 * len(column)
+    return words, figures
+
+
+def _rows_below(rows: list[Row]) -> list[Row]:
+    top = rows[0].cells
+    return [row for row in rows[1:] if [row.cells[0].lstrip("\ufeff"), *row.cells[1:]] != top]
+
+
+def _column(rows: list[Row], position: int) -> list[str]:
+    cells = (row.cells[position].strip() for row in rows if position < len(row.cells))
+    return [cell for cell in cells if not _NO_VALUE.fullmatch(cell)]
+
+
+def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:
+    """Tell whether the first row names the columns, when it holds no name that we expect."""
+    top = rows[0]
+    words, figures = _votes(rows)
+    if words >= max(figures, 1) or (len(rows) > 1 and _numbers_its_columns(top, rows[1])):
+        return True
+    if expected and all(re.fullmatch(r"column_\d+", name) for name in expected):
+        return False
+    if words:
+        raise InvalidInputError(
+            f"The first row, {quoted(', '.join(top.filled()))}, has both names and numbers above "
+            "columns of numbers. Say whether it is a header, with `header=true` or `header=false`."
+        )
+    if figures:
+        return False
+    # All text: a name does not come up again among its column's values, as a category does.
+    below = _rows_below(rows)
+    cells = [cell.strip() for cell in top.cells[:_JUDGED_COLUMNS]]
+    recurring = sum(cell in _column(below, position) for position, cell in enumerate(cells))
+    return 3 * recurring < len(cells) and (bool(below) or len(expected) < 2)
+
+
+def _numbers_its_columns(top: Row, below: Row) -> bool:
+    """Whether the first row counts 0, 1, 2… or years, in a way that its data would not."""
+    numbers, data = _whole_numbers(top), _whole_numbers(below)
+    if len(numbers) < (5 if data else 3) or not (numbers[0] == 0 or 1800 < numbers[0] < 2200):
+        return False
+    return _counts_up(numbers) and not (data and _counts_up(data))
+
+
+def _whole_numbers(row: Row) -> list[int]:
+    figures = [cell for cell in row.filled() if is_figure(cell)]
+    return list(map(int, figures)) if all(map(str.isdecimal, figures)) else []
+
+
+def _counts_up(numbers: list[int]) -> bool:
+    return all(after == before + 1 for before, after in pairwise(numbers))
+
+
+def _is_commented_header(row: Row, table: list[Row]) -> bool:
+    """Whether it is a header written as a comment, as NumPy writes it."""
+    cells = uncommented(row.cells, len(table[0].cells))
+    fits = row.is_comment() and len(cells) == len(table[0].cells)
+    one_word_each = all(len(cell.split()) == 1 and not is_figure(cell) for cell in cells)
+    return fits and one_word_each and not _votes(table)[0] and any(map(is_figure, table[0].cells))
+
+
+def uncommented(cells: list[str], width: int) -> list[str]:
+    """Take the comment mark off a header."""
+    if cells[0] == "#" and len(cells) > width and cells[-1]:
+        return cells[1:]
+    return [re.sub(r"^# (?!of )", "", cells[0]), *cells[1:]]

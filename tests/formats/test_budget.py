@@ -1,0 +1,87 @@
+"""Small files that unpack to large ones."""
+
+import gzip
+import io
+import json
+import tracemalloc
+import zipfile
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+import xlsxwriter
+
+from vizinho.errors import TooLargeError
+
+BUDGET = 16 << 20
+
+
+def saved(write, *arguments, **options):
+    file = io.BytesIO()
+    write(file, *arguments, **options)
+    return file.getvalue()
+
+
+def far_corner():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    return saved(book.save)
+
+
+def one_string_many_times(file):
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 2000)
+
+
+def padded_sheet(file):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 2 * BUDGET)
+
+
+def repeated(value, rows):
+    return pl.select(x=pl.repeat(value, rows))
+
+
+def long_list():
+    return pl.Series("x", np.zeros((1, 4_000_000), np.int8)).to_frame()
+
+
+BOMBS = {
+    "gzip": lambda: gzip.compress(b"1,2\n" * BUDGET, 1),
+    "wide text": lambda: b"1," * 20_000 + b"1\n",
+    "wide aligned text": lambda: b"1 " * 20_000 + b"1\n",
+    "long line": lambda: b"x\n" + b"a" * BUDGET,
+    "sparse records": lambda: json.dumps([{str(key): 1} for key in range(4000)]),
+    "parquet rows": lambda: saved(repeated(0, 5_000_000).write_parquet),
+    "parquet list": lambda: saved(long_list().write_parquet),
+    "parquet page": lambda: saved(repeated("x" * 2 * BUDGET, 1).write_parquet, statistics=False),
+    "parquet dictionary": lambda: saved(repeated("x" * 10_000, 10_000).write_parquet),
+    "arrow nulls": lambda: saved(repeated(None, 1_000_000_000).write_ipc_stream),
+    "arrow buffer": lambda: saved(repeated("x" * 2 * BUDGET, 1).write_ipc, compression="zstd"),
+    "arrow shared text": lambda: saved(repeated("x" * 10_000, 10_000).write_ipc_stream),
+    "narrow matrix": lambda: saved(np.save, np.zeros((2000, 2000), bool)),
+    "sheet corner": far_corner,
+    "sheet shared text": lambda: saved(one_string_many_times),
+    "sheet padding": lambda: saved(padded_sheet),
+}
+
+
+@pytest.mark.parametrize("kind", BOMBS)
+def test_a_file_past_the_budget_is_refused_without_being_loaded(read, kind):
+    body = BOMBS[kind]()
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLargeError, match=r"`memory_budget` setting of 16.0 MiB"):
+            read(body, budget=BUDGET)
+        assert tracemalloc.get_traced_memory()[1] < BUDGET
+    finally:
+        tracemalloc.stop()
+
+
+def test_formatting_far_from_the_data_costs_nothing(read):
+    book = openpyxl.Workbook()
+    book.active.append(["x"])
+    book.active.append([1])
+    book.active["XFD1048576"].number_format = "0.0"
+    assert read(saved(book.save), budget=BUDGET).rows == [(1,)]

@@ -23,13 +23,17 @@ def kernel(signature: object, **options: object) -> Callable[[Function], Functio
     return compile_kernel
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Function, fastmath: bool | set[str] = False) -> Function:
     """Mark a step that only kernels call. It is compiled into them, and may not allocate."""
     # Without the runtime, passing an array on costs no atomic reference count.
-    compiler = numba.njit(
-        _nrt=False, forceinline=True, error_model="numpy", no_cpython_wrapper=True
-    )
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    compiler = numba.njit(fastmath=fastmath, error_model="numpy", **options)
     return cast("Function", compiler(function))
+
+
+def inlined_unordered(function: Function) -> Function:
+    """Mark a step whose sums may be taken in any order, which lets them use SIMD."""
+    return inlined(function, {"reassoc", "contract"})
 
 
 def reads(dtype: str, dimensions: int = 1) -> object:

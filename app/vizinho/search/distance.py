@@ -13,6 +13,9 @@ EARTH_RADIUS_KM = 6371.0088
 # A sum of powers outside this range may have lost terms to underflow, or overflowed.
 SMALLEST_SUM, LARGEST_SUM = 1e-280, 1e300
 
+# Small whole powers are much quicker to multiply out.
+LARGEST_MULTIPLIED_POWER = 16
+
 # Far above the relative rounding error of a float64 sum over a million columns.
 FLOAT64_MARGIN = 1 + 1e-9
 
@@ -65,10 +68,10 @@ def _largest_gap(a: Floats, b: Floats) -> float:
 
 @inlined
 def _sum_of_powers(p: float, a: Floats, b: Floats, unit: float) -> float:
-    total = 0.0
+    total, whole = 0.0, int(min(p, LARGEST_MULTIPLIED_POWER))
     for i in range(len(a)):
-        if a[i] != b[i]:
-            total += math.pow(abs(a[i] - b[i]) / unit, p)
+        gap = abs(a[i] - b[i]) / unit
+        total += gap**whole if whole == p else math.pow(gap, p)
     return total
 
 

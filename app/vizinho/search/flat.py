@@ -3,7 +3,6 @@
 import faiss
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import kernel, reads
@@ -11,6 +10,7 @@ from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.finder import Block
 from vizinho.search.frame import ROUNDOFF, Frame, Singles, as_total, copy_radius, norm
 from vizinho.search.scan import Scan, measure
+from vizinho.search.simd import Ints32
 
 _FAISS_METRICS = {MANHATTAN: faiss.METRIC_L1, CHEBYSHEV: faiss.METRIC_Linf}
 
@@ -21,7 +21,7 @@ CELLS_AT_ONCE = 1 << 18
 class Flat:
     """Holds a block's float32 copies, in row order unless `order` lists another."""
 
-    def __init__(self, block: Block, order: NDArray[np.int32] | None = None) -> None:
+    def __init__(self, block: Block, order: Ints32 | None = None) -> None:
         count, width = block.vectors.shape
         self.block = block
         self.frame = Frame.around(block.vectors)
@@ -72,7 +72,7 @@ class Flat:
         limits = _limits(
             points, found_distances, self.block.formula, self.block.p, self.frame.scale
         )
-        proven = totals[:, -1] > limits
+        proven: Mask = totals[:, -1] > limits
         distances[which[proven]], rows[which[proven]] = found_distances[proven], found_rows[proven]
         return which[~proven]
 

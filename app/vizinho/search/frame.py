@@ -5,17 +5,18 @@ a query has a copy near the query's copy, and an outlier costs the other rows no
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats
-from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN, radius
 
 Singles = NDArray[np.float32]
+Number = TypeVar("Number", np.float32, np.float64)
 
 # Twice float32's unit roundoff, which leaves room for the second-order terms of each bound.
 ROUNDOFF = 2.0**-23
@@ -47,7 +48,7 @@ class Frame(NamedTuple):
 FRAME_ARGUMENTS = (reads("float64"), numba.float64)
 
 
-def sample(rows: NDArray[np.floating], count: int) -> NDArray[np.floating]:
+def sample(rows: NDArray[Number], count: int) -> NDArray[Number]:
     """Return up to `count` rows from all over the array, in step with no pattern in it."""
     if len(rows) <= count:
         return rows
@@ -61,13 +62,17 @@ def copy_into(point: Singles, vector: Floats, center: Floats, scale: float) -> N
         point[i] = min(max((vector[i] - center[i]) * scale, -CLIP), CLIP)
 
 
-@inlined
+@inlined_unordered
 def norm(formula: int, point: Singles) -> float:
     """Return a copy's length in the screening norm."""
     total = 0.0
-    for single in point:
-        total = accumulate(formula, total, np.float64(single))
-    return total if formula >= MANHATTAN else math.sqrt(total)
+    if formula < MANHATTAN:
+        for i in range(len(point)):
+            total += np.float64(point[i]) * np.float64(point[i])
+        return math.sqrt(total)
+    for i in range(len(point)):
+        total = accumulate(formula, total, np.float64(point[i]))
+    return total
 
 
 @inlined
@@ -92,6 +97,28 @@ def copy_radius(
     # Rounding moves a copy in proportion to its norm, and such a row's is at most this query's
     # plus the reach. So the bound follows the rows that matter, not the largest in the data.
     return reach + ROUNDOFF * (2 * query_norm + reach) + FLOOR
+
+
+@inlined_unordered
+def separation(formula: int, a: Singles, b: Singles) -> float:
+    """Return the screening total between two copies, in float32."""
+    total = np.float32(0)
+    if formula < MANHATTAN:
+        for i in range(len(a)):
+            total += (a[i] - b[i]) * (a[i] - b[i])
+    elif formula == MANHATTAN:
+        for i in range(len(a)):
+            total += abs(a[i] - b[i])
+    else:
+        for i in range(len(a)):
+            total = max(total, abs(a[i] - b[i]))
+    return np.float64(total)
+
+
+@inlined
+def separation_limit(formula: int, width: int, reach: float) -> float:
+    """Return the most that `separation` can report for copies at most `reach` apart."""
+    return as_total(formula, reach) * (1 + (width + 4) * ROUNDOFF)
 
 
 @kernel((reads("float64", 2), *FRAME_ARGUMENTS, writes("float32", 2)), _nrt=False)

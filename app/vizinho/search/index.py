@@ -1,12 +1,13 @@
 """An immutable, exact nearest-neighbour index that is cheap to append to and delete from."""
 
 import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.search.choice import choose_finder
+from vizinho.search.choice import FEWEST_INDEXED, choose_finder
 from vizinho.search.finder import EVERY_ROW, Block, Finder
 from vizinho.search.metric import Metric
 from vizinho.search.scan import Scan
@@ -17,9 +18,9 @@ SEGMENT_RATIO = 8
 # A filter that passes under one row in this many is served by measuring just those.
 SPARSE_FILTER = 64
 # Waking a second thread costs more than it saves on searches estimated below this.
-SHARED_SECONDS = 1e-3
+SHARED_SECONDS = 1.5e-3
 # Bounds a finder's scratch memory, and evens out the threads' shares.
-QUERIES_AT_ONCE = 512
+QUERIES_AT_ONCE = 256
 SECONDS_PER_NEIGHBOUR = 2e-7
 
 
@@ -62,7 +63,7 @@ class Index:
         count = len(vectors)
         if count == 0:
             return self
-        while kept and len(kept[-1].block.vectors) < SEGMENT_RATIO * count:
+        while kept and len(kept[-1].block.vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
             merged.insert(0, kept.pop())
             count += len(merged[0].block.vectors)
         placed = np.concatenate([*(old.block.vectors for old in merged), self.place(vectors)])
@@ -84,21 +85,14 @@ class Index:
     def search(self, queries: Floats, k: int, allowed: Mask | None = None) -> tuple[Floats, Ints]:
         """Return each query's k nearest distances and rows. At least k rows must qualify."""
         queries, count = self._metric.place(queries), len(queries)
-        segments = self._segments
-        if allowed is not None:
-            segments = [segment.narrowed(allowed) for segment in segments]
+        segments = self._segments if allowed is None else self._narrowed(allowed)
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
         if count == 1:
-            for _, finder, live in segments:
-                finder.improve(queries, live, distances, rows)
-            return distances, rows
-
-        def answer(part: slice) -> None:
-            for _, finder, live in segments:
-                finder.improve(queries[part], live, distances[part], rows[part])
-
-        threads = self._threads if self.seconds(count, k) > SHARED_SECONDS else 1
-        share(answer, count, min(QUERIES_AT_ONCE, -(-count // threads) or 1), threads)
+            _answer(segments, queries, distances, rows)
+        elif count:
+            threads = self._threads if self.seconds(count, k) > SHARED_SECONDS else 1
+            work = partial(_answer_part, segments, queries, distances, rows)
+            share(work, count, QUERIES_AT_ONCE, threads)
         return distances, rows
 
     def vectors(self, rows: Ints) -> Floats:
@@ -118,6 +112,9 @@ class Index:
         """Return a rough, cautious estimate of a search's time."""
         return queries * (self._seconds_per_query + k * self._seconds_per_neighbour)
 
+    def _narrowed(self, allowed: Mask) -> list[Segment]:
+        return [segment.narrowed(allowed) for segment in self._segments]
+
     def _segment(self, placed: Floats, first: int, live: Mask) -> Segment:
         block = Block(placed, first, self._metric.formula, float(self._metric.p))
         return Segment(block, choose_finder(block, self._accelerate, self._threads), live)
@@ -129,9 +126,20 @@ class Index:
 
     def _hold(self, segments: list[Segment]) -> None:
         self._segments = segments
-        self._seconds_per_query = sum(segment.finder.seconds for segment in segments)
+        self._seconds_per_query: float = sum(segment.finder.seconds for segment in segments)
         width = segments[0].block.vectors.shape[1]
-        self._seconds_per_neighbour = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
+        self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
         self.nbytes = sum(
             block.vectors.nbytes + finder.nbytes + live.nbytes for block, finder, live in segments
         )
+
+
+def _answer(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
+    for _, finder, live in segments:
+        finder.improve(queries, live, distances, rows)
+
+
+def _answer_part(
+    segments: list[Segment], queries: Floats, distances: Floats, rows: Ints, part: slice
+) -> None:
+    _answer(segments, queries[part], distances[part], rows[part])

@@ -1,5 +1,6 @@
 """Sharing work among threads that sleep, rather than spin, when there is none."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,15 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 _HELPERS = ThreadPoolExecutor(256, thread_name_prefix="vizinho-search")
 
 
-def share(work: Callable[[slice], object], count: int, step: int, threads: int) -> None:
-    """Call `work` on each `step` of `count` items, from at most `threads` threads, this included."""
+def share(work: Callable[[slice], object], count: int, most: int, threads: int) -> None:
+    """Run `work` on even parts of up to `most` items, in `threads` threads, this included."""
+    step = math.ceil(count / threads / math.ceil(count / threads / most))
     parts = iter([slice(start, start + step) for start in range(0, count, step)])
 
     def drain() -> None:
         for part in parts:
             work(part)
 
-    helpers = [_HELPERS.submit(drain) for _ in range(min(threads, -(-count // step)) - 1)]
+    helpers = [_HELPERS.submit(drain) for _ in range(min(threads, count) - 1)]
     drain()
     for helper in helpers:
         if not helper.cancel():

@@ -1,0 +1,143 @@
+"""Building a k-d tree: rows are split on their widest column until few are left together."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from vizinho.arrays import Floats
+from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.search.simd import Ints32
+
+# A node's fields. Its second child follows its first.
+START, STOP, CHILD = range(3)
+# In place of a child: a leaf, or a leaf of any size whose rows are all the same.
+LEAF, REPEATS = 0, -1
+SAMPLE_ROWS = 15
+
+
+class Partition(NamedTuple):
+    """Each node spans `order[start:stop]`, inside `boxes[node]`. A leaf's rows ascend."""
+
+    order: Ints32
+    nodes: Ints32
+    boxes: Floats
+    depth: int
+
+    @classmethod
+    def of(cls, vectors: Floats, leaf_rows: int) -> "Partition":
+        count, width = vectors.shape
+        order = np.arange(count, dtype=np.int32)
+        # Room for the worst case. Pages that are never written take no memory.
+        nodes, waiting = np.empty((2 * count, 3), np.int32), np.empty((count, 2), np.int32)
+        scratch = np.empty_like(order), np.empty((2, width)), np.empty(SAMPLE_ROWS)
+        used, depth = _grow(vectors, leaf_rows, order, nodes, waiting, *scratch)
+        nodes, boxes = nodes[:used].copy(), np.empty((used, 2, width))
+        _enclose(vectors, order, nodes, boxes)
+        return cls(order, nodes, boxes, depth)
+
+
+@inlined
+def _bound(vectors: Floats, rows: Ints32, step: int, box: Floats) -> None:
+    """Set the box to the smallest that holds every `step`-th of the rows."""
+    low, high = box[0], box[1]
+    for i in range(len(low)):
+        low[i], high[i] = np.inf, -np.inf
+    for at in range(0, len(rows), step):
+        vector = vectors[rows[at]]
+        for i in range(len(low)):
+            low[i], high[i] = min(low[i], vector[i]), max(high[i], vector[i])
+
+
+@inlined
+def _widest(box: Floats) -> int:
+    """Return the box's widest column, or -1 if it is a single point."""
+    column, widest = -1, 0.0
+    for i in range(box.shape[1]):
+        if box[1, i] - box[0, i] > widest:
+            column, widest = i, box[1, i] - box[0, i]
+    return column
+
+
+@inlined
+def _median(values: Floats, rows: Ints32, step: int, ranked: Floats) -> float:
+    count = 0
+    for at in range(0, len(rows), step):
+        value, place = values[rows[at]], count
+        while place > 0 and ranked[place - 1] > value:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = value
+        count += 1
+    return float(ranked[count // 2])
+
+
+@inlined
+def _split(values: Floats, rows: Ints32, pivot: float, inclusive: bool, spare: Ints32) -> int:
+    """Move the rows below the pivot to the front, keeping each side's order; count them."""
+    below = above = 0
+    for row in rows:
+        rows[below] = spare[above] = row
+        goes_below = (values[row] < pivot) | (inclusive & (values[row] == pivot))
+        below += goes_below
+        above += 1 - goes_below
+    for at in range(above):
+        rows[below + at] = spare[at]
+    return below
+
+
+@kernel(
+    (
+        *(reads("float64", 2), numba.int64, writes("int32"), writes("int32", 2)),
+        *(writes("int32", 2), writes("int32"), writes("float64", 2), writes("float64")),
+    ),
+    _nrt=False,
+)
+def _grow(
+    vectors: Floats, leaf_rows: int, order: Ints32, nodes: Ints32,
+    waiting: Ints32, spare: Ints32, box: Floats, ranked: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """Split nodes depth first, which suits the cache; count the nodes and the levels."""
+    nodes[0, START], nodes[0, STOP] = 0, len(order)
+    waiting[0, 0], waiting[0, 1] = 0, 1
+    top, used, depth = 0, 1, 1
+    while top >= 0:
+        node, level = waiting[top, 0], waiting[top, 1]
+        top, depth = top - 1, max(depth, level)
+        start, stop = nodes[node, START], nodes[node, STOP]
+        rows = order[start:stop]
+        nodes[node, CHILD] = LEAF
+        if len(rows) <= leaf_rows:
+            continue
+        step = len(rows) // SAMPLE_ROWS + 1
+        _bound(vectors, rows, step, box)
+        if _widest(box) < 0:
+            _bound(vectors, rows, 1, box)
+        column = _widest(box)
+        if column < 0:
+            nodes[node, CHILD] = REPEATS
+            continue
+        # Splitting by value keeps equal rows together, and leaves neither side empty.
+        values = vectors[:, column]
+        pivot = _median(values, rows, step, ranked)
+        middle = start + _split(values, rows, pivot, pivot < box[1, column], spare)
+        nodes[node, CHILD] = used
+        nodes[used, START], nodes[used, STOP] = start, middle
+        nodes[used + 1, START], nodes[used + 1, STOP] = middle, stop
+        for child in (used + 1, used):
+            top += 1
+            waiting[top, 0], waiting[top, 1] = child, level + 1
+        used += 2
+    return used, depth
+
+
+@kernel((reads("float64", 2), reads("int32"), reads("int32", 2), writes("float64", 3)), _nrt=False)
+def _enclose(vectors: Floats, order: Ints32, nodes: Ints32, boxes: Floats) -> None:
+    for node in range(len(nodes) - 1, -1, -1):
+        child = nodes[node, CHILD]
+        if child in (LEAF, REPEATS):
+            _bound(vectors, order[nodes[node, START] : nodes[node, STOP]], 1, boxes[node])
+            continue
+        for i in range(boxes.shape[2]):
+            boxes[node, 0, i] = min(boxes[child, 0, i], boxes[child + 1, 0, i])
+            boxes[node, 1, i] = max(boxes[child, 1, i], boxes[child + 1, 1, i])

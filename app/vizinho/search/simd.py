@@ -1,0 +1,184 @@
+"""The few steps that numba cannot be talked into, written in LLVM's vector language.
+
+That is portable: LLVM picks each CPU's instructions, such as `vpmaddwd` under AVX2.
+A tile holds the int16 codes of 64 rows as `[pair of columns, row, column in the pair]`.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from vizinho.kernels import inlined
+
+Codes = NDArray[np.int16]
+Ints32 = NDArray[np.int32]
+
+# Their scores fill half of AVX2's registers, and their verdicts one 64-bit mask.
+TILE_ROWS = 64
+CACHE_LINE = 64
+# Codes that are not in tiles come in runs of this many columns.
+RUN = 32
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_ZERO = _INT64(0)
+_PAIRS = ir.VectorType(ir.IntType(16), 2 * TILE_ROWS)
+_WIDE_PAIRS = ir.VectorType(_INT32, 2 * TILE_ROWS)
+_RUN = ir.VectorType(ir.IntType(16), RUN)
+_SCORES = ir.VectorType(_INT32, TILE_ROWS)
+
+
+def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[[tuple[Any, ...]], int]]:
+    """Turn `emit(builder, *arguments)` into a function that kernels call with one tuple."""
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = [
+                context.make_array(kind)(context, builder, value)
+                if isinstance(kind, numba.types.Array)
+                else value
+                for kind, value in zip(
+                    signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True
+                )
+            ]
+            return emit(builder, *values) or context.get_dummy_value()
+
+        return intrinsic(lambda _, arguments: (result(arguments), generate))
+
+    return define
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _load(builder: Any, array: Any, kind: Any, offset: Any = _ZERO) -> Any:
+    return builder.load(builder.gep(array.data, [offset]), typ=kind, align=2)
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(lanes))(lanes))
+
+
+def _repeated(builder: Any, word: Any) -> Any:
+    return _shuffle(builder, builder.bitcast(word, ir.VectorType(_INT32, 1)), [0] * TILE_ROWS)
+
+
+def _pair_sums(builder: Any, wide: Any) -> Any:
+    firsts, seconds = (list(range(start, wide.type.count, 2)) for start in (0, 1))
+    return builder.add(_shuffle(builder, wide, firsts), _shuffle(builder, wide, seconds))
+
+
+def _plus_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    wide = ir.VectorType(_INT32, a.type.count)
+    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+    return builder.add(total, _pair_sums(builder, products))
+
+
+def _fold(builder: Any, tile: Any, code: Any, start: Any, step: Callable[..., Any]) -> Any:
+    """Run `total = step(total, the rows' pair, the code's pair)` over the column pairs."""
+    total = cgutils.alloca_once_value(builder, start)
+    with cgutils.for_range_slice(builder, _ZERO, code.nitems, _INT64(2)) as (column, _):
+        rows = _load(builder, tile, _PAIRS, builder.mul(column, _INT64(TILE_ROWS)))
+        query = builder.bitcast(_repeated(builder, _load(builder, code, _INT32, column)), _PAIRS)
+        builder.store(step(builder.load(total), rows, query), total)
+    return builder.load(total)
+
+
+def _store(builder: Any, array: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(array.data, vector.type.as_pointer()), align=4)
+
+
+@_instruction(numba.void)
+def _add_products(builder: Any, tile: Any, starts: Any, code: Any, scores: Any) -> None:
+    step = partial(_plus_products, builder)
+    _store(builder, scores, _fold(builder, tile, code, _load(builder, starts, _SCORES), step))
+
+
+@_instruction(numba.void)
+def _subtract_gaps(builder: Any, tile: Any, starts: Any, code: Any, scores: Any) -> None:
+    def step(total: Any, rows: Any, query: Any) -> Any:
+        differences = builder.sub(rows, query)
+        gaps = _call(builder, "llvm.abs.v128i16", _PAIRS, differences, cgutils.false_bit)
+        # A sum that saturates is too small, so it is still a lower bound.
+        return _call(builder, "llvm.uadd.sat.v128i16", _PAIRS, total, gaps)
+
+    halves = builder.zext(_fold(builder, tile, code, _PAIRS(None), step), _WIDE_PAIRS)
+    _store(
+        builder, scores, builder.sub(_load(builder, starts, _SCORES), _pair_sums(builder, halves))
+    )
+
+
+@_instruction(numba.int32)
+def _sum_squared_gaps(builder: Any, a: Any, b: Any) -> Any:
+    total = cgutils.alloca_once_value(builder, ir.VectorType(_INT32, RUN // 2)(None))
+    with cgutils.for_range_slice(builder, _ZERO, a.nitems, _INT64(RUN)) as (column, _):
+        gaps = builder.sub(_load(builder, a, _RUN, column), _load(builder, b, _RUN, column))
+        builder.store(_plus_products(builder, builder.load(total), gaps, gaps), total)
+    return _call(builder, f"llvm.vector.reduce.add.v{RUN // 2}i32", _INT32, builder.load(total))
+
+
+@_instruction(numba.int64)
+def _compare(builder: Any, scores: Any, bar: Any) -> Any:
+    passed = builder.icmp_signed(">", _load(builder, scores, _SCORES), _repeated(builder, bar))
+    return builder.bitcast(passed, _INT64)
+
+
+@_instruction(numba.int64)
+def _count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@_instruction(numba.int64)
+def _count_trailing_zeros(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, cgutils.true_bit)
+
+
+@_instruction(numba.void)
+def _prefetch(builder: Any, array: Any) -> None:
+    reading, all_caches, data = _INT32(0), _INT32(3), _INT32(1)
+    address = builder.bitcast(array.data, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, all_caches, data)
+
+
+@inlined
+def score(manhattan: bool, tile: Codes, starts: Ints32, code: Codes, scores: Ints32) -> None:
+    """Give each row its start, plus its dot product with the code or minus its distance from it."""
+    if manhattan:
+        _subtract_gaps((tile, starts, code, scores))
+    else:
+        _add_products((tile, starts, code, scores))
+
+
+@inlined
+def squared_distance(a: Codes, b: Codes) -> int:
+    return _sum_squared_gaps((a, b))
+
+
+@inlined
+def above(scores: Ints32, bar: int) -> int:
+    """Return a mask with a bit set for each row of a tile that scores above the bar."""
+    return _compare((scores, np.int32(bar)))
+
+
+@inlined
+def count_bits(mask: int) -> int:
+    return _count_bits((mask,))
+
+
+@inlined
+def lowest_bit(mask: int) -> int:
+    return _count_trailing_zeros((mask,))
+
+
+@inlined
+def prefetch(array: NDArray[Any]) -> None:
+    """Start loading the array's first bytes, so that several waits for memory overlap."""
+    _prefetch((array,))

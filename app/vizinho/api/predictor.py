@@ -1,5 +1,8 @@
 """`/predict`, by the shortest way that does not hold up the event loop."""
 
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -9,6 +12,7 @@ from vizinho.api.problems import response_for
 from vizinho.api.service import Service
 from vizinho.api.traffic import PREDICTED, ROUTE
 from vizinho.catalog import Question, Snapshot
+from vizinho.catalog.question import Answer
 from vizinho.catalog.responses import read_instances, respond
 from vizinho.models.predictions import PredictRequest
 
@@ -19,6 +23,9 @@ SMALL_NEIGHBOURS = 2048
 INSTANT_SECONDS = 150e-6
 # A longer search than this would keep the others in its batch waiting.
 BATCHED_SECONDS = 0.25
+
+Result = TypeVar("Result")
+Render = Callable[[Question, Iterable[Answer], list[str]], Result]
 
 
 class DirectRoute:
@@ -47,54 +54,63 @@ class DirectRoute:
 
 async def predict_json(service: Service, scope: Scope, receive: Receive) -> bytes:
     """Read a `PredictRequest` and return its `PredictResponse`."""
+    body = await read_body(service, scope, receive)
+    if len(body) > SMALL_BODY_BYTES:
+        return await service.predicting.queue(
+            lambda: predict_in_thread(service, scope, _parse(scope, body), respond)
+        )
+    return await predict(service, scope, _parse(scope, body), respond)
+
+
+async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
+    """Read a prediction's body. Nearly all come in one piece, which costs nothing to check."""
     limit = service.settings.max_predict_bytes
     message = await receive()
     if message["type"] == "http.disconnect":
         raise ClientDisconnect
     body: bytes = message.get("body", b"")
-    is_whole = not message.get("more_body")
-    if not is_whole or len(body) > limit:
-        rest = limited(scope, receive, limit, "`max_predict_bytes`", len(body))
-        if int(rest.headers.get("content-length", limit)) <= SMALL_BODY_BYTES:
-            body += await rest.body()
-        else:
-            with service.predicting.place():
-                body = b"".join([body, *[piece async for piece in rest.stream()]])
-    if len(body) > SMALL_BODY_BYTES:
-        return await service.predicting.queue(
-            lambda: _in_thread(service, scope, _read(scope, body))
-        )
-    return await predict(service, scope, _read(scope, body))
+    if not message.get("more_body") and len(body) <= limit:
+        return body
+    rest = limited(scope, receive, limit, "`max_predict_bytes`", len(body))
+    if int(rest.headers.get("content-length", limit)) <= SMALL_BODY_BYTES:
+        return body + await rest.body()
+    with service.predicting.place():
+        return b"".join([body, *[piece async for piece in rest.stream()]])
 
 
-async def predict(service: Service, scope: Scope, request: PredictRequest) -> bytes:
+async def predict(
+    service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
+) -> Result:
+    """Answer a request with a small body: on the spot, in a shared batch, or in a thread."""
     snapshot = await service.current(request.dataset)
     question = Question(snapshot, request)
     count, reach = len(request.instances), question.voting.reach
     seconds = snapshot.shards.seconds(count, reach)
     if not question.is_plain or count * reach > SMALL_NEIGHBOURS or seconds > BATCHED_SECONDS:
-        return await service.predicting.queue(_in_thread, service, scope, request)
+        return await service.predicting.queue(predict_in_thread, service, scope, request, render)
     vectors, notes = read_instances(question, request.instances, service.settings)
     if seconds <= INSTANT_SECONDS:
         found = snapshot.nearest(vectors, reach, None, request.neighbors)
     else:
         found = await service.batcher.search(snapshot, vectors, reach, request.neighbors)
     scope[PREDICTED] = count
-    return respond(question, [question.answer(found)], notes)
+    return render(question, [question.answer(found)], notes)
 
 
-def _read(scope: Scope, body: bytes) -> PredictRequest:
+def predict_in_thread(
+    service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
+) -> Result:
+    def answer(snapshot: Snapshot) -> Result:
+        question = Question(snapshot, request)
+        vectors, notes = read_instances(question, request.instances, service.settings)
+        return render(question, question.answers(vectors), notes)
+
+    result = service.catalog.using(request.dataset, answer)
+    scope[PREDICTED] = len(request.instances)
+    return result
+
+
+def _parse(scope: Scope, body: bytes) -> PredictRequest:
     request = parse_json(PredictRequest, body)
     check_options(scope, request)
     return request
-
-
-def _in_thread(service: Service, scope: Scope, request: PredictRequest) -> bytes:
-    def answer(snapshot: Snapshot) -> bytes:
-        question = Question(snapshot, request)
-        vectors, notes = read_instances(question, request.instances, service.settings)
-        return respond(question, question.answers(vectors), notes)
-
-    body = service.catalog.using(request.dataset, answer)
-    scope[PREDICTED] = len(request.instances)
-    return body

@@ -22,6 +22,7 @@ TRUTHS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
+_GUARDED = re.compile("'[-+=@＝＋－＠]")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
 
 
@@ -70,6 +71,8 @@ class CellReader:
         self.notation: Notation | None = None
         """A file's notation for this column. Without it, each cell must speak for itself."""
         self.date_format = column.date_format
+        self.escaped = False
+        """Whether an apostrophe may guard a formula, as it does in an exported CSV."""
         self._read: Callable[[Any], Any] = getattr(self, f"_{column.holds}")
         absences = {"label": missing.label, "category": missing.word, "text": missing.word}
         self._absent = absences.get(column.holds, missing.value)
@@ -77,7 +80,7 @@ class CellReader:
     def read(self, value: object) -> Any:
         """Return the stored value, or None for a missing one. Raise CellError if there is none."""
         if isinstance(value, str):
-            value = value.strip()
+            value = (value[1:] if self.escaped and _GUARDED.match(value) else value).strip()
             if self._absent(value):
                 return None
         return None if value is None else self._read(value)
@@ -98,18 +101,18 @@ class CellReader:
             raise CellError(value, "is not a number")
         if number in self.missing.numbers:
             return None
-        if not abs(number) <= self.max_number:
+        if not -self.max_number <= number <= self.max_number:
             limit = f"{self.max_number:g}"
             raise CellError(value, f"is not a finite number within the limit of ±{limit}")
         return float(number)
 
     def _integer(self, value: Any) -> int | None:
-        if self._number(value) is None:
+        if (number := self._number(value)) is None:
             return None
         padded = isinstance(value, str) and re.match(PADDED, value)
         digits = plain_digits(value, self._notation_for(value)) if isinstance(value, str) else value
         # Through Decimal, since a float would lose the last digits of a 64-bit integer.
-        exact = Decimal(digits or 0)
+        exact = Decimal((number and digits) or 0)
         if padded or exact != int(exact) or not -(2**63) <= exact < 2**63:
             raise CellError(value, "is not a plain 64-bit whole number, as the column's others are")
         return int(exact)

@@ -1,9 +1,9 @@
 """One stored column, and all that fixes how its cells are read."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from vizinho.vocabulary import Kind
 
@@ -14,6 +14,7 @@ Holds = Literal[
     "number", "integer", "boolean", "flag", "category", "label", "text", "date", "vector"
 ]
 
+_KINDS = {"integer": "number", "boolean": "category", "flag": "category", "label": "category"}
 _DTYPES: dict[Holds, pl.DataType] = {
     "number": pl.Float64(),
     "integer": pl.Int64(),
@@ -39,6 +40,13 @@ class Column(BaseModel):
     """Set only where the upload showed, or said, whether the day or the month comes first."""
     size: int = Field(1, ge=1, lt=2**31)
     """The length of a vector."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        usable = self.kind == "ignored" or _KINDS.get(self.holds, self.holds) == self.kind
+        if not usable or (self.size > 1 and self.holds != "vector"):
+            raise ValueError(f"a {self.kind} column cannot hold {self.size} × {self.holds}")
+        return self
 
     @property
     def dtype(self) -> pl.DataType:

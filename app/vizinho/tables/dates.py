@@ -105,8 +105,8 @@ def _assemble(parts: dict[str, str | None], date_format: str) -> datetime:
 
 def quick_dates(cells: pl.Series) -> pl.Series:
     """Read a text column's plain ISO dates at once. Those left null are for `parse_date`."""
-    cell = pl.when(pl.first().str.contains(_ISO)).then(pl.first())
-    cell = cell.str.strip_suffix("Z").str.replace("T", " ", literal=True)
+    iso = pl.when(pl.first().str.contains(_ISO)).then(pl.first())
+    cell = iso.str.strip_suffix("Z").str.replace("T", " ", literal=True)
     readings = (
         cell.str.to_datetime(pattern, time_unit="us", strict=False)
         for pattern in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f")

@@ -24,8 +24,8 @@ from vizinho.tables.schema import Schema
 from vizinho.tables.text import BUCKETS
 from vizinho.vocabulary import Kind, MetricName, Scaling
 
-# Rows are encoded in pieces of about this many values, so that the scratch space stays small.
-_PIECE = 1 << 20
+# Rows are encoded in pieces that fit the cache, but in runs long enough to be worth a slice.
+_PIECE, _RUN = 1 << 17, 1 << 11
 # Categories are trimmed, so none can be spelled like these.
 _MISSING_PART, _RARE_PART = "", " other"
 
@@ -39,6 +39,13 @@ class Dimension(NamedTuple):
     kind: Kind
     center: float = 0.0
     scale: float = 1.0
+
+
+def _side_by_side(blocks: list[Floats]) -> Floats:
+    if len(blocks) == 1:
+        return blocks[0].copy()
+    # Column by column in memory, as the blocks are: only the finished piece is transposed.
+    return np.concatenate([block.T for block in blocks]).T
 
 
 class Encoder(BaseModel):
@@ -122,13 +129,11 @@ class Encoder(BaseModel):
         categories = [rows[name] for name in self._names("category")]
         texts = [rows[name] for name in self._names("text")]
         vectors = np.empty((rows.height, layout.width))
-        step = max(1, _PIECE // max(layout.width, len(layout.medians)))
+        step = max(1, max(_PIECE, len(numbers) * _RUN) // max(layout.width, len(layout.medians)))
         for start in range(0, rows.height, step):
             piece = vectors[start : start + step]
-            raw = np.empty((len(piece), len(layout.medians)))
-            if numbers:
-                blocks = [as_numbers(cells.slice(start, step)) for cells in numbers]
-                np.concatenate(blocks, axis=1, out=raw)
+            blocks = [as_numbers(cells.slice(start, step)) for cells in numbers]
+            raw = _side_by_side(blocks) if blocks else np.empty((len(piece), 0))
             layout.impute(raw)
             places = [
                 list(map(column.place, cells.slice(start, step).to_list()))

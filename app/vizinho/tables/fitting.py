@@ -1,5 +1,6 @@
 """What the encoder learns from each column of the stored rows."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -63,32 +64,36 @@ def fit_numbers(cells: pl.Series, scaling: Scaling) -> NumberFit:
 
 def _positions(values: Floats) -> Iterator[Floats]:
     for start in range(0, values.shape[1], _POSITIONS_AT_ONCE):
+        # Gathering first keeps the transposition within the cache.
         yield from np.ascontiguousarray(values[:, start : start + _POSITIONS_AT_ONCE]).T.copy()
 
 
 def _fit_position(values: Floats, scaling: Scaling) -> tuple[float, float, float]:
     """Return the median, center and scale. `values` is overwritten."""
-    # Sorted, the sums below do not depend on the order of the rows. NaN sorts last.
-    values.sort()
-    filled = int(np.searchsorted(values, np.nan))
+    filled = len(values) - int(np.count_nonzero(np.isnan(values)))
     if not filled:
         return 0.0, 0.0, float(scaling == "none")
-    median = float(values[(filled - 1) // 2] + values[filled // 2]) / 2
-    low, high = float(values[0]), float(values[filled - 1])
+    middle = filled // 2
+    values.partition(middle)  # NaN counts as the largest
+    median = float(values[middle] + values[: middle + filled % 2].max()) / 2
     if scaling == "none":
         return median, 0.0, 1.0
+    if filled < len(values):
+        values[np.isnan(values)] = median
+    low, high = float(values.min()), float(values.max())
     if low == high:
         return median, low, 0.0
     if scaling == "minmax":
         return median, low, high - low
-    values[filled:] = median
     if scaling == "robust":
         first, third = np.percentile(values, [25, 75])
         return median, median, float(third - first) or 1.0
-    # Squares of tiny values vanish; dividing by a power of two first changes no digit.
-    exponent = np.frexp(max(-low, high))[1]
-    np.ldexp(values, -exponent, out=values)
-    return median, float(np.ldexp(values.mean(), exponent)), float(np.ldexp(values.std(), exponent))
+    # Squares of extreme values vanish or overflow; a power of two scales them and changes no digit.
+    unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+    values /= unit
+    mean = values.mean()
+    values -= mean
+    return median, float(mean * unit), math.sqrt(np.square(values, out=values).mean()) * unit
 
 
 def fit_categories(cells: pl.Series) -> CategoryFit:

@@ -7,32 +7,43 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.models.options import TableOptions
-from vizinho.tables.column import Column
+from vizinho.tables.column import Column, Mark
 from vizinho.tables.kinds import Judge, main_sort, names_counter, names_identifier
 from vizinho.tables.missing import Missing
+from vizinho.tables.numbers import cast_numbers
+from vizinho.tables.replay import Replay
 from vizinho.tables.roles import Roles, assign_roles, exported_feature, exported_schema
 from vizinho.tables.schema import Schema
 from vizinho.tables.separators import file_decimal, stated_decimal
 from vizinho.tables.series import simplified
 from vizinho.tables.survey import Survey
 from vizinho.tables.target import are_plain_integers, is_padded, target_column
-from vizinho.tables.wording import listed, quoted
+from vizinho.tables.wording import SHOWN, listed, quoted
 from vizinho.vocabulary import Task
 
 _ENOUGH_ROWS = 20
+_REPLAY_BYTES = 384 << 20
 _MOSTLY_DIFFERS = "text in which most values differ"
 
 
-def infer_schema(source: Source, options: TableOptions) -> tuple[Schema, list[str]]:
-    """Return the schema, and a note for each guess. The source's own notes are not among them."""
-    upload = _Upload(source, options)
-    return upload.schema(), upload.judge.notes
+def infer_schema(
+    source: Source, options: TableOptions, *, room: int = _REPLAY_BYTES
+) -> tuple[Schema, list[str]]:
+    """Return the schema, and a note for each guess. The source's own notes are not among them.
+
+    A text file whose parsed cells fit in `room` bytes is not parsed again on its next pass.
+    """
+    replay = Replay(0 if source.typed else room)
+    upload = _Upload(source, options, replay)
+    schema = upload.schema()
+    replay.hand_over(source, schema)
+    return schema, upload.judge.notes
 
 
 class _Upload:
     """A file that has been surveyed in one pass."""
 
-    def __init__(self, source: Source, options: TableOptions) -> None:
+    def __init__(self, source: Source, options: TableOptions, replay: Replay) -> None:
         self.source, self.options = source, options
         self.export = exported_schema(source)
         self.roles: Roles = assign_roles(source, options, self.export)
@@ -42,12 +53,12 @@ class _Upload:
         self.rows = 0
         self.dtypes = pl.Schema()
         self.padded: set[str] = set()
-        self.distinct = self._survey()
+        self.distinct = self._survey(replay)
         numeric = (one.separators for one in self.surveys.values() if main_sort(one) == "number")
         decimal = stated_decimal(options) or file_decimal(numeric)
         self.judge = Judge(source.unit, source.dialect.delimiter, decimal)
 
-    def _survey(self) -> dict[str, pl.Series]:
+    def _survey(self, replay: Replay) -> dict[str, pl.Series]:
         """Count every column, and return the distinct cells of the few that need a closer look."""
         roles = self.roles
         kept: dict[str, list[pl.Series]] = {
@@ -55,25 +66,43 @@ class _Upload:
             for name in self.surveys
             if name in (roles.target, roles.id) or names_identifier(name) or self._may_count(name)
         }
+        verbatim = {*kept, *roles.categorical, *roles.text, *filter(roles.left_out, self.surveys)}
         for batch in self.source.batches():
             if batch[roles.target].has_nulls():
-                batch = batch.filter(batch[roles.target].is_not_null())
+                blank = batch[roles.target].is_null()
+                replay.keep(batch.filter(blank), {})
+                batch = batch.filter(~blank)
             self.rows += batch.height
             self.dtypes = self.dtypes or batch.schema
-            lines = batch[LINE]
-            for name, survey in self.surveys.items():
-                cells = simplified(batch[name])
-                survey.add(cells, lines)
+            lines, parsed = batch[LINE], {}
+            columns = {name: simplified(batch[name]) for name in self.surveys}
+            bare = self._bare_numbers(columns, lines)
+            for name, cells in columns.items():
+                values = self.surveys[name].add(cells, lines, bare.get(name))
+                if values is not None and name not in verbatim:
+                    parsed[name] = pl.Series(name, values, nan_to_null=True)
                 if name in kept:
                     kept[name].append(cells.clear() if cells.dtype.is_nested() else cells.unique())
                 if roles.left_out(name) and is_padded(cells):
                     self.padded.add(name)
+            replay.keep(batch, parsed)
         if not self.rows:
             raise InvalidInputError(f"No row has a value for the target {quoted(roles.target)}.")
         return {
             name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[name].unique()
             for name, parts in kept.items()
         }
+
+    def _bare_numbers(
+        self, columns: dict[str, pl.Series], lines: pl.Series
+    ) -> dict[str, pl.Series]:
+        """Parse together, and so on every core, the text columns whose decimal mark is proved."""
+        proved: dict[Mark, list[pl.Series]] = {}
+        for name, cells in columns.items():
+            seen = self.surveys[name].separators
+            if cells.dtype == pl.String and seen.glance(cells, lines):
+                proved.setdefault(seen.proven or ".", []).append(cells)
+        return {one.name: one for mark in proved for one in cast_numbers(proved[mark], mark)}
 
     def _may_count(self, name: str) -> bool:
         unnamed = name in self.source.unnamed and self.source.has_header
@@ -168,7 +197,7 @@ class _Upload:
             return "an identifier" if main_sort(survey) == "number" or not repeats else None
         if self._may_count(name):
             cells = self.distinct[name]
-            # Frames that were stacked repeat their row numbers; a column called "index" may measure.
+            # Stacked frames repeat their row numbers, but an "index" that repeats is a measure.
             counts = name.lower() != "index" or cells.n_unique() == self.rows
             return (
                 "a row counter" if counts and survey.filled and are_plain_integers(cells) else None
@@ -211,17 +240,16 @@ class _Upload:
                 notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
             if column.kind == "category" or column.reason == _MOSTLY_DIFFERS:
                 notes += self._doubts(survey)
-            share = 1 - survey.filled / self.rows
-            if column.kind != "ignored" and 5 * (self.rows - survey.filled) > self.rows:
-                notes.append(f"{name} is missing in {share:.0%} of the rows")
+            gaps = self.rows - survey.filled - survey.nones * (column.holds in ("category", "text"))
+            if column.kind != "ignored" and 5 * gaps > self.rows:
+                notes.append(f"{name} is missing in {gaps / self.rows:.0%} of the rows")
 
     def _doubts(self, survey: Survey) -> list[str]:
         name, doubts = quoted(survey.name), []
-        word = survey.examples.get("word")
-        if word and 2 * survey.counts["number"] > survey.filled:
+        if 0 < len(survey.stray_kinds) <= SHOWN and 2 * survey.counts["number"] > survey.filled:
             doubts.append(
-                f"{name} holds mostly numbers, but also words such as {quoted(word.text)} "
-                f"({self.source.unit} {word.line}); if they mean no value, name them in missing"
+                f"{name} holds numbers, but too often {listed(sorted(survey.stray_kinds))} to be "
+                "read as such; name in missing whatever stands for no value"
             )
         if not survey.mostly_differs and survey.counts["flag"] < survey.filled:
             spellings = Counter(word.casefold() for word in survey.words)

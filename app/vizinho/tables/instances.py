@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.formats import match_column, unknown_column
+from vizinho.formats import unknown_column
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column
 from vizinho.tables.fitting import MICROSECONDS_A_DAY
@@ -35,7 +36,7 @@ class InstanceEncoder:
     def __init__(self, schema: Schema, layout: Layout) -> None:
         self._layout, self._features = layout, schema.features
         self._names = [column.name for column in self._features]
-        self._stored, self._stored_names = frozenset(schema.names), schema.names
+        self._schema, self._stored = schema, frozenset(schema.names)
         self._missing = Missing(schema.missing)
         kinds = [column.kind for column in self._features]
         self._one_vector = kinds == ["vector"]
@@ -45,14 +46,14 @@ class InstanceEncoder:
         self._row = struct.Struct(f"{self._size}d")
         numbers = [at for at, kind in enumerate(kinds) if kind == "number"]
         words = [at for at, kind in enumerate(kinds) if kind == "category"]
-        self._numbers_of = {
+        self._numbers_of: dict[type, Callable[[Any], Sequence[Any]]] = {
             list: _picker(numbers),
             dict: _picker([self._names[at] for at in numbers]),
         }
         if self._one_vector:
             self._numbers_of[dict] = itemgetter(self._names[0])
         known = [places.known for places in layout.categories]
-        self._categories = {
+        self._categories: dict[type, list[tuple[Any, dict[str | None, int]]]] = {
             list: list(zip(words, known, strict=True)),
             dict: list(zip([self._names[at] for at in words], known, strict=True)),
         }
@@ -89,7 +90,7 @@ class InstanceEncoder:
         return None if raw is None else self._layout.assemble(raw, places)
 
     def _matrix(self, rows: list[Any], max_number: float) -> Floats | None:
-        raw = np.empty((len(rows), self._size))
+        raw: Any = np.empty((len(rows), self._size))  # typeshed does not know it for a buffer
         pack, step = self._row.pack_into, self._row.size
         if len(rows) == 1 and self._size <= _SHORT_ROW:
             row = rows[0]
@@ -99,13 +100,11 @@ class InstanceEncoder:
         else:
             for at, row in enumerate(rows):
                 pack(raw, at * step, *row)
+            plain = np.abs(raw).max(initial=0) <= max_number
             # True and false were packed as 1 and 0, so only rows with those need a second look.
-            suspects = ((raw == 0) | (raw == 1)).any(axis=1).nonzero()[0].tolist()
-            plain = (
-                -max_number <= raw.min(initial=0)
-                and raw.max(initial=0) <= max_number
-                and all(_NUMBER_TYPES.issuperset(map(type, rows[at])) for at in suspects)
-            )
+            if plain and np.count_nonzero(suspects := (raw == 0) | (raw == 1)):
+                doubtful = compress(rows, suspects.any(axis=1).tolist())
+                plain = _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(doubtful)))
         if plain and self._missing.numbers:
             raw = self._missing.blanked(raw)
             self._layout.impute(raw)
@@ -139,9 +138,9 @@ class InstanceEncoder:
             raise _refusal(at, "it must be an object keyed by column, or an array of the features.")
         keys: dict[str, str] = {}
         for key in instance:
-            name = key if key in self._stored else match_column(key, self._stored_names)
+            name = self._schema.match(key)
             if name is None:
-                raise _refusal(at, unknown_column(key, self._stored_names), key)
+                raise _refusal(at, unknown_column(key, self._schema.names), key)
             if keys.setdefault(name, key) != key:
                 raise _refusal(at, f"{listed([keys[name], key])} name the same column.", key)
         if absent := [name for name in names if name not in keys]:

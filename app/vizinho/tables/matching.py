@@ -1,12 +1,11 @@
 """Find a dataset's columns in a file that may name, order or pack them otherwise."""
 
 from collections.abc import Collection, Iterator
-from itertools import chain
 
 import polars as pl
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import LINE, Source, match_column, unknown_column
+from vizinho.formats import LINE, Source, unknown_column
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column
 from vizinho.tables.missing import Missing
@@ -15,6 +14,15 @@ from vizinho.tables.series import is_number_list, read_series, simplified
 from vizinho.tables.wording import listed, place
 
 Cells = dict[str, pl.Series]
+
+PART = "\0"
+"""Ends the name of each part of a spread vector, as it ends no stored column's."""
+
+
+def _holds_lists(cells: pl.Series) -> bool:
+    if cells.dtype == pl.String:
+        return cells.str.strip_chars_start().str.starts_with("[").any()
+    return is_number_list(cells.dtype)
 
 
 class Matching:
@@ -29,7 +37,8 @@ class Matching:
         needed = {*features, *filter(None, roles)}
         offered = [name for name in source.columns if name not in skip]
         self._origins = self._by_name(offered) or self._by_position(offered, needed)
-        spare = [name for name in offered if name not in set(self._origins.values())]
+        taken = set(self._origins.values())
+        spare = [name for name in offered if name not in taken]
         self._packed: str | None = None
         self.spread: list[Column] = []
         """The number columns that together make the dataset's one vector."""
@@ -56,12 +65,10 @@ class Matching:
         if not source.has_header:
             return {}
         origins = {name: name for name in offered if name in schema.by_name}
-        free = [name for name in schema.names if name not in origins]
         for origin in offered:
-            if origin not in schema.by_name and (name := match_column(origin, free)):
-                if origins.setdefault(name, origin) != origin:
-                    both = listed([origins[name], origin])
-                    raise InvalidInputError(f"Two columns stand for the same one: {both}.")
+            name = schema.match(origin)
+            if name and origins.setdefault(name, origin) not in (origin, name):
+                raise InvalidInputError(f"{listed([origins[name], origin])} name the same column.")
         return origins
 
     def _by_position(self, offered: list[str], needed: set[str]) -> dict[str, str]:
@@ -90,19 +97,17 @@ class Matching:
     def _repack(self, spare: list[str]) -> bool:
         """Take one list column for many number columns, or the other way round."""
         features = self._schema.features
-        if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
-            # The name holds a NUL so that it cannot be that of a stored column.
-            self.spread = [
-                Column(name=f"{name}\0", kind="number", holds="number") for name in spare
-            ]
-            self._origins |= {part.name: part.name[:-1] for part in self.spread}
-            return True
         if len(spare) == 1 and all(column.kind in ("number", "vector") for column in features):
-            cells = next(self._source.batches(), pl.DataFrame({spare[0]: []}))[spare[0]]
-            first = cells.drop_nulls().head(1).to_list()
-            if is_number_list(cells.dtype) or str(next(chain(first, "-"))).startswith("["):
+            first = next(self._source.batches(), None)
+            if first is not None and _holds_lists(first[spare[0]]):
                 self._packed = spare[0]
-        return self._packed is not None
+                return True
+        if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
+            self.spread = [
+                Column(name=name + PART, kind="number", holds="number") for name in spare
+            ]
+            self._origins |= {name + PART: name for name in spare}
+        return bool(self.spread)
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""
@@ -119,7 +124,7 @@ class Matching:
         whole = Column(name=self._packed, kind="vector", holds="vector", size=size)
         try:
             reader = CellReader(whole, Missing(), float("inf"))
-            values = read_series(batch[self._packed], reader).to_numpy()
+            values = read_series(simplified(batch[self._packed]), reader).to_numpy()
         except CellError as error:
             where = place(self._source.unit, batch[LINE][error.row], self._packed)
             raise InvalidInputError(f"{where}: {error}.") from None

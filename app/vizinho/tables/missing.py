@@ -11,9 +11,7 @@ _EXCEL = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#
 _EXCEL_ABROAD = ("#N/D", "#NV", "#VALOR!", "#WERT!", "#NOME?", "#NÚM!", "#¡DIV/0!", "#¡VALOR!")
 _AMONG_WORDS = frozenset(
     ("", "NA", "N/A", "n/a", "?", "-", "null", "NULL", "NaN", "nan", "<NA>", "\\N")
-    + _EXCEL
-    + _EXCEL_ABROAD
-)
+).union(_EXCEL, _EXCEL_ABROAD)
 # "None" and "Na" can be categories, but never numbers or dates.
 _AMONG_VALUES = frozenset(marker.lower() for marker in _AMONG_WORDS).union(
     ("none", "nat", "n.a.", "-nan", "–", "—", "−", "--", ".")

@@ -37,11 +37,11 @@ def _grammar(notation: Notation) -> re.Pattern[str]:
     marks = marks.replace(notation.decimal, "").replace(" ", _GAP[1:-1])
     whole = "[0-9]+"
     if marks:
-        mark = "[" + "".join(f"\\u{ord(c):04x}" if c.isascii() else c for c in marks) + "]"
-        # The second form is the Indian one: 12,34,567.
-        whole += f"|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
-        if "," not in marks:
-            whole = whole.rpartition("|")[0]
+        # By code point, so that no mark that a user names has a meaning in the pattern.
+        mark = "".join(f"\\U{ord(character):08x}" for character in marks)
+        whole += f"|[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+"
+    if "," in marks:
+        whole += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # as in India: 12,34,567
     point = f"[{notation.decimal}]"
     digits = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE]{_SIGN}?[0-9]+)?"
     before, after = f"(?:{_CURRENCY}{_GAP}*)?", f"(?:{_GAP}*(?:%|{_CURRENCY}))?"
@@ -74,25 +74,31 @@ def parse_number(text: str, notation: Notation) -> float | None:
     return float(digits)
 
 
-def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
+def cast_numbers(columns: list[pl.Series], decimal: Mark) -> list[pl.Series]:
+    """Read the bare numbers of text columns, in parallel; any other cell gives null."""
+    if decimal == "." and len(columns) < 2:
+        return [cells.cast(pl.Float64, strict=False) for cells in columns]
+    cell = pl.all()
+    if decimal == ",":
+        # A point must fail the cast: here it can only stand between thousands.
+        bare = ~cell.str.contains(".", literal=True)
+        cell = pl.when(bare).then(cell.str.replace(",", ".", literal=True))
+    return pl.DataFrame(columns).select(cell.cast(pl.Float64, strict=False)).get_columns()
+
+
+def quick_numbers(cells: pl.Series, notation: Notation, bare: pl.Series | None = None) -> Floats:
     """Read most cells of a text column at once. Those left as NaN are for `parse_number`."""
-    values = _cast(cells, notation) if notation.decimal == "." or len(cells) > FEW_CELLS else None
-    if values is None:
+    if notation.decimal == "," and len(cells) <= FEW_CELLS:
         return np.full(len(cells), np.nan)
+    values = cast_numbers([cells], notation.decimal)[0] if bare is None else bare
     if values.null_count() - cells.null_count() > FEW_CELLS:
         unread = cells.filter(values.is_null()).drop_nulls().head(FEW_CELLS)
         if any(_grammar(notation).match(text.strip()) for text in set(unread)):
-            values = _cast(cells.str.strip_chars(), notation)
+            trimmed = cells.str.strip_chars()
+            [values] = cast_numbers([trimmed], notation.decimal)
             if values.null_count() - cells.null_count() > FEW_CELLS:
-                values = _decorated(cells.str.strip_chars(), notation)
-    return values.to_numpy(writable=True)
-
-
-def _cast(cells: pl.Series, notation: Notation) -> pl.Series:
-    if notation.decimal == ",":
-        # A point must fail the cast: here it can only stand between thousands.
-        cells = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    return cells.cast(pl.Float64, strict=False)
+                values = _decorated(trimmed, notation)
+    return values.to_numpy()
 
 
 def _decorated(cells: pl.Series, notation: Notation) -> pl.Series:

@@ -12,14 +12,6 @@ from vizinho.tables.column import Column
 from vizinho.tables.schema import SCHEMA_KEY, Schema, find_column
 from vizinho.tables.wording import listed, quoted
 
-_FITTING = {
-    "number": ("number",),
-    "category": ("category", "flag"),
-    "date": ("date",),
-    "text": ("text",),
-    "vector": ("vector",),
-}
-
 
 @dataclass(frozen=True)
 class Roles:
@@ -59,12 +51,12 @@ def exported_schema(source: Source) -> Schema | None:
 
 
 def exported_feature(export: Schema | None, name: str, dtype: pl.DataType) -> Column | None:
-    """Return a column as its export describes it, if that agrees with itself and the file."""
+    """Return a column as its export describes it, if that fits a feature and the file."""
     column = export.by_name.get(name) if export else None
     if export is None or column is None or name in (export.target, export.id, export.row_weight):
         return None
-    coherent = column.kind == "ignored" or column.holds in _FITTING[column.kind]
-    return column if coherent and column.dtype == dtype else None
+    usable = column.kind == "ignored" or column.holds not in ("integer", "boolean", "label")
+    return column if usable and column.dtype == dtype else None
 
 
 def assign_roles(source: Source, options: TableOptions, export: Schema | None) -> Roles:

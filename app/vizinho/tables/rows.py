@@ -13,7 +13,7 @@ from vizinho.tables.cells import MAX_NUMBER, CellError, CellReader
 from vizinho.tables.column import Column, Mark
 from vizinho.tables.dates import UNDECIDED
 from vizinho.tables.kinds import ASK_DATE_FORMAT, ASK_DECIMAL
-from vizinho.tables.matching import Cells, Matching
+from vizinho.tables.matching import PART, Cells, Matching
 from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import Notation
 from vizinho.tables.schema import Schema
@@ -97,6 +97,9 @@ class _FileReader:
             column.name: CellReader(column, self._missing, max_number)
             for column in (*schema.stored, *matching.spread)
         }
+        for reader in self._readers.values():
+            reader.escaped = self._delimiter is not None
+            reader.date_format = options.date_format or reader.date_format
 
     def read(self, column: Column, cells: Cells) -> pl.Series:
         """Return one column of a batch as it is stored."""
@@ -107,8 +110,6 @@ class _FileReader:
                 return parts.select(pl.concat_arr(pl.all()).alias(column.name)).to_series()
             return pl.Series(column.name, dtype=column.dtype).clear(len(lines))
         series, reader = cells[column.name], self._readers[column.name]
-        if column.holds == "date":
-            reader.date_format = self._options.date_format or reader.date_format
         if column.holds in ("number", "integer") and series.dtype == pl.String:
             reader.notation = reader.notation or self._notation(column, series, lines)
         try:
@@ -175,4 +176,4 @@ class _FileReader:
             raise self._refusal(weight, line, "a row weight must be a number, zero or more.")
 
     def _refusal(self, name: str, line: int, problem: str) -> InvalidInputError:
-        return InvalidInputError(f"{place(self._unit, line, name.rstrip(chr(0)))}: {problem}")
+        return InvalidInputError(f"{place(self._unit, line, name.removesuffix(PART))}: {problem}")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
+from vizinho.formats.names import fold
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column, Mark
 from vizinho.tables.missing import Missing
@@ -53,6 +54,17 @@ class Schema(BaseModel):
     def by_name(self) -> dict[str, Column]:
         """Every stored column."""
         return {column.name: column for column in self.stored}
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for name in self.names:
+            alike.setdefault(fold(name), []).append(name)
+        return alike
+
+    def match(self, name: str) -> str | None:
+        """Return the stored column that `name` stands for, in a time that no width adds to."""
+        return name if name in self.by_name else match_column(name, self._alike.get(fold(name), ()))
 
     def dtypes(self) -> pl.Schema:
         """Return the types of the stored rows."""

@@ -48,11 +48,11 @@ class Separators:
                     self.see(text.strip(), lines[row])
         return bool(self.proofs)
 
-    def skim(self, cells: pl.Series, lines: pl.Series) -> Floats:
+    def skim(self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None = None) -> Floats:
         """Read the cells that can teach nothing more. Those left as NaN are for `see`."""
         if self.glance(cells, lines):
-            return quick_numbers(cells, self._point if self.proven == "." else self._comma)
-        return cells.cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy(writable=True)
+            return quick_numbers(cells, self._point if self.proven == "." else self._comma, bare)
+        return cells.cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy()
 
 
 def stated_decimal(options: FileOptions) -> Mark | None:

@@ -56,16 +56,17 @@ def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
     """Return the cells as they are stored. A CellError carries the row at fault."""
     column, dtype = reader.column, cells.dtype
     if column.holds == "number" and (dtype == pl.String or dtype.is_numeric()):
-        return pl.Series(column.name, _numbers(cells, reader), nan_to_null=True)
+        values = _numbers(cells, reader)
+        return pl.Series(column.name, values, nan_to_null=True)
     if column.holds == "vector":
         return _vectors(cells, reader).alias(column.name)
     if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
         if quick.null_count() > cells.null_count():
-            rows, values = _read_each(cells, quick.is_null().to_numpy(), reader)
-            quick = quick.clone().scatter(rows, pl.Series(values, dtype=column.dtype))
+            rows, others = _read_each(cells, quick.is_null().to_numpy(), reader)
+            quick = quick.clone().scatter(rows, pl.Series(others, dtype=column.dtype))
         return quick.alias(column.name)
-    _, values = _read_each(cells, np.ones(len(cells), np.bool_), reader)
-    return pl.Series(column.name, values, column.dtype)
+    _, read = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    return pl.Series(column.name, read, column.dtype)
 
 
 def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints, list[Any]]:

@@ -14,7 +14,7 @@ from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import FEW_CELLS
 from vizinho.tables.separators import Separators
 from vizinho.tables.series import distinct, is_number_list
-from vizinho.tables.wording import Example
+from vizinho.tables.wording import SHOWN, Example
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
@@ -60,6 +60,10 @@ class Survey:
         self.low, self.high = math.inf, -math.inf
         self.sizes: dict[int, None] = {}
         """The lengths of the vectors, in the order met."""
+        self.nones = 0
+        """Cells like "None": missing among numbers, but a value among words."""
+        self.stray_kinds: set[str] = set()
+        """A few of the distinct words."""
         self.grouped = False
         self.percent = False
         self.words: set[str] = set()
@@ -85,16 +89,21 @@ class Survey:
     @property
     def is_constant(self) -> bool:
         """Whether the column holds one value throughout."""
-        if self.counts["number"] == self.filled:
+        if self.counts["number"] == self.filled > 0:
             return self.low == self.high
-        return len(self.words) == 1 and self._read_singly == self.filled
+        return len(self.words) == 1 and self._read_singly >= self.filled
 
-    def add(self, cells: pl.Series, lines: pl.Series) -> None:
-        """Count one batch of simplified cells."""
+    def add(
+        self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None = None
+    ) -> Floats | None:
+        """Count a batch of simplified cells, of which `bare` may hold those already parsed.
+
+        Return their values if they were text, and all were plain numbers or missing.
+        """
         dtype, filled = cells.dtype, len(cells) - cells.null_count()
         if dtype == pl.String:
-            self._add_text(cells, lines)
-        elif dtype.is_numeric():
+            return self._add_text(cells, lines, bare)
+        if dtype.is_numeric():
             self._add_numbers(cells.cast(pl.Float64).to_numpy())
         elif dtype == pl.Datetime:
             self.counts["date"] += filled
@@ -106,7 +115,8 @@ class Survey:
             self.counts["nested"] += filled
         else:
             texts = [None if value is None else as_text(value) for value in cells.to_list()]
-            self._add_text(pl.Series(texts, dtype=pl.String), lines)
+            self._add_text(pl.Series(texts, dtype=pl.String), lines, None)
+        return None
 
     def _add_numbers(self, values: Floats) -> None:
         values = self._missing.blanked(values)
@@ -114,24 +124,30 @@ class Survey:
         self.low = np.fmin.reduce(values, initial=self.low)
         self.high = np.fmax.reduce(values, initial=self.high)
 
-    def _add_text(self, cells: pl.Series, lines: pl.Series) -> None:
+    def _add_text(
+        self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None
+    ) -> Floats | None:
         if self._fits_stated_dates(cells):
-            unread = np.ones(len(cells), np.bool_)
+            values = np.full(len(cells), np.nan)
         else:
-            values = self.separators.skim(cells, lines)
+            values = self.separators.skim(cells, lines, bare)
             self._add_numbers(values)
-            unread = np.isnan(values)
-        if len(cells) > FEW_CELLS and parse_date(cells[0] or "", DAY_FIRST):
+        if self.separators.proven == "," and not self.grouped:
+            dotted = bare is None or bare.null_count() > cells.null_count()
+            self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
+        unread, plain = np.isnan(values), True
+        if len(cells) > FEW_CELLS and unread[0] and parse_date(cells[0] or "", DAY_FIRST):
             dated = quick_dates(cells).is_not_null().to_numpy()
             self.counts["date"] += int(np.count_nonzero(dated))
-            unread &= ~dated
+            unread, plain = unread & ~dated, False
         for text, count, row in distinct(cells, unread):
             if not self._missing.value(text):
                 self._add_cell(text, count, lines[row])
+                plain = False
             elif not self._missing.word(text):
+                self.nones += count
                 self._remember(text, count)
-        if self.separators.proven == "," and not self.grouped:
-            self.grouped = cells.str.contains(r"[0-9]\.[0-9]").any()
+        return values if plain else None
 
     def _fits_stated_dates(self, cells: pl.Series) -> bool:
         """Tell whether `date_format` claims cells, like 20240131, that are numbers too."""
@@ -157,6 +173,8 @@ class Survey:
             elif self.order.see(text, line):
                 sort = "date"
         self.counts[sort] += count
+        if sort == "word" and len(self.stray_kinds) <= SHOWN:
+            self.stray_kinds.add(text)
         if sort not in self.examples:
             self.examples[sort] = Example(line, text)
         self._remember(text, count)

@@ -15,7 +15,6 @@ BUCKETS = 1024
 _RUNS = (3, 4)
 _TEXTS_AT_ONCE = 256
 _ACCENTS = re.compile("[\u0300-\u036f\0]")
-_DIGITS = re.compile(r"\d")
 # Chinese and Japanese leave no spaces between words, and one character may be a word.
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 # Stored encoders depend on these, which is why Python's and Polars' hashes will not do.
@@ -24,7 +23,7 @@ _MULTIPLIER, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 
 def _fold(text: str | None) -> str:
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text or "")).casefold()
-    words = _IDEOGRAPH.sub(r" \g<0> ", _DIGITS.sub("0", plain)).split()
+    words = _IDEOGRAPH.sub(r" \g<0> ", plain).split()
     # An empty text gets a run of its own: as a zero vector it would be everyone's neighbour.
     return f" {' '.join(words) or ' '} \0"
 
@@ -43,9 +42,10 @@ def _counts(texts: Sequence[str | None]) -> Iterator[tuple[slice, Floats]]:
             hashes ^= hashes >> _SHIFT
             whole = whole[: len(last)] & (last != 0)
             if length in _RUNS:
-                buckets = (hashes[whole] % np.uint64(BUCKETS)).astype(np.int64)
-                places = rows[: len(last)][whole] * BUCKETS + buckets
-                counts += np.bincount(places, minlength=len(counts))
+                runs = hashes[whole].view(np.int64)
+                places = rows[: len(last)][whole] * BUCKETS + runs % BUCKETS
+                # With a sign for each run, collisions cancel; else all long texts look alike.
+                counts += np.bincount(places, np.where(runs < 0, -1.0, 1.0), len(counts))
         yield slice(start, start + len(some)), counts.reshape(len(some), BUCKETS)
 
 
@@ -61,5 +61,6 @@ def fit_rarity(texts: Sequence[str | None]) -> Floats:
 def encode_texts(texts: Sequence[str | None], rarity: Floats, out: Floats) -> None:
     """Write a unit vector for each text, so that the column weighs about as much as any other."""
     for rows, counts in _counts(texts):
-        weighted = np.sqrt(counts) * rarity
+        weighted = np.copysign(np.sqrt(np.abs(counts)), counts) * rarity
+        # A text has an odd number of runs, so their signs never all cancel.
         out[rows] = weighted / np.sqrt(np.square(weighted).sum(axis=1, keepdims=True))

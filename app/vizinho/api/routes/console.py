@@ -1,0 +1,76 @@
+"""The web console and the API reference."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+
+CONSOLE = Path(__file__).parents[2] / "console"
+HEADERS = {
+    # Plotly and Swagger UI write style elements; with no other host allowed, those reach nothing.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; "
+        "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    # A browser keeps each file but asks by its ETag, so an upgrade never mixes old and new.
+    "Cache-Control": "no-cache",
+}
+
+
+def _installed(package: str) -> Path:
+    """Return a package's folder without importing it."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"The console needs the package {package}.")
+    return Path(spec.origin).parent
+
+
+OWN_FILES = StaticFiles(directory=CONSOLE)
+OTHER_FILES = {
+    # A link to the repository's examples in a checkout, and a real folder in a wheel.
+    "examples": StaticFiles(directory=CONSOLE / "examples", check_dir=False),
+    "plotly": StaticFiles(directory=_installed("plotly") / "package_data"),
+    "swagger": StaticFiles(directory=_installed("fastapi_swagger") / "resources"),
+}
+
+router = APIRouter(include_in_schema=False)
+
+
+class _Compressed(Response):
+    """Gzips one response, so that predictions need not pass through that middleware."""
+
+    def __init__(self, response: Response) -> None:
+        super().__init__()
+        self._app = GZipMiddleware(response, compresslevel=4)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+async def _send(files: StaticFiles, path: str, request: Request) -> Response:
+    response = await files.get_response(path, request.scope)
+    response.headers.update(HEADERS)
+    return _Compressed(response)
+
+
+@router.get("/")
+async def console(request: Request) -> Response:
+    return await _send(OWN_FILES, "index.html", request)
+
+
+@router.get("/docs")
+async def reference(request: Request) -> Response:
+    return await _send(OWN_FILES, "docs.html", request)
+
+
+@router.get("/static/{path:path}")
+async def static_file(path: str, request: Request) -> Response:
+    folder, _, rest = path.partition("/")
+    if folder in OTHER_FILES:
+        return await _send(OTHER_FILES[folder], rest, request)
+    return await _send(OWN_FILES, path, request)

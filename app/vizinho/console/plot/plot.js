@@ -1,0 +1,109 @@
+// The rows on two axes, with the query joined to its neighbours.
+
+import { featuresOf } from "../dataset/actions.js";
+import { chart } from "../shared/chart.js";
+import { card, field, fill, h, muted, select } from "../shared/dom.js";
+import { count } from "../shared/format.js";
+import { latest } from "../shared/latest.js";
+import { axesOf, openingPair } from "./axes.js";
+import { figure } from "./figure.js";
+import { projection } from "./projection.js";
+import { fetchRegions } from "./regions.js";
+import { steer } from "./steering.js";
+import { viewOf } from "./view.js";
+
+const PROJECTION = "projection";
+
+/** `move` gets the row that the query should become. */
+export function plot(dataset, rows, colours, move, signal) {
+  const features = featuresOf(dataset);
+  const axes = axesOf(dataset, rows);
+  const isPlane = axes.length === 3 && features.every(({ kind }) => kind !== "text");
+  const state = { dataset, rows, colours, view: null, query: null, neighbours: [], regions: null };
+  let [projected, voting, painted] = [null, null, null];
+  // Key presses can outrun the answers, so each step starts from the last one.
+  let aimed = null;
+
+  const canvas = chart({ tabindex: 0, role: "application", "aria-label": "Plot of the rows. The arrow keys move your case." });
+  const caption = muted();
+  const choices = axes.map(({ label }, i) => [String(i), label]);
+  const [x, y] = openingPair(axes, rows)?.map((axis) => String(axes.indexOf(axis))) ?? [PROJECTION, "0"];
+  const across = select([[PROJECTION, "All columns (projection)"], ...choices], x, { onchange: reframe });
+  const up = select(choices, y, { onchange: reframe });
+  const upField = field("Up", up);
+  const zoom = h("input", { type: "checkbox", onchange: reframe });
+
+  function chosenAxes() {
+    if (across.value === PROJECTION) return (projected ??= projection(features, rows));
+    return [axes[across.value], axes[up.value]];
+  }
+
+  const draw = () => canvas.draw((theme) => figure(state, theme));
+  const hasRegions = ({ axes: [a, b] }) => isPlane && a !== b && a.write && !a.isTarget && !b.isTarget;
+
+  const paint = latest(async (view, asked) => {
+    try {
+      state.regions = await fetchRegions(dataset.name, view, asked, signal);
+    } catch (error) {
+      state.regions = null;
+      caption.textContent = `The regions could not be drawn: ${error.message}`;
+    }
+    draw();
+  });
+
+  function explain({ axes: [first] }) {
+    const sentences = [
+      first.write ? "Click, or use the arrow keys, to move your case." : "Click a row to make it your case.",
+      hasRegions(state.view) && "The shading is the prediction at each spot.",
+      !isPlane && axes.length !== 2 && "Neighbours are near in all columns, so some may look far here.",
+      rows.length < dataset.rows && `Showing a sample of ${count(rows.length, "row")}; any row can vote.`,
+      state.view.axes.some((axis) => axis.read(state.query) === null) && "Your case has no value on one of these axes.",
+    ];
+    fill(caption, sentences.filter(Boolean).join(" "));
+  }
+
+  function refresh() {
+    const near = [state.query, ...state.neighbours.map(({ row }) => row)];
+    if (zoom.checked) state.view = viewOf(chosenAxes(), near, true);
+    else if (!state.view || !near.every(state.view.holds)) state.view = viewOf(chosenAxes(), [...rows, ...near]);
+    const { view } = state;
+    explain(view);
+    draw();
+    if (hasRegions(view) && (painted?.view !== view || painted.voting !== voting)) paint(view, voting);
+    painted = { view, voting };
+  }
+
+  function reframe() {
+    upField.hidden = across.value === PROJECTION;
+    state.view = null;
+    if (state.query) refresh();
+  }
+
+  const aim = (row) => move((aimed = row));
+  steer(canvas.element, {
+    click: (shares) => state.view && aim(state.view.clicked(state.query, shares, rows)),
+    step: (i, sign) => state.view && aim(state.view.stepped(aimed ?? state.query, i, sign, rows)),
+    // A zoomed view follows the query, so it would slide away under a drag.
+    canDrag: () => !zoom.checked,
+  });
+  canvas.element.addEventListener("blur", () => (aimed = null));
+  reframe();
+
+  const key = (shape, label) => h("span", {}, h("span", { class: `swatch ${shape}` }), label);
+  return {
+    element: card(
+      "The neighbourhood",
+      { class: "map" },
+      h("div", { class: "actions" }, field("Across", across), upField, h("label", { class: "check" }, zoom, "Zoom in")),
+      canvas.element,
+      h("div", { class: "legend" }, key("case", "Your case"), key("voter", "Voted"), colours.legend),
+      caption,
+    ),
+    /** `query` is the instance with its prediction as the target. */
+    show(query, neighbours, asked) {
+      Object.assign(state, { query, neighbours });
+      voting = asked;
+      refresh();
+    },
+  };
+}

@@ -8,14 +8,13 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from vizinho.api import create_app, logs
+from vizinho.api.reports import shared_folder
 from vizinho.settings import Settings
 from vizinho.storage import Store
 
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then let the requests in flight finish."""
-    # A store that cannot be opened is one clear error here, not a traceback from each worker.
-    Store(settings.store_url).close()
     config = uvicorn.Config(
         partial(_worker_app, settings),
         factory=True,
@@ -31,11 +30,14 @@ def serve(settings: Settings) -> None:
         timeout_keep_alive=75,
         timeout_worker_healthcheck=60,
     )
+    # A store that cannot be opened is one clear error here, not a traceback from each worker.
+    Store(settings.store_url).close()
     if settings.workers == 1:
         uvicorn.Server(config).run()
     else:
         # `uvicorn.run` would want an import string, which cannot carry the settings.
-        Multiprocess(config, sockets=[config.bind_socket()]).run()
+        with shared_folder():
+            Multiprocess(config, sockets=[config.bind_socket()]).run()
 
 
 def _worker_app(settings: Settings) -> ASGIApp:

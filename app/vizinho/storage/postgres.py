@@ -1,17 +1,25 @@
 """What is particular to PostgreSQL: its connections, its write lock and its errors."""
 
 import logging
+import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
+import psycopg
 from sqlalchemy import URL, Connection, create_engine, func, select
 
 from vizinho.errors import DiskFullError, InvalidInputError, UnavailableError, VizinhoError
+from vizinho.storage.watchdog import Watchdog, Watched
 
-DISK_FULL = "53100"
 # Without these a lost database hangs its callers for as long as TCP keeps trying.
 TIMEOUTS = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
+# Likewise, a replica whose machine vanished would keep its write lock for hours.
+WRITER_KEEPALIVES = [
+    func.set_config(f"tcp_keepalives_{name}", "5", True) for name in ("idle", "interval", "count")
+]
+LOG_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +30,16 @@ class PostgreSQL:
     is_embedded = False
 
     def __init__(self, url: URL) -> None:
+        if "@" in (url.host or ""):
+            # The rest of the password would be logged as the name of a host.
+            raise InvalidInputError("Write an @ in the database's password as %40.")
         url = url.set(drivername="postgresql+psycopg", query={**TIMEOUTS, **url.query})
-        try:
-            self.engine = create_engine(url, pool_pre_ping=True, max_overflow=-1)
-        except ImportError as error:
-            raise InvalidInputError("PostgreSQL needs vizinho's `postgres` extra.") from error
+        self.engine = create_engine(
+            url, creator=lambda: self._watchdog.connect(), pool_pre_ping=True, max_overflow=-1
+        )
+        self._watchdog = Watchdog(self.engine.dialect.create_connect_args(url)[1])
+        self._idle: list[Watched] = []
+        self._next_log = 0.0
 
     def prepare(self) -> None:
         """A new database needs nothing but its tables."""
@@ -38,12 +51,37 @@ class PostgreSQL:
     def writing(self, name: str) -> Iterator[Connection]:
         # Read committed, so that the writer sees what was stored while it waited for the lock.
         with self.engine.connect().execution_options(isolation_level="READ COMMITTED") as link:
-            link.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+            lock = func.pg_advisory_xact_lock(zlib.crc32(name.encode()))
+            link.execute(select(*WRITER_KEEPALIVES, lock))
             yield link
 
+    def look_up(self, query: str, parameters: dict[str, Any]) -> Any:
+        """Return one value in one round trip, where `reading` takes a ping and a transaction."""
+        # An idle connection may date from before a restart; then a new one gets its turn.
+        with suppress(IndexError, psycopg.OperationalError):
+            return self._look_up(self._idle.pop(), query, parameters)
+        connection = self._watchdog.connect()
+        connection.autocommit = True
+        return self._look_up(connection, query, parameters)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
     def explain(self, error: BaseException) -> VizinhoError:
-        if getattr(error, "sqlstate", None) == DISK_FULL:
+        if isinstance(error, psycopg.errors.DiskFull):
             return DiskFullError()
         # The driver's words name hosts and users, so they go to the log and not to the caller.
-        log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
+        if time.monotonic() >= self._next_log:
+            self._next_log = time.monotonic() + LOG_SECONDS
+            log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
         return UnavailableError("The database is unavailable. Try again shortly.")
+
+    def _look_up(self, connection: Watched, query: str, parameters: dict[str, Any]) -> Any:
+        try:
+            row = connection.execute(query, parameters).fetchone()
+        except psycopg.Error:
+            connection.close()
+            raise
+        self._idle.append(connection)
+        return row and row[0]

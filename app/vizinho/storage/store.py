@@ -1,44 +1,59 @@
 """A database of datasets."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import bindparam, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from vizinho.errors import ConflictError, InvalidInputError
+from vizinho.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from vizinho.storage.layout import FORMAT_VERSION, datasets, metadata, store_format
-from vizinho.storage.postgres import PostgreSQL
 from vizinho.storage.sqlite import SQLite
 from vizinho.storage.transactions import Reader, Writer
+
+if TYPE_CHECKING:
+    from vizinho.storage.postgres import PostgreSQL
 
 LIVE = datasets.c.manifest.is_not(None)
 VERSION = select(datasets.c.version).where(datasets.c.dataset == bindparam("name"), LIVE)
 
 
 class Store:
-    """Opens the database at `url`, and sets it up if it is new."""
+    """Opens the database at `url`. A new one is set up, or refused if `create` is false."""
 
-    def __init__(self, url: str) -> None:
-        self._database = _database_at(url)
+    def __init__(self, url: str, *, create: bool = True) -> None:
+        self._database = _database_at(url, create)
+        self._create = create
+        self._is_checked = False
+        self._version_query = str(VERSION.compile(self._database.engine))
         self.is_embedded = self._database.is_embedded
-        with self._explained():
-            self._check_format()
-            if self.is_embedded:
+        if self.is_embedded:
+            with self._using():
                 self._peek = self._database.engine.raw_connection()
                 self._peek_cursor = self._peek.cursor()
-                self._peek_query = str(VERSION.compile(self._database.engine))
+        else:
+            # A server that is away now is checked when it first answers.
+            with suppress(UnavailableError), self._using():
+                pass
 
     def version(self, name: str) -> int | None:
-        with self._explained(), self._database.reading() as connection:
-            version: int | None = connection.scalar(VERSION, {"name": name})
+        version: int | None
+        with self._using():
+            if isinstance(self._database, SQLite):
+                with self._database.reading() as connection:
+                    version = connection.scalar(VERSION, {"name": name})
+            else:
+                version = self._database.look_up(self._version_query, {"name": name})
         return version
 
     def peek_version(self, name: str) -> int | None:
         """Return `version` in microseconds. For an embedded store, and from one thread only."""
         try:
-            found = self._peek_cursor.execute(self._peek_query, (name,)).fetchall()
+            found = self._peek_cursor.execute(self._version_query, (name,)).fetchall()
         except sqlite3.Error as error:
             raise self._database.explain(error) from error
         return found[0][0] if found else None
@@ -46,28 +61,46 @@ class Store:
     def versions(self) -> dict[str, int]:
         """Return the version of every dataset."""
         query = select(datasets.c.dataset, datasets.c.version).where(LIVE)
-        with self._explained(), self._database.reading() as connection:
+        with self._using(), self._database.reading() as connection:
             return dict(connection.execute(query).all())
 
     @contextmanager
     def read(self, name: str) -> Iterator[Reader]:
-        with self._explained(), self._database.reading() as connection:
+        with self._using(), self._database.reading() as connection:
             yield Reader(connection, name)
 
     @contextmanager
     def write(self, name: str) -> Iterator[Writer]:
         """Lock the dataset against other writers. Leaving without a commit changes nothing."""
-        with self._explained(), self._database.writing(name) as connection:
+        with self._using(), self._database.writing(name) as connection:
             yield Writer(connection, name)
 
+    @contextmanager
+    def read_all(self) -> Iterator[list[Reader]]:
+        """Give one moment's view of every name that was ever used, deleted ones included."""
+        with self._using(), self._database.reading() as connection:
+            names = sorted(connection.scalars(select(datasets.c.dataset)))
+            yield [Reader(connection, name) for name in names]
+
+    @contextmanager
+    def write_all(self) -> Iterator[Callable[[str], Writer]]:
+        """Give writers that are committed together, for a database that nobody else writes to."""
+        with self._using(), self._database.writing("") as connection:
+            yield lambda name: Writer(connection, name)
+            connection.commit()
+
     def close(self) -> None:
-        if self.is_embedded:
+        if isinstance(self._database, SQLite):
             self._peek.close()
+        else:
+            self._database.close()
         self._database.engine.dispose()
 
     def _check_format(self) -> None:
         with self._database.reading() as connection:
             is_new = not inspect(connection).has_table(store_format.name)
+        if is_new and not self._create:
+            raise NotFoundError("vizinho has never used this database. Check its URL.")
         if is_new:
             self._database.prepare()
             with self._database.writing("") as connection:
@@ -84,22 +117,32 @@ class Store:
             )
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _using(self) -> Iterator[None]:
+        """Check the format before the first use, and turn the driver's errors into ours."""
         try:
+            if not self._is_checked:
+                self._check_format()
+                self._is_checked = True
             yield
         except DBAPIError as error:
             raise self._database.explain(error.orig or error) from None
-        except sqlite3.Error as error:
+        except self._database.engine.dialect.loaded_dbapi.Error as error:
             raise self._database.explain(error) from None
 
 
-def _database_at(url: str) -> SQLite | PostgreSQL:
+def _database_at(url: str, create: bool) -> "SQLite | PostgreSQL":
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
     if parsed and parsed.get_backend_name() == "sqlite":
+        if not (create or Path(parsed.database or "").is_file()):
+            raise NotFoundError(f"There is no database file at '{parsed.database}'.")
         return SQLite(parsed)
     if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
+        if not find_spec("psycopg"):
+            raise InvalidInputError("PostgreSQL needs vizinho's `postgres` extra.")
+        from vizinho.storage.postgres import PostgreSQL
+
         return PostgreSQL(parsed)
     raise InvalidInputError("A database URL starts with sqlite:/// or postgresql://.")

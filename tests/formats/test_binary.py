@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from tests.formats.files import saved
 from vizinho.errors import InvalidInputError, VizinhoError
 
 FRAME = pl.DataFrame(
@@ -21,12 +22,6 @@ FRAME = pl.DataFrame(
     }
 )
 WRITERS = ["write_parquet", "write_ipc", "write_ipc_stream"]
-
-
-def saved(write, *arguments, **options):
-    file = io.BytesIO()
-    write(file, *arguments, **options)
-    return file.getvalue()
 
 
 def workbook(**sheets):

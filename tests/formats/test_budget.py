@@ -1,7 +1,6 @@
 """Small files that unpack to large ones."""
 
 import gzip
-import io
 import json
 import tracemalloc
 import zipfile
@@ -12,15 +11,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from tests.formats.files import saved
 from vizinho.errors import TooLargeError
 
 BUDGET = 16 << 20
-
-
-def saved(write, *arguments, **options):
-    file = io.BytesIO()
-    write(file, *arguments, **options)
-    return file.getvalue()
 
 
 def far_corner():
@@ -60,6 +54,9 @@ BOMBS = {
     "arrow nulls": lambda: saved(repeated(None, 1_000_000_000).write_ipc_stream),
     "arrow buffer": lambda: saved(repeated("x" * 2 * BUDGET, 1).write_ipc, compression="zstd"),
     "arrow shared text": lambda: saved(repeated("x" * 10_000, 10_000).write_ipc_stream),
+    "arrow dictionary": lambda: saved(
+        repeated("x" * 10_000, 10_000).cast(pl.Categorical).write_ipc
+    ),
     "narrow matrix": lambda: saved(np.save, np.zeros((2000, 2000), bool)),
     "sheet corner": far_corner,
     "sheet shared text": lambda: saved(one_string_many_times),

@@ -4,7 +4,7 @@ import io
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from vizinho.errors import InvalidInputError
@@ -40,6 +40,7 @@ SAME_TABLE = {
     "comments": "# one, two, three\n#more\n" + HEADER + BODY.replace("Belém", "# aside\nBelém"),
     "commented header": "# " + CLEAN,
     "totals": CLEAN + "Total,445.5,\n",
+    "bare sums": CLEAN + ",445.5,\n",
     "source line": CLEAN + "\nSource: a survey, 2024\n",
     "padded source line": CLEAN + ",,\nSource: a survey,,\n",
     "row count": CLEAN + "(4 rows)\n",
@@ -154,6 +155,8 @@ def test_options_settle_a_file(read):
         ("", {}, "empty"),
         (" \n,,\n", {}, "empty"),
         (CLEAN.replace("\n", ""), {}, "curl -T"),
+        ("x,y1,2", {"expected": ["x", "y", "z"]}, "curl -T"),
+        ("x,y" + "1,2" * 50_000, {}, "curl -T"),
         (CLEAN.replace("120,", ""), {}, "Line 3 has 2 cells where the table has 3"),
         (CLEAN.replace("120", "1,20"), {}, "Line 3 has 4 cells"),
         (CLEAN.replace("80.5", "80,5"), {}, "Line 2 has 4 cells"),
@@ -171,6 +174,7 @@ def test_options_settle_a_file(read):
         (CLEAN, {"encoding": "ascii"}, "not valid ascii"),
         (CLEAN, {"delimiter": "::"}, "cannot be the `delimiter`"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", {}, "not a table"),
+        ('// export\n[{"a": 1, "b": 2}]\n', {}, "JSON under a comment"),
         ("<!DOCTYPE html>\n<html>\n", {}, "web page"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
     ],
@@ -201,6 +205,7 @@ def outcome(read, body, **sizes):
 
 
 @given(st.lists(st.sampled_from([*'a1 ,,"\n', "\r\n", '""', "1,2\n", '"a,\nb",c\n', "x,y\n"])))
+@example(["1\n", "1,2,"])
 @settings(max_examples=150)
 def test_polars_and_python_read_any_text_alike(read, pieces):
     body = "x,y\n1,2\n3,4\n5,6\n" + "".join(pieces)

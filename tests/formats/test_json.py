@@ -1,11 +1,12 @@
 import json
 from unittest.mock import patch
 
+import numpy as np
 import polars as pl
 import pytest
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import json_records, json_scanner
+from vizinho.formats import json_records, json_scanner, raw_vectors
 
 RECORDS = [
     {"n": 1, "x": 1, "label": "7", "ok": True, "mixed": 1, "v": [1, 2.5], "long": 2**64},
@@ -62,6 +63,15 @@ def test_raw_vectors_become_three_columns(read, first_id):
     assert table.frame.schema["features"] == pl.Array(pl.Float64, 2)
     assert table.columns == ["features", "target", "id"]
     assert table.rows == [([1.0, 0.1], 7, str(first_id)), ([-3e5, 4.0], 8, "b")]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("chunk", [1, 7, 64, 1 << 20])
+def test_a_matrix_is_read_exactly_in_chunks_of_any_size(read, chunk, indent):
+    matrix = np.random.default_rng(chunk).normal(size=(20, 3)).tolist()
+    body = json.dumps({"targets": ["]]"] * 20, "features": matrix, "ids": None}, indent=indent)
+    with patch.multiple(raw_vectors, _CHUNK=chunk, _parse_any=None):
+        assert read(body).rows == [(row, "]]") for row in matrix]
 
 
 @pytest.mark.parametrize("number", ["NaN", "Infinity", "-Infinity", "1e999"])

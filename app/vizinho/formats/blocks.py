@@ -13,7 +13,7 @@ import polars as pl
 
 from vizinho.arrays import Ints
 from vizinho.formats.budget import Budget
-from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
+from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note, without_sums
 from vizinho.formats.layout import REPEATED_HEADER, Layout, ragged
 from vizinho.formats.rows import Row, is_figure
 from vizinho.formats.source import BATCH_CELLS, LINE
@@ -64,13 +64,14 @@ class Body:
             strays += misfits
             if strays and len(strays) + (frame[LINE] > strays[0].line).sum() > TAIL_ROWS:
                 raise ragged(strays[0], self._fewest_cells)
-            if frame.height > TAIL_ROWS and 2 * sum(map(_cells, held)) >= BATCH_CELLS:
-                yield pl.concat(held)
-                held = []
+            if 2 * sum(map(_cells, held)) >= BATCH_CELLS:
+                earlier = pl.concat(held)
+                if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
+                    yield earlier[:ready]
+                    held = [earlier[ready:]]
             held.append(frame)
-        if held:
-            last = self._without_footer(pl.concat(held), strays)
-            yield from [last] * bool(last.height)
+        if held and (last := self._without_footer(pl.concat(held), strays)).height:
+            yield without_sums(last, self.layout, "line")
 
     def _without_footer(self, frame: pl.DataFrame, strays: list[Row]) -> pl.DataFrame:
         fitting = [
@@ -93,9 +94,10 @@ class Body:
         with self.path.open("rb") as file:
             start = file.seek(self.offset)
             while block := self._read_block(file, size):
-                count = _count(block, "\n") + (not block.endswith(b"\n"))
-                frame = self._parse_regular(block, line, count)
-                if frame is not None:
+                count = _count(block, "\n")
+                if block.isspace():
+                    line += count
+                elif (frame := self._parse_regular(block, line, count)) is not None:
                     yield frame, []
                     line += count
                     size = min(2 * size, LARGEST_BLOCK)
@@ -115,24 +117,26 @@ class Body:
 
     def _read_block(self, file: BinaryIO, size: int) -> bytes:
         """Read whole lines, and a few more if that ends a quoted cell."""
-        # Seeking back to the block's start spares a copy of it.
+        # Finding the line end first spares a copy of the block.
         start = file.tell()
-        file.seek(start + min(size, max(0, self._size - start)))
-        size = file.tell() + len(_read_line(file, self.budget)) - start
+        size = file.seek(min(start + size, self._size)) + len(_read_line(file, self.budget)) - start
         file.seek(start)
         parts = [file.read(size)]
         quotes = _count(parts[0], '"') if b'"' in parts[0] else 0
         while quotes % 2 and len(parts) < 100 and (line := _read_line(file, self.budget)):
             parts.append(line)
             quotes += line.count(b'"')
-        return b"".join(parts)
+        # At the very end of its input, Polars would let one delimiter too many pass.
+        return b"".join(parts if parts[-1][-1:] in (b"", b"\n") else [*parts, b"\n"])
 
     def _parse_regular(self, block: bytes, line: int, count: int) -> pl.DataFrame | None:
         """Parse `count` lines with Polars, unless that might not give what Python would."""
-        mark, has_quotes = self.delimiter.encode(), b'"' in block
         if len(block) < POLARS_FROM or self.delimiter == GAPS:
             return None
-        if has_quotes and (self.delimiter == SPACES or _has_odd_quoting(block, mark)):
+        if count * self.layout.width > 2 * len(block):
+            return None  # Mostly short lines, which Polars would fill up to the full width.
+        quotes = _find(block, '"') if b'"' in block else np.empty(0, np.int64)
+        if len(quotes) and (self.delimiter == SPACES or _is_odd(quotes, block, self.delimiter)):
             return None
         if self.delimiter == SPACES:
             block = b"\n".join(b" ".join(text.split()) for text in block.split(b"\n"))
@@ -143,27 +147,24 @@ class Body:
         except pl.exceptions.PolarsError:
             return None
 
-        spans = np.ones(frame.height, dtype=np.int64)
+        starts = np.arange(count)
         if frame.height != count:
-            spans += _count_in_cells(frame, "\n")
-        if spans.sum() != count:
+            ends_a_row = np.searchsorted(quotes, _find(block, "\n")[: count - 1]) % 2 == 0
+            starts = starts[np.concatenate([[True], ends_a_row])]
+        if frame.height != len(starts):
             return None
-        if has_quotes and b'""' in block:
-            frame = frame.select(pl.all().replace("", None))
-        cells, frame = frame, frame.hstack([pl.Series(LINE, line + spans.cumsum() - spans)])
+        if (np.diff(quotes)[::2] == 1).any():
+            frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
+        frame = frame.hstack([pl.Series(LINE, line + starts)])
+        if frame[:, 0].str.strip_chars().fill_null("").eq("").any():
+            frame = frame.filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != ""))
 
-        blank_lines = 0
-        if cells[:, 0].str.strip_chars().fill_null("").eq("").any():
-            filled = pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != "")
-            frame = frame.filter(filled)
-            blank_lines = cells.height - frame.height
-        if self._probe is not None and frame[:, self._probe[0]].str.ends_with(self._probe[1]).any():
+        if self._probe and frame[:, self._probe[0]].str.strip_chars().eq(self._probe[1]).any():
             return None
         # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
         if frame[:, self.layout.width - 1].has_nulls():
-            inside = _count_in_cells(cells, self.delimiter).sum() if has_quotes else 0
-            between = _count(block, self.delimiter) - inside
-            if between != (frame.height + blank_lines) * (self.layout.width - 1):
+            between = _count_unquoted(block, self.delimiter, quotes)
+            if between != len(starts) * (self.layout.width - 1):
                 return None
         return frame
 
@@ -218,16 +219,22 @@ def _count(block: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
-def _count_in_cells(frame: pl.DataFrame, character: str) -> Ints:
-    counts = pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))
-    return frame.select(counts.cast(pl.Int64)).to_series().to_numpy()
+def _find(block: bytes, character: str) -> Ints:
+    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(character))
 
 
-def _has_odd_quoting(block: bytes, mark: bytes) -> bool:
+def _count_unquoted(block: bytes, character: str, quotes: Ints) -> int:
+    if not len(quotes):
+        return _count(block, character)
+    places = _find(block, character)
+    before = np.searchsorted(places, quotes)
+    return len(places) - int((before[1::2] - before[::2]).sum())
+
+
+def _is_odd(quotes: Ints, block: bytes, delimiter: str) -> bool:
     """Whether a quote stands anywhere but at the edge of a cell, or doubled inside one."""
-    text = np.frombuffer(b"\n" + block + b"\n", np.uint8)
-    quotes = np.flatnonzero(text == ord('"'))
+    text = np.frombuffer(block, np.uint8)
     is_edge = np.zeros(256, dtype=bool)
-    is_edge[list(b'"\r\n' + mark)] = True
-    outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
-    return len(quotes) % 2 == 1 or not is_edge[outside].all()
+    is_edge[list(f'"\r\n{delimiter}'.encode())] = True
+    outside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
+    return len(quotes) % 2 == 1 or not is_edge[text.take(outside, mode="clip")].all()

@@ -71,10 +71,10 @@ def _source(
         first = text = 0
         with _reading(title):
             for frame in frames():
-                columns = [_plain(c).alias(n) for c, n in zip(frame, names, strict=True)]
                 # Cells can share one long string, which costs nothing until a later step copies it.
-                text += sum(map(_text_bytes, columns))
+                text += sum(map(_text_bytes, frame))
                 budget.check(text, f"The text in the {title} file")
+                columns = [_plain(c).alias(n) for c, n in zip(frame, names, strict=True)]
                 batch = without_empty_rows(numbered(pl.DataFrame(columns), first + 1))
                 first += frame.height
                 yield from [batch] * bool(batch.height)
@@ -91,10 +91,12 @@ def _plain(column: pl.Series) -> pl.Series:
 def _text_bytes(column: pl.Series) -> int:
     if column.dtype in (pl.String, pl.Binary):
         return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
     if column.dtype == pl.Struct:
         return sum(map(_text_bytes, column.struct.unnest()))
     if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_numeric():
-        return _text_bytes(_plain(column.explode()))
+        return _text_bytes(column.explode())
     return 0
 
 

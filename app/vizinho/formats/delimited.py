@@ -45,8 +45,10 @@ def open_delimited(
             filter(Row.has_text, split_rows(chain(lines, following), len(lines), delimiter))
         )
         budget.check_width(max((len(row.cells) for row in rows), default=0))
-        _refuse_joined_lines(lines, rows, expected)
         layout = find_layout(rows, options.header, expected, "line")
+        # With no line end, a body makes sense only as one row of a known table.
+        if not lines[0].endswith("\n") and (layout.header or layout.width > len(expected) + 1):
+            raise _joined_lines()
         file.seek(offset)
         offset += sum(map(len, islice(file, layout.first_line - 1)))
 
@@ -91,17 +93,12 @@ def _sample(lines: Iterator[str]) -> list[str]:
 
 
 def _check_width(lines: list[str], budget: Budget, expected: Sequence[str]) -> None:
-    """Refuse a very wide file before it is split."""
+    """Refuse a very wide file, or a long one that lost its line ends, before it is split."""
     longest = _QUOTED.sub("", max(lines, key=len))
     width = 1 + max(map(longest.count, MARKS))
-    if not lines[0].endswith("\n") and width > len(expected) + 1:
+    if not lines[0].endswith("\n") and width > 2 * len(expected) + 100:
         raise _joined_lines()
     budget.check_width(width)
-
-
-def _refuse_joined_lines(lines: list[str], rows: list[Row], expected: Sequence[str]) -> None:
-    if rows and not lines[0].endswith("\n") and len(rows[0].cells) > len(expected) + 1:
-        raise _joined_lines()
 
 
 def _joined_lines() -> InvalidInputError:

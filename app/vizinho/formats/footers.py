@@ -1,12 +1,17 @@
 """The rows under a table that are not part of it: totals, sources and remarks."""
 
+import math
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
+from vizinho.formats.layout import Layout
 from vizinho.formats.names import quoted
 from vizinho.formats.rows import Row, is_figure
 
 TAIL_ROWS = 40
+_FEWEST_ROWS_TO_SUM = 4
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totais|totale|totaal|sum|soma|suma|summe|gesamt|average|média)"
     r"( geral| general| général)?\s?:?|合计|合計",
@@ -25,6 +30,30 @@ def count_footer(tail: Sequence[Row], width: int) -> int:
             break
         start -= 1
     return len(tail) - start
+
+
+def without_sums(frame: pl.DataFrame, layout: Layout, unit: str) -> pl.DataFrame:
+    """Drop a last row that adds up the columns above it, whatever its label, if any."""
+    if frame.height <= _FEWEST_ROWS_TO_SUM:
+        return frame
+    *values, line = frame.row(-1)
+    row = Row(line, ["" if value is None else str(value) for value in values])
+    figures = [at for at, cell in enumerate(row.cells) if is_figure(cell)]
+    # One column alone can add up by chance, so the row must then lack the table's other cells.
+    telling = len(figures) > 1 or (len(figures) == 1 and len(row.filled()) < len(layout.used))
+    if not (telling and all(_adds_up(frame[:, at]) for at in figures)):
+        return frame
+    layout.note(footer_note(row, unit))
+    return frame[:-1]
+
+
+def _adds_up(column: pl.Series) -> bool:
+    text = column.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+    numbers = text.cast(pl.Float64, strict=False)
+    above, last = numbers[:-1], numbers[-1]
+    return (
+        bool(last) and (above != 0).sum() >= _FEWEST_ROWS_TO_SUM and math.isclose(above.sum(), last)
+    )
 
 
 def footer_note(first: Row, unit: str) -> str:

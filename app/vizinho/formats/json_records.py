@@ -86,7 +86,7 @@ def _gather(
                     json_pointer(done + index, key) if is_array else None,
                 )
             if key not in pieces:
-                pieces[key] = [pl.Series().extend_constant(None, done)]
+                pieces[key] = [pl.Series().extend_constant(None, done)] if done else []
             pieces[key].append(piece)
             size += int(piece.estimated_size())
         done += len(records)
@@ -107,14 +107,15 @@ def _batched(values: Iterator[Any], scanner: JsonScanner) -> Iterator[list[Recor
 
 
 def _first_not_finite(column: pl.Series, cells: list[Any]) -> int | None:
+    # A sum is the quick way to clear a column: one NaN or infinity spoils it.
     if column.dtype == pl.Float64:
-        found = ~column.is_finite()
+        suspect = not math.isfinite(sum(filter(None, cells), 0.0))
     elif column.dtype == pl.List:
-        found = column.list.eval(~pl.element().is_finite()).list.any()
-    elif column.dtype == pl.String:
-        found = pl.Series(
-            [type(c) is float and not math.isfinite(c) for c in cells], dtype=pl.Boolean
-        )
+        suspect = not math.isfinite(column.explode().sum())
     else:
-        return None
-    return found.arg_true()[0] if found.any() else None
+        suspect = column.dtype == pl.String and float in map(type, cells)
+    for index, cell in enumerate(cells if suspect else ()):
+        values = cell if isinstance(cell, list) else [cell]
+        if any(type(value) is float and not math.isfinite(value) for value in values):
+            return index
+    return None

@@ -11,7 +11,7 @@ from vizinho.formats.names import quoted
 from vizinho.formats.text import undecodable
 
 # Python objects take about this many times the size of their JSON.
-_PARSED_OVERHEAD = 8
+PARSED_OVERHEAD = 8
 _CHUNK = 1 << 20
 _BLANK = re.compile(r"[ \t\r\n]*")
 
@@ -67,7 +67,7 @@ class JsonScanner:
 
     def _read_more(self) -> bool:
         rest = self._text[self._at :]
-        self._budget.check(len(rest) * _PARSED_OVERHEAD, "A value in the JSON")
+        self._budget.check(len(rest) * PARSED_OVERHEAD, "A value in the JSON")
         try:
             more = self._file.read(max(_CHUNK, len(rest)))
         except UnicodeDecodeError:

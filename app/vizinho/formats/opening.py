@@ -36,6 +36,9 @@ _OTHER_FORMATS = {
         "packed in a way that cannot be read. Unpack it, or use gzip, once"
     ),
     rb"(?s:.{257})ustar[\0 ]": "a tar archive. Send the table inside it",
+    rb'(\xef\xbb\xbf)?\s*+((#|//|/\*|```).*+\s++)++(\[\s*)?\{\s*"': (
+        "JSON under a comment or a code fence. Remove the lines around the JSON"
+    ),
     rb"%PDF-": "a PDF document. Send the table as CSV or xlsx",
     rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table))": (
         "a web page or XML. If it came from a download link, fetch the raw file"

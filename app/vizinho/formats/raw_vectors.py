@@ -1,10 +1,14 @@
 """The JSON body {"features": [[…], …], "targets": […], "ids": […]}."""
 
+import json
 import math
+import mmap
+import re
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -14,7 +18,7 @@ from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.json_scanner import JsonScanner
+from vizinho.formats.json_scanner import PARSED_OVERHEAD, JsonScanner
 from vizinho.formats.names import quoted
 from vizinho.formats.source import Source, in_batches, numbered
 from vizinho.formats.text import undecodable
@@ -23,14 +27,14 @@ from vizinho.formats.values import to_column
 COLUMNS = {"features": "features", "targets": "target", "ids": "id"}
 """The column that each key of the body becomes."""
 
-# The parser holds the text, an index of it and a tape of its values, all freed at once.
-_PARSER_OVERHEAD = 3
+_CHUNK = 1 << 20
+_FEATURES_START = re.compile(rb'"features"\s*:\s*\[(?=\s*\[)')
+_FEATURES_END = re.compile(rb"\]\s*\]")
 
 
 def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
     """Read a JSON object as raw vectors, or return None if it is a record of JSON Lines."""
-    budget.check(path.stat().st_size * _PARSER_OVERHEAD, "The JSON")
-    body = _parse_regular(path) or _parse_any(path, budget)
+    body = _parse_regular(path, budget) or _parse_any(path, budget)
     if body is None:
         return None
     for key in body.keys() - COLUMNS.keys():
@@ -52,21 +56,42 @@ def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
     return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)
 
 
-def _parse_regular(path: Path) -> dict[str, Any] | None:
-    """Parse a faultless body with no Python object per number, so that no large heap remains."""
-    with suppress(ValueError, TypeError, KeyError, RuntimeError):
-        document: Any = simdjson.Parser().load(str(path))
-        rows = document["features"]
-        widths = {len(row) if isinstance(row, simdjson.Array) else 0 for row in rows}
-        if len(widths) == 1 and 0 not in widths:
-            numbers = np.frombuffer(rows.as_buffer(of_type="d"), dtype=np.float64)
-            matrix = numbers.reshape(len(rows), widths.pop())
-            lists = {key: document[key] for key in document if key != "features"}
-            if all(isinstance(value, simdjson.Array | None) for value in lists.values()):
-                return {"features": matrix} | {
-                    k: None if v is None else v.as_list() for k, v in lists.items()
-                }
+def _parse_regular(path: Path, budget: Budget) -> dict[str, Any] | None:
+    """Parse a faultless matrix with no Python object per number, and the rest the usual way."""
+    with path.open("rb") as file, suppress(ValueError, TypeError, RuntimeError):
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            start = found.end() if (found := _FEATURES_START.search(data)) else None
+            del found  # It holds on to the map.
+        if start is not None:
+            before = file.read(start)
+            matrix, after = _read_matrix(file, budget)
+            budget.check((start + path.stat().st_size - file.tell()) * PARSED_OVERHEAD, "The JSON")
+            body: dict[str, Any] = json.loads(before + after + file.read())
+            return body | {"features": matrix} if body.get("features") == [] else None
     return None
+
+
+def _read_matrix(file: BinaryIO, budget: Budget) -> tuple[Floats, bytes]:
+    """Parse rows a chunk at a time. Also return what was read beyond the last of them."""
+    parser, numbers, widths = simdjson.Parser(), bytearray(), set[int]()
+    # Each piece begins with the bracket that closed the row before, and so with an empty row.
+    text, end = b"],", None
+    while not end and (chunk := file.read(max(_CHUNK, len(text)))):
+        text += chunk
+        budget.check(len(numbers) + (len(text) - len(chunk)) * PARSED_OVERHEAD, "The raw vectors")
+        end = _FEATURES_END.search(text)
+        cut = end.start() if end else text.rfind(b"]")
+        rows: Any = parser.parse(b"[[" + text[:cut] + b"]]")
+        widths.update(
+            len(row) if type(row) is simdjson.Array else 0 for row in islice(rows, 1, None)
+        )
+        flat = len(rows) - 1 == np.count_nonzero(np.frombuffer(text, np.uint8, cut) == ord("["))
+        if len(widths) > 1 or 0 in widths or not flat:
+            raise ValueError("not a matrix")
+        numbers += memoryview(rows.as_buffer(of_type="d"))
+        del rows  # The parser is used again only once nothing points into it.
+        text = text[cut:]
+    return np.frombuffer(numbers).reshape(-1, max(widths, default=0)), text[1:]
 
 
 def _parse_any(path: Path, budget: Budget) -> dict[str, Any] | None:

@@ -46,6 +46,8 @@ def as_text(value: object) -> str:
 
 def join_columns(name: str, pieces: list[pl.Series]) -> pl.Series:
     """Join the pieces of a column, each typed by itself, under one dtype."""
+    if len(pieces) == 1 and pieces[0].dtype != pl.Null:
+        return pieces[0].alias(name)
     dtypes = {piece.dtype for piece in pieces} - {pl.Null()}
     if dtypes == {pl.Int64(), pl.Float64()}:
         dtypes = {pl.Float64()}

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from vizinho.errors import InvalidInputError
 from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note
+from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note, without_sums
 from vizinho.formats.layout import REPEATED_HEADER, SAMPLE_ROWS, find_layout
 from vizinho.formats.names import match_column, quoted
 from vizinho.formats.rows import Row, is_figure
@@ -64,7 +64,7 @@ def open_workbook(
     dialect = Dialect(
         "xlsx", header=layout.header is not None, headings=headings, sheet=sheet, mixed=mixed
     )
-    batches = partial(in_batches, frame.cast({pl.Null: pl.String}))
+    batches = partial(in_batches, without_sums(frame, layout, "row").cast({pl.Null: pl.String}))
     return Source(list(names.values()), dialect, batches, "row", typed=False, notes=layout.notes)
 
 

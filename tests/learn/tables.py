@@ -56,8 +56,8 @@ class InMemory:
         values = frame[self.target].to_numpy()
         return values if self.classes is None else np.searchsorted(self.classes, values)
 
-    def tuned(self, seconds=30):
-        """Return the dataset as it is once the result of tuning is stored, and that result."""
+    def tuned(self, seconds=3600):
+        """Return the tuned dataset and the result, which ample time makes repeatable."""
         result = tune(self, seconds, lambda progress: None)
         return InMemory(self.schema, self.frame, scaling=self.scaling, tuned=result), result
 

@@ -72,7 +72,10 @@ def linear(targets, weights, offsets):
     size = len(design[0])
     # The normal equations, with the intercept unpenalised; the slopes are eliminated in turn.
     system = [
-        [sum(w * row[a] * row[b] for w, row, _ in rows) + penalty * (a == b > 0) for b in range(size)]
+        [
+            sum(w * row[a] * row[b] for w, row, _ in rows) + penalty * (a == b > 0)
+            for b in range(size)
+        ]
         + [sum(w * row[a] * target for w, row, target in rows)]
         for a in range(size)
     ]
@@ -84,7 +87,7 @@ def linear(targets, weights, offsets):
 
 
 def predict(distances, targets, k, weighting, aggregator=None, row_weights=None, offsets=None):
-    """Return the class (with no aggregator) or the number for one query, nearest neighbour first."""
+    """Return the class (with no aggregator) or the number from neighbours, nearest first."""
     says = weights(distances, k, weighting, row_weights)
     if aggregator is None:
         return vote(targets, says)

@@ -80,7 +80,9 @@ def test_numbers_match_the_oracle(weighting, aggregator, batch):
 
 
 @settings(max_examples=200)
-@given(batches(), st.sampled_from(get_args(Weighting)), st.sampled_from([None, *get_args(Aggregator)]))
+@given(
+    batches(), st.sampled_from(get_args(Weighting)), st.sampled_from([None, *get_args(Aggregator)])
+)
 def test_a_batch_answers_to_the_bit_as_its_queries_do_alone(batch, weighting, aggregator):
     neighbours, k = batch
     task = "regression" if aggregator else "classification"

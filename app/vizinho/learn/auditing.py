@@ -1,47 +1,43 @@
 """Which targets look wrong."""
 
+import math
+
 import numpy as np
 
 from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn.calibration import share_of, spread
-from vizinho.learn.dataset import Dataset, Sample, leave_one_out
+from vizinho.learn.dataset import Dataset, Sample, joined, leave_one_out
 from vizinho.models.learning import Audit, AuditRequest, Suspect
-from vizinho.predict import Neighbours, Voting, decide
+from vizinho.predict import Voting, decide
 
-DEFAULT_K = 10
-# Each row costs a search, so past these a seeded sample is audited.
-MAX_ROWS, MAX_NEIGHBOURS = 100_000, 5_000_000
-# The say that is left to a neighbour whose own target is wholly in doubt.
-LEAST_TRUST = 0.02
+# Among this many, a row that is right but unusual finds some of its class, and a wrong one none.
+DEFAULT_K = 30
+# Each row costs a search, so past this a seeded sample is audited.
+MAX_ROWS = 100_000
+# Among rows whose class gets no vote, this puts first those whose neighbours are of one mind.
+SMOOTHING = 0.01
 
 
 def audit(dataset: Dataset, request: AuditRequest) -> Audit:
     """List the rows whose neighbours most disagree with their target."""
-    k = request.k or max(1, min(DEFAULT_K, dataset.rows - 1))
+    k = request.k or min(DEFAULT_K, math.isqrt(dataset.rows) or 1)
     if k >= dataset.rows:
         raise InvalidInputError(
             f"Judging a row by {k} others takes {k + 1} rows, and there are {dataset.rows}; "
             "add rows or lower k.",
             json_pointer("k") if request.k else None,
         )
-    rows = dataset.sample(min(MAX_ROWS, MAX_NEIGHBOURS // k))
-    pieces = [found for _, found in leave_one_out(dataset, rows, k + 1)]
-    found = Neighbours._make(
-        None if parts[0] is None else np.concatenate(parts) for parts in zip(*pieces, strict=True)
-    )
-    voting = Voting(dataset.voting.task, k, "triangular", "median")
-    _, disagreement = _judge(rows, found, voting)
-    # A wrong target also makes its neighbours look wrong, so doubted rows get less say.
-    suggested, disagreement = _judge(rows, _discounted(found, rows, disagreement), voting)
+    rows = dataset.sample(MAX_ROWS)
+    classify = dataset.voting.task == "classification"
+    suggested, disagreement = (_judge_classes if classify else _judge_numbers)(dataset, rows, k)
 
     worst = np.argsort(-disagreement, kind="stable")[: request.limit]
     worst = worst[disagreement[worst] > 0]
-    suggestions = suggested[worst]
     listed = zip(
         rows.ids[worst].tolist(),
         dataset.labels(rows.targets[worst]),
-        dataset.labels(suggestions) if voting.task == "classification" else suggestions.tolist(),
+        dataset.labels(suggested[worst]) if classify else suggested[worst].tolist(),
         disagreement[worst].tolist(),
         strict=True,
     )
@@ -56,19 +52,27 @@ def audit(dataset: Dataset, request: AuditRequest) -> Audit:
     )
 
 
-def _judge(rows: Sample, found: Neighbours, voting: Voting) -> tuple[Targets, Floats]:
-    """Return what the neighbours suggest for each row, and from 0 to 1 how much they object."""
-    outcome = decide(found, voting)
-    if voting.task == "classification":
-        own, best = (share_of(c, found, outcome) for c in (rows.targets, outcome.predictions))
-        return outcome.predictions, (best - own).clip(0, 1)
-    errors = np.abs(outcome.predictions - rows.targets)
-    usual = spread(found, outcome) + (errors.mean() or 1.0)
-    return outcome.predictions, errors / (errors + 3 * usual)
+def _judge_classes(dataset: Dataset, rows: Sample, k: int) -> tuple[Targets, Floats]:
+    """Suggest the winner of the vote, and compare its share with that of the row's own class."""
+    # Under 1/d, a single mislabelled duplicate would outvote everyone.
+    voting = Voting("classification", k, "triangular", "mean")
+    winners, shares = [], []
+    for piece, found in leave_one_out(dataset, rows, voting.reach):
+        outcome = decide(found, voting)
+        winners.append(outcome.predictions)
+        shares.append([share_of(c, found, outcome) for c in (outcome.predictions, piece.targets)])
+    best, own = np.hstack(shares)
+    return joined(winners), ((best - own) * (1 + SMOOTHING) / (best + SMOOTHING)).clip(0, 1)
 
 
-def _discounted(found: Neighbours, rows: Sample, disagreement: Floats) -> Neighbours:
-    places = np.searchsorted(rows.positions, found.positions).clip(max=rows.size - 1)
-    audited = rows.positions[places] == found.positions
-    trust = np.maximum(1 - disagreement[places] * audited, LEAST_TRUST)
-    return found._replace(weights=trust if found.weights is None else trust * found.weights)
+def _judge_numbers(dataset: Dataset, rows: Sample, k: int) -> tuple[Floats, Floats]:
+    """Suggest the median, which other wrong rows barely move; compare the gap with the spread."""
+    voting = Voting("regression", k, "triangular", "median")
+    facts = []
+    for _, found in leave_one_out(dataset, rows, voting.reach):
+        outcome = decide(found, voting)
+        facts.append([outcome.predictions, spread(found, outcome)])
+    medians, spreads = np.hstack(facts)
+    gaps = np.abs(medians - rows.targets)
+    usual = spreads + (gaps.mean() or 1.0)
+    return medians, gaps / (gaps + usual)

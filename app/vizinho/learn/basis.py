@@ -1,4 +1,4 @@
-"""The terms that a learned distance is made of: each dimension, and ramps along the numeric ones."""
+"""The terms of a learned distance: each dimension, and ramps along the numeric ones."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -78,12 +78,15 @@ class Basis:
                 index
             )
         values = self.values[:: 1 + len(self.values) // 2000]
-        variances = {}
-        for name, terms in terms_of.items():
+        alone = np.sum(values**2, axis=0) * loadings.power(2).sum(axis=1)
+
+        def variance(terms: list[int]) -> float:
+            if len(terms) == 1:  # Thousands of positions would be slow to slice one by one.
+                return float(alone[terms[0]])
             own = loadings[terms]
-            variances[name] = float(
-                np.sum((values[:, terms] @ own[:, np.unique(own.indices)]) ** 2)
-            )
+            return float(np.sum((values[:, terms] @ own[:, np.unique(own.indices)]) ** 2))
+
+        variances = {name: variance(terms) for name, terms in terms_of.items()}
         total = sum(variances.values()) or 1.0
         ranked = sorted(variances, key=variances.__getitem__, reverse=True)
         return {name: round(variances[name] / total, 4) for name in ranked}

@@ -85,7 +85,7 @@ class Calibration:
 
     def _doubt(self, remoteness: Floats, lots: Floats) -> Floats:
         """Rise from ½ towards 1 with distance. Scores seldom tie with it, and ties over-cover."""
-        return 1 - (1 - 1e-6 * lots) / (2 + remoteness / self._typical)
+        return 1 - (1 - 1e-6 * lots) * self._typical / (2 * self._typical + remoteness)
 
     def _scale(self, spreads: Floats, doubts: Floats) -> Floats:
         return spreads + self._floor * doubts

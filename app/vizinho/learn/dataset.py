@@ -1,7 +1,7 @@
 """What learning needs of a dataset, and how a row is predicted from all the others."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +31,10 @@ class Sample(NamedTuple):
     def size(self) -> int:
         return len(self.targets)
 
-    def take(self, rows: Ints | Mask | slice) -> Self:
-        return self._make(None if part is None else part[rows] for part in self)
+    def take(self, rows: Ints | Mask | slice) -> "Sample":
+        return Sample._make(None if part is None else part[rows] for part in self)
 
-    def thinned(self, limit: int) -> Self:
+    def thinned(self, limit: int) -> "Sample":
         """Return a seeded choice of at most `limit` rows."""
         if self.size <= limit:
             return self
@@ -89,6 +89,11 @@ def leave_one_out(
                 for part in found
             ),
         )
+
+
+def joined(pieces: Sequence[Targets]) -> Targets:
+    """Concatenate them. They are all whole or all fractional, which NumPy's types cannot say."""
+    return cast("Targets", np.concatenate(pieces))
 
 
 def others_than(own: Ints, found: Ints) -> Mask:

@@ -1,6 +1,6 @@
 """Reshaping coordinates so that a soft vote of each row's neighbours predicts it well.
 
-This is neighbourhood components analysis, over lists of neighbours that are found again now and then.
+This is neighbourhood components analysis, over lists of neighbours that each round finds anew.
 """
 
 from collections.abc import Callable
@@ -21,9 +21,11 @@ Singles = NDArray[np.float32]
 
 NEIGHBOURS = 50
 STEPS = 12
+# How far a parameter may move in one round: further off, the lists of neighbours no longer hold.
+STRIDE = 2.0
 WEIGHING_ROUNDS, MIXING_ROUNDS = 3, 2
 # Pulls toward equal weights and toward no mixing. They fade as rows are added.
-WEIGHING_PULL, MIXING_PULL = 1.0, 10.0
+WEIGHING_PULL, MIXING_PULL = 3.0, 30.0
 # Keeps a row that nothing explains, perhaps mislabelled, from ruling the loss.
 LEAST_SHARE = 0.05
 
@@ -44,7 +46,7 @@ class _SoftVote:
 
     def __init__(self, lesson: Lesson, shape: Callable[[Singles], Singles]) -> None:
         count = len(lesson.queries)
-        index = Index(shape(lesson.points).astype(np.float64), Metric(), accelerate=False)
+        index = Index(shape(lesson.points).astype(np.float64), Metric())
         reach = min(NEIGHBOURS + 1, len(lesson.points))
         _, found = index.search(shape(lesson.queries).astype(np.float64), reach)
         self.near = found[others_than(np.arange(count), found)].reshape(count, -1)
@@ -102,7 +104,7 @@ def learn_weights(lesson: Lesson, families: Ints, budget: Budget) -> Singles:
         if done == 0:
             squares = gaps.sum(axis=1)
             logs[0] = min(range(-3, 8), key=lambda log: vote.loss(squares * 2.718**log)[0])
-        logs = _descend(objective, logs, 12, budget)
+        logs = _descend(objective, logs, budget)
         if budget.left < budget.used / (done + 1) / 2:
             break
     return np.sqrt(squared_factors(logs))
@@ -137,14 +139,14 @@ def learn_mixing(lesson: Lesson, budget: Budget) -> Singles:
     for done in range(MIXING_ROUNDS):
         budget.say("combining the columns", done / MIXING_ROUNDS)
         vote = _SoftVote(lesson, matrix(changes).__rmatmul__)
-        changes = _descend(objective, changes, 3, budget)
+        changes = _descend(objective, changes, budget)
         if budget.left < budget.used / (done + 1) / 2:
             break
     return matrix(changes)
 
 
 def _descend(
-    objective: Callable[[Floats], tuple[float, Floats]], start: Floats, bound: float, budget: Budget
+    objective: Callable[[Floats], tuple[float, Floats]], start: Floats, budget: Budget
 ) -> Floats:
     def stop_when_late(_: Floats) -> None:
         if not budget.left:
@@ -155,7 +157,7 @@ def _descend(
         start,
         jac=True,
         method="L-BFGS-B",
-        bounds=optimize.Bounds(-bound, bound),
+        bounds=optimize.Bounds(start - STRIDE, start + STRIDE),
         callback=stop_when_late,
         options={"maxiter": STEPS, "maxfun": 2 * STEPS},
     )

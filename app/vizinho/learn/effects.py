@@ -29,7 +29,7 @@ class Effects(NamedTuple):
 
 
 def outputs_of(targets: Targets, classify: bool) -> Floats:
-    """Return the targets as centred columns of numbers: one for each common class, or one in all."""
+    """Return the targets as centred columns: one for each common class, or one in all."""
     if not classify:
         values = np.subtract(targets, targets.mean())[:, None]
         values /= np.abs(values).max() or 1.0

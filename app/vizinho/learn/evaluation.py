@@ -8,9 +8,9 @@ import numpy as np
 
 from vizinho.arrays import Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.dataset import Dataset, Sample, leave_one_out
+from vizinho.learn.dataset import Dataset, Sample, joined, leave_one_out
 from vizinho.learn.leaks import leaking_features
-from vizinho.learn.scores import Scorer, error_of
+from vizinho.learn.scores import Scorer, classes_of, error_of
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
 from vizinho.predict import Neighbours, Voting, decide
 from vizinho.vocabulary import Aggregator, Weighting
@@ -71,7 +71,7 @@ class _LeftOut:
             self._pieces.append(found._replace(offsets=None))
 
     def predictions(self, voting: Voting) -> Targets:
-        return np.concatenate(
+        return joined(
             self._fits.get(voting) or [decide(found, voting).predictions for found in self._pieces]
         )
 
@@ -126,7 +126,7 @@ def _work(dataset: Dataset, votings: list[Voting]) -> int:
 def _confusion(
     dataset: Dataset, truth: Targets, predictions: Targets, notes: list[str]
 ) -> Confusion | None:
-    classes, codes = np.unique(np.concatenate([truth, predictions]), return_inverse=True)
+    classes, codes = classes_of(joined([truth, predictions]))
     if len(classes) > MAX_CONFUSION_CLASSES:
         notes.append(f"There is no confusion matrix for more than {MAX_CONFUSION_CLASSES} classes")
         return None

@@ -1,12 +1,19 @@
 """How good predictions are."""
 
+from typing import cast
+
 import numpy as np
 
-from vizinho.arrays import Floats, Targets
+from vizinho.arrays import Floats, Ints, Targets
 from vizinho.learn.dataset import Sample
 from vizinho.models.learning import Score
 from vizinho.predict import Voting
 from vizinho.vocabulary import Task
+
+
+def classes_of(targets: Targets) -> tuple[Targets, Ints]:
+    """Return the sorted classes, and each target's place among them."""
+    return cast("tuple[Targets, Ints]", np.unique(targets, return_inverse=True))
 
 
 def shares_of(rows: Sample) -> Floats:
@@ -30,13 +37,13 @@ class Scorer:
         self.constant: Targets
         """The best prediction that ignores the features, as an array of one."""
         if task == "classification":
-            self._classes, self._codes = np.unique(rows.targets, return_inverse=True)
+            self._classes, self._codes = classes_of(rows.targets)
             self._support = np.bincount(self._codes, self._shares)
             self.constant = self._classes[[self._support.argmax()]]
         else:
-            mean = np.sum(self._shares * rows.targets, keepdims=True)
-            self.constant = mean.clip(rows.targets.min(), rows.targets.max())
-            self._deviation = root_mean_square(rows.targets - self.constant, self._shares)
+            values = rows.targets.astype(np.float64)
+            mean = np.sum(self._shares * values, keepdims=True).clip(values.min(), values.max())
+            self.constant, self._deviation = mean, root_mean_square(values - mean, self._shares)
 
     def score(self, voting: Voting, predictions: Targets) -> Score:
         aggregator = voting.aggregator if self._task == "regression" else None

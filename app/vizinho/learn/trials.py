@@ -1,6 +1,5 @@
 """Trying distances and ways of voting on rows that they did not learn from."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,11 +15,15 @@ from vizinho.vocabulary import Task, Weighting
 
 # Neighbouring values of k differ by less than the noise in comparing them.
 COUNTS = (1, 2, 3, 5, 8, 13, 20, 35, 60, 100)
-WEIGHTINGS: tuple[Weighting, ...] = ("uniform", "distance", "distance_squared", "triangular")
+WEIGHTINGS: tuple[Weighting, ...] = ("distance", "distance_squared", "triangular")
 LINEAR_COUNTS = (15, 40, 100)
 LINEAR_WEIGHTINGS: tuple[Weighting, ...] = ("distance_squared", "triangular")
 # Wider than this, a local fit makes every prediction slow, and has too few neighbours to pay.
-MAX_LINEAR_WIDTH = 128
+MAX_LINEAR_WIDTH = 64
+# However short the time: a choice or a score from fewer rows would be luck.
+FEWEST_ROWS = 256
+# A more complex distance must win by this many standard errors.
+LEAD = 0.5
 
 
 class Space:
@@ -32,11 +35,7 @@ class Space:
         self._rows = rows
         self._map = tuning.bind(dataset.encoder) if tuning else np.asarray
         vectors = self._map(rows.encoded)
-        self.width = vectors.shape[1]
-        # So few queries would not repay building an accelerator.
-        self._index = Index(
-            vectors, Metric() if tuning else metric, accelerate=False, threads=dataset.threads
-        )
+        self._index = Index(vectors, Metric() if tuning else metric, threads=dataset.threads)
 
     def search(self, encoded: Floats, k: int, *, offsets: bool = False) -> Neighbours:
         rows, index, queries = self._rows, self._index, self._map(encoded)
@@ -51,49 +50,47 @@ class Space:
 
 
 class Trials:
-    """The losses of each candidate distance under each way of voting, summed over folds."""
+    """The loss of each candidate distance under each way of voting, on each row tried."""
 
     def __init__(self, task: Task, rows: Sample) -> None:
-        self._task, self._others = task, rows.size - 1
         self._unit = float(np.ptp(rows.targets.astype(np.float64))) or 1.0
-        self._losses: defaultdict[int, defaultdict[Voting, float]]
-        self._losses = defaultdict(lambda: defaultdict(float))
-        self._entrants: int | None = None
-        self.rows = 0
-
-    def run(self, spaces: list[Space], rows: Sample, budget: Budget) -> None:
-        """Try the spaces on as many of the rows as there is time for, all on the same ones."""
-        # A candidate that misses a fold can no longer be compared.
-        self._entrants = min(self._entrants or len(spaces), len(spaces))
-        votings = self._votings(max(space.width for space in spaces))
-        reach = max(voting.reach for voting in votings)
-        offsets = any(voting.aggregator == "linear" for voting in votings)
-        for part in while_there_is_time(rows, budget, "comparing settings"):
-            for entrant, space in enumerate(spaces[: self._entrants]):
-                for piece, found in leave_one_out(space, part, reach, offsets=offsets):
-                    stakes = np.ones(piece.size) if piece.weights is None else piece.weights
-                    for voting in votings:
-                        self._losses[entrant][voting] += stakes @ self._loss(piece, found, voting)
-            self.rows += part.size
-        for losses in self._losses.values():
-            for voting in set(losses) - set(votings):
-                del losses[voting]
-
-    def winner(self) -> tuple[int, Voting]:
-        """Return the best space's place in the list and its best voting; in a tie, the simplest."""
-        pairs = [(n, voting) for n in range(self._entrants or 0) for voting in self._losses[n]]
-        return min(pairs, key=lambda pair: self._losses[pair[0]][pair[1]])
-
-    def _votings(self, width: int) -> list[Voting]:
-        task = self._task
+        self._heaviest = 1.0 if rows.weights is None else rows.weights.max() or 1.0
         votings = [Voting(task, k, weights, "mean") for k in COUNTS for weights in WEIGHTINGS]
-        if task == "regression" and width <= MAX_LINEAR_WIDTH:
+        if task == "regression" and rows.encoded.shape[1] <= MAX_LINEAR_WIDTH:
             votings += [
                 Voting(task, k, weights, "linear")
                 for k in LINEAR_COUNTS
                 for weights in LINEAR_WEIGHTINGS
             ]
-        return [voting for voting in votings if voting.k <= self._others]
+        self._votings = [voting for voting in votings if voting.k < rows.size]
+        self._losses: list[Floats] = []
+
+    def run(self, spaces: list[Space], rows: Sample, budget: Budget) -> None:
+        """Try the spaces on as many of the rows as there is time for, all on the same ones."""
+        for part in while_there_is_time(rows, budget, "comparing settings"):
+            self._losses.append(np.array([self._try(space, part) for space in spaces]))
+
+    def winner(self) -> tuple[int, Voting]:
+        """Return the place of the best space, in a list that is simplest first, and its voting."""
+        # A space that missed a fold for lack of time cannot be compared.
+        entrants = min(map(len, self._losses))
+        losses = np.concatenate([part[:entrants] for part in self._losses], axis=2)
+        votings, best = losses.sum(axis=2).argmin(axis=1), 0
+        for rival in range(1, entrants):
+            gains = losses[best, votings[best]] - losses[rival, votings[rival]]
+            if gains.mean() > LEAD * gains.std() / len(gains) ** 0.5:
+                best = rival
+        return best, self._votings[votings[best]]
+
+    def _try(self, space: Space, rows: Sample) -> Floats:
+        """Return the losses, [votings, rows]."""
+        reach = max(voting.reach for voting in self._votings)
+        offsets = any(voting.fits_planes for voting in self._votings)
+        losses = [
+            [self._loss(piece, found, voting) for voting in self._votings]
+            for piece, found in leave_one_out(space, rows, reach, offsets=offsets)
+        ]
+        return np.hstack(losses) * (1 if rows.weights is None else rows.weights / self._heaviest)
 
     def _loss(self, rows: Sample, found: Neighbours, voting: Voting) -> Floats:
         outcome = decide(found, voting)
@@ -107,10 +104,9 @@ class Trials:
 def while_there_is_time(rows: Sample, budget: Budget, stage: str) -> Iterator[Sample]:
     """Yield the rows in random order, in growing parts, until the next would run late."""
     order, done = np.random.default_rng(0).permutation(rows.size), 0
-    begun, count = budget.used, 32
-    while count > 0 and done < rows.size:
+    begun, count = budget.used, FEWEST_ROWS
+    while count >= FEWEST_ROWS / 4 and done < rows.size:
         budget.say(stage, done / rows.size)
         yield rows.take(order[done : done + count])
         done += count
         count = min(3 * done, int(done * budget.left / (budget.used - begun + 1e-9)))
-        count *= count >= 32

@@ -5,10 +5,11 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vizinho.errors import InvalidInputError
 from vizinho.learn.budget import Budget
-from vizinho.learn.dataset import Dataset, Sample, Searchable, leave_one_out
+from vizinho.learn.dataset import Dataset, Sample, Searchable, joined, leave_one_out
 from vizinho.learn.distances import learn_distances
 from vizinho.learn.scores import Scorer
 from vizinho.learn.trials import Space, Trials, while_there_is_time
@@ -21,7 +22,9 @@ MIN_ROWS = 4
 # With fewer rows to learn from, a learned distance is mostly luck.
 MIN_LEARNING_ROWS = 40
 # The rows held in memory: no more than this, nor than the time allows.
-MAX_ROWS, MAX_CELLS, CELLS_PER_SECOND = 200_000, 16_000_000, 1_200_000
+MAX_ROWS, MAX_CELLS, CELLS_PER_SECOND = 100_000, 16_000_000, 1_200_000
+# What a row costs whatever its width, mostly in ramps.
+CELLS_PER_ROW = 150
 MAX_JUDGES = 6_000
 FOLDS = 5
 # Folds stop once this many rows have been tried.
@@ -37,14 +40,17 @@ class Tuned(NamedTuple):
     before: Score
     after: Score
     notes: list[str]
+    importance: dict[str, float]
+    """From the learned distance, even if it did not beat the plain one."""
 
 
 def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -> Tuned:
-    """Find better settings within about `seconds`, storing nothing. `report` may raise to cancel."""
+    """Find better settings in about `seconds`, storing nothing. `report` may raise to cancel."""
     budget = Budget(seconds, report)
     budget.say("sampling rows")
     cells = min(MAX_CELLS, CELLS_PER_SECOND * seconds)
-    pool = dataset.sample(int(np.clip(cells / (dataset.encoder.width + 16), 200, MAX_ROWS)))
+    limit = cells / (dataset.encoder.width + CELLS_PER_ROW)
+    pool = dataset.sample(int(np.clip(limit, 200, MAX_ROWS)))
     held_out = is_held_out(pool.ids)
     judges, pupils = pool.take(held_out).thinned(MAX_JUDGES), pool.take(~held_out)
     if not judges.size or pupils.size < MIN_ROWS:
@@ -60,9 +66,10 @@ def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -
     # The new settings may well be slower to score than the old.
     reserve = min(seconds * 0.3, seconds * 0.05 + 2 * scoring.used)
 
-    tuning, voting = _choose(
-        dataset, pupils, plain, budget.part(budget.left - reserve, (0.1, 0.95))
-    )
+    choosing = budget.part(budget.left - reserve, (0.1, 0.95))
+    # On matrices this small, more threads only spin, on cores that predictions need.
+    with threadpool_limits(1, "blas"):
+        tuning, voting, importance = _choose(dataset, pupils, plain, choosing)
     budget.say("scoring the new settings", 0.95)
     after, _ = _score(Space(dataset, pool, tuning, plain), judges, voting, None)
     budget.say("done", 1.0)
@@ -76,19 +83,20 @@ def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -
             "predictions use them all"
         )
     if not tuning:
-        notes.append(f"The {plain.name} distance was kept: {_why_kept(plain, pupils)}")
-    return Tuned(tuning, Metric() if tuning else plain, voting, before, after, notes)
+        reason = _obstacle(plain, pupils) or "no learned one did clearly better"
+        notes.append(f"The {plain.name} distance was kept: {reason}")
+    return Tuned(tuning, Metric() if tuning else plain, voting, before, after, notes, importance)
 
 
 def _choose(
     dataset: Dataset, rows: Sample, plain: Metric, budget: Budget
-) -> tuple[Tuning | None, Voting]:
+) -> tuple[Tuning | None, Voting, dict[str, float]]:
     """Cross-validate the plain and the learned distances, then learn the winner from all rows."""
     task = dataset.voting.task
     trials, plain_space = Trials(task, rows), Space(dataset, rows, None, plain)
     if _obstacle(plain, rows):
         trials.run([plain_space], rows.thinned(4 * ENOUGH_TRIALS), budget)
-        return None, trials.winner()[1]
+        return None, trials.winner()[1], {}
 
     folds = np.random.default_rng(0).permutation(rows.size) % FOLDS
     count = min(FOLDS, -(-ENOUGH_TRIALS * FOLDS // rows.size))
@@ -107,12 +115,12 @@ def _choose(
 
     winner, voting = trials.winner()
     if winner == 0:
-        return None, voting
-    if budget.left < allowance / 2:
-        return learned[winner - 1], voting
-    last = budget.part(budget.left, (0.7, 1.0))
-    *_, tuning = islice(learn_distances(rows, dataset.encoder, plain, task, last), winner)
-    return tuning, voting
+        return None, voting, learned[0].importance
+    tuning = learned[winner - 1]
+    if budget.left > allowance / 2:
+        last = budget.part(budget.left, (0.7, 1.0))
+        *_, tuning = islice(learn_distances(rows, dataset.encoder, plain, task, last), winner)
+    return tuning, voting, tuning.importance
 
 
 def _score(
@@ -127,9 +135,8 @@ def _score(
             predictions.append(decide(found, voting).predictions)
     scored = np.concatenate(positions)
     rows = rows.take(np.isin(rows.positions, scored))
-    return Scorer(rows, voting.task).score(
-        voting, np.concatenate(predictions)[scored.argsort()]
-    ), rows
+    in_order = joined(predictions)[scored.argsort()]
+    return Scorer(rows, voting.task).score(voting, in_order), rows
 
 
 def _obstacle(metric: Metric, rows: Sample) -> str | None:
@@ -138,7 +145,3 @@ def _obstacle(metric: Metric, rows: Sample) -> str | None:
     if rows.size < MIN_LEARNING_ROWS:
         return "there are too few rows to learn another"
     return None
-
-
-def _why_kept(metric: Metric, rows: Sample) -> str:
-    return _obstacle(metric, rows) or "no learned one did better"

@@ -73,8 +73,9 @@ class Tuning(BaseModel):
             [_shape(term, dimensions[source]) for term, source in zip(terms, sources, strict=True)]
         ).reshape(-1, 4)
         ends = np.cumsum([0, *(len(term.loadings) for term in terms)])
-        coordinates = np.array([c for term in terms for c in term.loadings], np.uint32)
-        factors = np.array([f for term in terms for f in term.loadings.values()], np.float64)
+        entries = np.array([entry for term in terms for entry in sorted(term.loadings.items())])
+        entries = entries.reshape(-1, 2)
+        coordinates, factors = entries[:, 0].astype(np.uint32), entries[:, 1].copy()
         place = self.replaces.place
 
         def apply(encoded: Floats) -> Floats:
@@ -124,6 +125,13 @@ def _map(
         for term in range(len(sources)):
             value = (encoded[row, sources[term]] - shapes[term, 0]) / shapes[term, 1]
             value = min(max(value, shapes[term, 2]), shapes[term, 3])
-            if value != 0:
-                for entry in range(np.uint64(ends[term]), np.uint64(ends[term + 1])):
+            if value == 0:
+                continue
+            # Unsigned, or every access would check for a negative index.
+            first, count = np.uint64(ends[term]), np.uint64(ends[term + 1] - ends[term])
+            if count and coordinates[first + count - np.uint64(1)] == count - np.uint64(1):
+                for i in range(count):  # The same sums without a look-up, so vectorised.
+                    out[row, i] += value * factors[first + i]
+            else:
+                for entry in range(first, first + count):
                     out[row, coordinates[entry]] += value * factors[entry]

@@ -121,7 +121,7 @@ class AuditRequest(Strict):
     limit: int = Field(100, ge=1, le=100_000, strict=True)
     """The most rows to list."""
     k: int | None = Field(None, ge=1, le=1000, strict=True)
-    """How many neighbours judge a row; by default 10, as far as the rows allow."""
+    """How many neighbours judge a row; by default 30, or the root of the row count if less."""
 
 
 class Suspect(Answer):
@@ -141,7 +141,7 @@ class Audit(Answer):
     """The rows whose targets most deserve a second look."""
 
     rows: list[Suspect]
-    """The most doubtful first. Rows that their neighbours fully bear out are never listed."""
+    """The most doubtful first. A row is never listed if its neighbours suggest its own target."""
     audited_rows: int
     """How many rows were checked."""
     notes: list[str]

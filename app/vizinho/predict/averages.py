@@ -20,7 +20,7 @@ def _mean(values: Floats, weights: Floats, count: int, total: float) -> float:
 
 @inlined
 def _sort(values: Floats, weights: Floats, count: int) -> None:
-    """Shellsort both by value: `np.argsort` would allocate per query and take seconds to compile."""
+    """Shellsort both by value: `np.argsort` would allocate per query, and compile slowly."""
     gap = count
     while gap > 1:
         gap = gap // 3 | 1 if gap > 24 else 1

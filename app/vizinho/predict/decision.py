@@ -78,5 +78,6 @@ def decide(neighbours: Neighbours, voting: Voting) -> Outcome:
     targets = targets.astype(np.float64, copy=False)
     average(distances, row_weights, code, targets, aggregator == "median", weights, values)
     if aggregator == "linear":
+        assert offsets is not None
         fit_planes(offsets, targets, weights, values)
     return Outcome(values, weights, None)

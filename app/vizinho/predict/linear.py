@@ -16,7 +16,7 @@ RIDGE = 0.1
 
 @inlined
 def _solve(gram: Floats, penalty: float, vector: Floats) -> None:
-    """Overwrite `vector` with (gram + penalty I)⁻¹ vector, using gram's upper triangle as scratch."""
+    """Overwrite `vector` with (gram + penalty I)⁻¹ vector, using `gram` as scratch."""
     size = len(vector)
     for i in range(size):
         gram[i, i] += penalty

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from tests.learn.tables import InMemory, table
+from vizinho.errors import InvalidInputError
+from vizinho.learn import calibrate
+from vizinho.predict import Voting
+
+
+def answers(dataset, fresh, voting, coverage=0.9):
+    """Return the fresh rows' intervals or sets, and the share of them that hold the truth."""
+    calibration, truth = calibrate(dataset, voting), dataset.targets(fresh)
+    if voting.task == "regression":
+        ends = calibration.intervals(*dataset.predict(fresh, voting), coverage)
+        return ends, np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
+    sets = calibration.sets(*dataset.predict(fresh, voting), coverage)
+    return sets, np.mean([label in found for label, found in zip(truth, sets, strict=True)])
+
+
+@pytest.mark.parametrize(
+    "voting",
+    [
+        Voting("classification", 1, "uniform", "mean"),
+        Voting("classification", 5, "uniform", "mean"),
+        Voting("classification", 20, "gaussian", "mean"),
+        Voting("regression", 1, "uniform", "mean"),
+        Voting("regression", 5, "distance", "median"),
+        Voting("regression", 20, "triangular", "linear"),
+    ],
+    ids=str,
+)
+def test_nine_in_ten_fresh_rows_are_covered(voting):
+    dataset = InMemory.of(table(voting.task, 3000), voting.task)
+    assert 0.88 <= answers(dataset, table(voting.task, 3000, seed=1), voting)[1] <= 0.93
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_coverage_holds_after_tuning_and_appending(task):
+    first, result = InMemory.of(table(task, 1200), task).tuned()
+    frame = first.frame.select(table(task, 1).columns).vstack(table(task, 6000, seed=2))
+    dataset = InMemory(first.schema, frame, tuned=result)
+    assert dataset.tuning
+    assert 0.88 <= answers(dataset, table(task, 3000, seed=1), dataset.voting)[1] <= 0.93
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_coverage_holds_when_distances_and_votes_all_tie(task):
+    def lattice(seed):
+        rng = np.random.default_rng(seed)
+        bits = rng.integers(0, 2, (9, 4000))
+        frame = {f"x{n}": column for n, column in enumerate(bits)}
+        return InMemory.of(frame | {"y": bits[0] ^ (rng.random(4000) < 0.03)}, task, scaling="none")
+
+    dataset = lattice(0)
+    assert 0.88 <= answers(dataset, lattice(1).frame, Voting(task, 3, "uniform", "mean"))[1] <= 0.97
+
+
+def test_intervals_are_narrower_where_neighbours_agree():
+    dataset = InMemory.of(table("regression", 3000, noise_columns=0), "regression")
+    fresh = table("regression", 1000, seed=1)
+    widths = np.diff(answers(dataset, fresh, dataset.voting)[0])[:, 0]
+    calm = fresh["a"].to_numpy() < 0
+    assert widths[calm].mean() < 0.6 * widths[~calm].mean()
+
+
+def test_sets_grow_with_coverage_and_lead_with_the_prediction():
+    dataset = InMemory.of(table("classification", 1000), "classification")
+    fresh = table("classification", 200, seed=1)
+    small, large = (answers(dataset, fresh, dataset.voting, c)[0] for c in (0.8, 0.999))
+    predictions = dataset.predict(fresh)[1].predictions
+    for few, many, prediction in zip(small, large, predictions, strict=True):
+        assert many[0] == prediction
+        assert many[: len(few)].tolist() == few.tolist()
+        assert len(set(many)) == len(many)
+    assert sum(map(len, large)) > sum(map(len, small))
+
+
+def test_too_few_rows_are_refused_with_the_count_needed():
+    fresh = table("regression", 1)
+    enough, short = (InMemory.of(table("regression", rows), "regression") for rows in (9, 8))
+    assert np.isfinite(answers(enough, fresh, enough.voting)[0]).all()
+    with pytest.raises(InvalidInputError, match=r"takes 9 rows .* there are 8"):
+        answers(short, fresh, short.voting)
+
+
+def test_novelty_is_the_share_of_rows_that_lie_closer_to_their_neighbours():
+    dataset = InMemory.of({"x": [0, 1, 3, 7], "y": [1, 2, 3, 4]}, "regression", scaling="none")
+    voting = Voting("regression", 1, "uniform", "mean")
+    found = dataset.search(np.array([[1.0], [8.5], [10], [1e6]]), 1)
+    assert calibrate(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]

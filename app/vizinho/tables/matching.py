@@ -1,6 +1,7 @@
 """Find a dataset's columns in a file that may name, order or pack them otherwise."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from vizinho.formats import LINE, Source, unknown_column
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column
 from vizinho.tables.missing import Missing
+from vizinho.tables.numbers import FEW_CELLS
 from vizinho.tables.schema import Schema
 from vizinho.tables.series import is_number_list, read_series, simplified
 from vizinho.tables.wording import listed, place
@@ -17,12 +19,6 @@ Cells = dict[str, pl.Series]
 
 PART = "\0"
 """Ends the name of each part of a spread vector, as it ends no stored column's."""
-
-
-def _holds_lists(cells: pl.Series) -> bool:
-    if cells.dtype == pl.String:
-        return cells.str.strip_chars_start().str.starts_with("[").any()
-    return is_number_list(cells.dtype)
 
 
 class Matching:
@@ -80,9 +76,10 @@ class Matching:
             [name for name in schema.names if name != schema.target or name in needed],
             [name for name in schema.names if name in needed],
         ]
-        if len(schema.features) == 1 and (vector := schema.features[0]).size > 1:
+        vector, *others = schema.features
+        if vector.kind == "vector" and not others and not any(map(self._holds_lists, offered)):
             gap = [""] * vector.size
-            layouts += [
+            layouts = [
                 [part for name in names for part in (gap if name == vector.name else [name])]
                 for names in layouts
             ]
@@ -97,17 +94,28 @@ class Matching:
     def _repack(self, spare: list[str]) -> bool:
         """Take one list column for many number columns, or the other way round."""
         features = self._schema.features
-        if len(spare) == 1 and all(column.kind in ("number", "vector") for column in features):
-            first = next(self._source.batches(), None)
-            if first is not None and _holds_lists(first[spare[0]]):
-                self._packed = spare[0]
-                return True
+        numeric = all(column.kind in ("number", "vector") for column in features)
+        if numeric and len(spare) == 1 and self._holds_lists(spare[0]):
+            self._packed = spare[0]
+            return True
         if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
             self.spread = [
                 Column(name=name + PART, kind="number", holds="number") for name in spare
             ]
             self._origins |= {name + PART: name for name in spare}
         return bool(self.spread)
+
+    @cached_property
+    def _head(self) -> pl.DataFrame | None:
+        return next((batch.head(FEW_CELLS) for batch in self._source.batches()), None)
+
+    def _holds_lists(self, name: str) -> bool:
+        if self._head is None:
+            return False
+        cells = self._head[name]
+        if cells.dtype == pl.String:
+            return any(text and text.lstrip().startswith("[") for text in cells)
+        return is_number_list(cells.dtype)
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""

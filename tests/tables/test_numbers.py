@@ -1,0 +1,96 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vizinho.errors import InvalidInputError
+from vizinho.tables.numbers import Notation, parse_number, quick_numbers
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([" 1.5 ", "+2", "1e3", ".5", "7."], [1.5, 2, 1000, 0.5, 7]),
+        (["1,5", ",6", "-1.234,5", "1,5E-2"], [1.5, 0.6, -1234.5, 0.015]),
+        (["$1,200.50", "-$3", "$-4", "US$ 5", "6 EUR"], [1200.5, -3, -4, 5, 6]),
+        (["R$ 1.200,50", "3,00 €", "1 234,5", "1\u202f234"], [1200.5, 3, 1234.5, 1234]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["−3", "(4.5)", "($1,000)", "6-", "1e−2"], [-3, -4.5, -1000, -6, 0.01]),
+        (["1,200", "950"], [1200, 950]),
+        (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["1.234.567", "1.234"], [1234567, 1234]),
+        (["25.461", "28.972"], [25.461, 28.972]),
+        (["1,234", "0,123"], [1.234, 0.123]),
+        (["1", "", "NA", "n/a", "?", "-", "null", "NaN", "#DIV/0!", "None"], [1] + [None] * 9),
+    ],
+)
+def test_numbers_as_people_write_them(column, cells, values, copies):
+    assert column(cells * copies)["x"] == values * copies
+
+
+@given(
+    st.text("0123456789.,-−+eE $%()'", min_size=1, max_size=7),
+    st.sampled_from(".,"),
+    st.sampled_from([None, "", "'", " ", "]", "_"]),
+)
+def test_a_column_at_once_reads_as_its_cells_do(text, decimal, thousands):
+    notation = Notation(decimal, thousands)
+    quick = quick_numbers(pl.Series(["$1", text] * 100), notation)[1]
+    assert parse_number(text.strip(), notation) == (None if np.isnan(quick) else quick)
+
+
+def test_points_are_thousands_where_the_file_writes_decimal_commas(upload):
+    table = upload("a;b;c;y\n1,5;25.461;1.500;p\n2,5;980;1.25;q\n")
+    assert (table["b"], table["c"]) == ([25461, 980], [1.5, 1.25])
+    assert "'25.461' was read as separating thousands" in table.notes
+
+
+def test_a_comma_that_fits_both_ways_asks_for_decimal(column):
+    with pytest.raises(InvalidInputError, match=r"Line 2, column 'x'.*decimal="):
+        column(["1,234", "5,678"], delimiter=";")
+    assert column(["1,234"], delimiter=";", decimal=",")["x"] == [1.234]
+    assert column(["1,234"], delimiter=";", thousands=",")["x"] == [1234]
+    assert column(["1,234"], thousands="")["x"] == [1.234]
+
+
+def test_a_column_with_both_decimal_marks_is_refused(column):
+    with pytest.raises(InvalidInputError, match=r"Line 3.*'2,5'.*'1.5' in line 2"):
+        column(["1.5", "2,5", "3.5"])
+
+
+@pytest.mark.parametrize(("numbers", "strays"), [(3, 1), (95, 5)])
+def test_a_stray_word_is_refused(column, numbers, strays):
+    with pytest.raises(InvalidInputError, match=f"Line {numbers + 2}, column 'x': '12O'"):
+        column([*range(numbers), *["12O"] * strays])
+
+
+def test_frequent_words_make_a_category_until_declared_missing(column):
+    cells = ["1", "2", "3", "unknown"] * 10
+    table = column(cells)
+    assert table.kinds["x"] == "category"
+    assert "'unknown'" in table.notes
+    assert column(cells, missing=["unknown"])["x"][:4] == [1, 2, 3, None]
+
+
+def test_a_declared_marker_counts_by_value(column):
+    table = column(["-200", "-200,0", "1,5"], missing=["-200"])
+    assert table["x"] == [None, None, 1.5]
+    assert "'x' is missing in 67%" in table.notes
+
+
+@pytest.mark.parametrize("cell", ["1e101", "inf", "-Infinity", "1e999"])
+def test_a_number_past_the_limit_is_refused(column, cell):
+    with pytest.raises(InvalidInputError, match=r"Line 3, column 'x'.*1e\+100"):
+        column(["1.5", cell, "2"])
+
+
+def test_later_batches_may_change_what_earlier_ones_suggested(upload, monkeypatch):
+    monkeypatch.setattr("vizinho.formats.blocks.BATCH_CELLS", 100)
+    monkeypatch.setattr("vizinho.formats.blocks.LARGEST_BLOCK", 5000)
+    early, late = "1.500;07;{};1\n", "1.234,5;B;{};2.5\n"
+    rows = [(early if row < 2000 else late).format(row) for row in range(4000)]
+    table = upload("a;b;c;y\n" + "".join(rows))
+    assert table.rows.n_chunks() > 1
+    assert table.rows[[0, -1]].rows() == [(1500, "07", 0, 1), (1234.5, "B", 3999, 2.5)]

@@ -1,0 +1,140 @@
+"""Appends, files to score and exports: the dataset's columns, written another way."""
+
+import io
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats import CSV, PARQUET
+
+ROW = [(2.5, datetime(2024, 2, 1), "a")]
+VECTORS = {"features": [[1, 2], [3, 4]], "targets": ["a", "b"]}
+
+
+@pytest.fixture(scope="module")
+def brazilian(upload):
+    return upload("Área;Dia;y\n1,5;13/01/2024;a\n7;14/01/2024;b\n")
+
+
+def npy(rows):
+    file = io.BytesIO()
+    np.save(file, np.array(rows))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Área;Dia;y\n2,5;01/02/2024;a\n",
+        "Y,dia,ÁREA\na,2024-02-01,2.5\n",
+        ",Área,Dia,y\n0,2.5,2024-02-01,a\n",
+        "2.5,2024-02-01,a\n",
+        [{"y": "a", "Área": 2.5, "Dia": "2024-02-01"}],
+        pl.DataFrame(ROW, schema=["Área", "Dia", "y"], orient="row"),
+    ],
+)
+def test_an_append_in_another_dialect(brazilian, body):
+    assert brazilian.append(body) == ROW
+    assert brazilian.score(body) == [ROW[0][:2]]
+
+
+def test_a_doubtful_number_follows_its_file_then_its_dataset(brazilian, upload):
+    head = "Área;Dia;y\n1.234;2024-02-01;a\n"
+    assert brazilian.append(head + "2.5;2024-02-01;a\n")[0][0] == 1.234
+    assert brazilian.append(head + "2,5;2024-02-01;a\n")[0][0] == 1234
+    assert brazilian.append(head, decimal=".")[0][0] == 1.234
+    with pytest.raises(InvalidInputError, match="decimal="):
+        brazilian.append(head)
+    litres = upload("x;y\n1,5;25.461\n2;28.972\n")
+    assert litres.append("x;y\n3;30.814\n") == [(3, 30814)]
+    assert litres.append("x,y\n3.5,30.814\n") == [(3.5, 30.814)]
+
+
+def test_a_doubtful_date_after_an_iso_upload(upload):
+    table = upload("d,y\n2024-01-01,a\n")
+    assert table.append("d,y\n01/02/2024,a\n02/13/2024,a\n")[0][0] == datetime(2024, 1, 2)
+    with pytest.raises(InvalidInputError, match="date_format"):
+        table.append("d,y\n01/02/2024,a\n")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("Área,Dias,y\n1,2024-01-01,a\n", "Did you mean 'Dia'"),
+        ("Área,y\n1,a\n", "no column 'Dia'"),
+        ("Área,Dia\n1,2024-01-01\n", "no column 'y'"),
+        ("Área,Dia,y\nbig,2024-01-01,a\n", "Line 2, column 'Área'"),
+        ("Área,Dia,y\n1,45292,a\n", "not a date"),
+        ("Área,Dia,y\n1,01/13/2024,a\n", "not a date like %d/%m/%Y"),
+        ("1,2,3,4\n5,6,7,8\n", "no header and 4 columns"),
+    ],
+)
+def test_an_append_that_does_not_fit_is_refused(brazilian, body, message):
+    with pytest.raises(InvalidInputError, match=message):
+        brazilian.append(body)
+
+
+def test_whole_number_classes_take_no_fraction(upload):
+    with pytest.raises(InvalidInputError, match="whole number"):
+        upload("x,y\n1,0\n2,1\n").append([{"x": 1, "y": 0.5}])
+
+
+def test_ignored_columns_may_be_absent_and_skipped_ones_pass(upload):
+    table = upload("id,x,y\n1,2,a\n")
+    assert table.append("x,row,y\n3,09,b\n4,10,\n", skip=["row"]) == [(None, 3, "b", "09")]
+
+
+def test_numbers_and_vectors_stand_for_each_other(upload):
+    numbers, vectors = upload("a,b,y\n1,2,p\n"), upload(VECTORS, target=None)
+    for body in (npy([[5.0, 6.0]]), [{"v": [5, 6]}], "5,6\n", "a,b\n5,6\n", 'v\n"[5, 6]"\n'):
+        assert numbers.score(body) == [(5, 6)]
+        assert vectors.score(body) == [([5, 6],)]
+    assert numbers.append(VECTORS) == [(1, 2, "a"), (3, 4, "b")]
+    assert vectors.append("5,6,c\n7,8,d\n")[0] == ([5, 6], "c")
+    for table in (numbers, vectors):
+        with pytest.raises(InvalidInputError, match="3 numbers, not 2"):
+            table.score(npy([[5.0, 6.0, 7.0]]))
+
+
+@pytest.fixture(scope="module")
+def varied(upload):
+    body = (
+        "key;w;n;zip;day;v;note;skip;flag;y\n"
+        "007;1;1.234,5;01;13/01/2024;[1, 2];=hello there;3;TRUE;100\n"
+        "8;0,5;-200;02;14/01/2024 10:30;;;4;;900\n"
+    )
+    options = {"categorical": ["zip"], "text": ["note"], "ignore": ["skip"], "missing": ["-200"]}
+    options |= {"id": "key", "row_weight": "w", "task": "classification"}
+    return upload(body, **options), options
+
+
+def test_a_parquet_export_uploads_again_to_the_same_dataset(upload, varied):
+    for table in (varied[0], upload(VECTORS | {"ids": [5, 6]}, target=None)):
+        again = upload(table.export(PARQUET), target=None)
+        assert again.schema == table.schema
+        assert again.rows.equals(table.rows)
+
+
+def test_options_beat_an_exports_schema(upload, varied):
+    again = upload(varied[0].export(PARQUET), task="regression", features=["skip", "w"])
+    assert (again.schema.task, again.schema.row_weight) == ("regression", None)
+    assert [column.name for column in again.schema.features] == ["w", "skip"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("{", "["), ('"size":1', '"size":9'), ('"size":2', '"size":3'), ('"date"', '"vector"')],
+)
+def test_an_exports_schema_is_not_trusted(upload, varied, old, new):
+    table = varied[0]
+    again = upload(table.export(PARQUET, table.schema.model_dump_json().replace(old, new)))
+    assert [again[name] for name in ("n", "day", "v")] == [table[n] for n in ("n", "day", "v")]
+    assert np.isfinite(again.vectors()).all()
+
+
+def test_a_csv_export_uploads_again_to_the_same_values(upload, varied):
+    table, options = varied
+    assert upload(table.export(CSV), **options).rows.equals(table.rows)

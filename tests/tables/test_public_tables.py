@@ -1,0 +1,72 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+AIR = "TEMPERATURA DO AR - BULBO SECO, HORARIA (°C)"
+
+
+@pytest.fixture
+def public(upload, shared_data):
+    return lambda name, target: upload((shared_data / name).read_bytes(), target)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "rows", "first", "kinds"),
+    [
+        ("breast-cancer-kaggle.csv", "diagnosis", 569, "M", {"ignored": 1, "number": 30}),
+        ("adult-train.csv", "-1", 32561, "<=50K", {"number": 6, "category": 8}),
+        ("ecoli.data", "-1", 336, "cp", {"ignored": 1, "number": 7}),
+        ("letterdata.csv", "letter", 20000, "T", {"number": 16}),
+        ("mushrooms.csv", "type", 8124, "p", {"category": 22}),
+        ("concrete.csv", "strength", 1030, 79.99, {"number": 8}),
+        ("ENB2012_data.xlsx", "Y1", 768, 15.55, {"number": 9}),
+        ("Consumo_cerveja.csv", "-1", 365, 25461.0, {"date": 1, "number": 5}),
+        ("inmet-sao-paulo-2026.CSV", AIR, 3564, 25.1, {"date": 1, "category": 1, "number": 16}),
+    ],
+)
+def test_a_table_loads_with_only_its_target(public, name, target, rows, first, kinds):
+    table = public(name, target)
+    assert (table.rows.height, table[table.schema.target][0]) == (rows, first)
+    assert table.schema.task == ("regression" if isinstance(first, float) else "classification")
+    assert Counter(table.kinds.values()) == kinds
+
+
+def test_the_two_wine_files_give_identical_vectors(public):
+    commas = public("winequality-red-decimal-comma.csv", "quality")
+    points = public("winequality-red-headerless.csv", "-1")
+    assert commas.vectors().tobytes() == points.vectors().tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "unused"),
+    [
+        ("california-housing.csv", "median_house_value", []),
+        ("penguins.csv", "species", []),
+        ("titanic-train.csv", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"]),
+    ],
+)
+def test_distances_equal_scikit_learns(public, shared_data, name, target, unused):
+    frame = pd.read_csv(shared_data / name).drop(columns=[target, *unused])
+    numbers = frame.select_dtypes("number").columns
+    theirs = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    ).fit_transform(frame)
+    ours = public(name, target).vectors()
+    np.testing.assert_allclose(cdist(ours[:20], ours), cdist(theirs[:20], theirs), atol=1e-10)
+
+
+def test_messages_alone_tell_spam(public):
+    table = public("sms_spam.csv", "type")
+    spam = np.array(table["type"]) == "spam"
+    others = NearestNeighbors(n_neighbors=5).fit(table.vectors()).kneighbors()[1]
+    accuracy = ((spam[others].sum(axis=1) >= 3) == spam).mean()
+    assert accuracy >= 0.97

@@ -1,0 +1,98 @@
+"""A file in, the same file out with predictions."""
+
+import gzip
+import io
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.calls import ok, refusal
+
+TABLE = "size,town,price\n1,São Paulo,10.5\n2,São Paulo,20.5\n8,Recife,80.25\n9,Recife,90.25\n"
+
+
+@pytest.fixture(autouse=True)
+def prices(api):
+    api.upload(TABLE, target="price", k=1)
+
+
+def score(api, content, **options):
+    response = api.post("/datasets/data/predict", params=options, content=content)
+    assert response.is_success, response.text
+    return response.content
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("asked", "answered"),
+    [
+        (
+            "note,Town,size\n007,São Paulo,2.0\n",
+            "note,Town,size,prediction\n007,São Paulo,2.0,20.5\n",
+        ),
+        ("size;town\r\n2,1;São Paulo\r\n", "size;town;prediction\r\n2,1;São Paulo;20,5\r\n"),
+        ("size\ttown\n2\tSão Paulo\n", "size\ttown\tprediction\n2\tSão Paulo\t20.5\n"),
+    ],
+)
+def test_a_file_comes_back_in_its_dialect(api, asked, answered, encoding):
+    assert score(api, asked.encode(encoding)) == answered.encode(encoding)
+
+
+def test_a_gzipped_file_comes_back_gzipped(api):
+    answered = score(api, gzip.compress(b"size,town\n9,Recife\n"))
+    assert gzip.decompress(answered) == b"size,town,prediction\n9,Recife,90.25\n"
+
+
+@pytest.mark.parametrize("kind", ["parquet", "ipc", "json", "ndjson"])
+def test_typed_formats_come_back_as_themselves(api, kind):
+    rows = pl.DataFrame({"size": [9, None, 1], "town": ["Recife", None, "São Paulo"]})
+    getattr(rows, f"write_{kind}")(file := io.BytesIO())
+    answered = getattr(pl, f"read_{kind}")(score(api, file.getvalue()))
+    assert answered.equals(
+        rows.with_columns(prediction=np.array(api.predict(rows.to_dicts())["predictions"]))
+    )
+
+
+def test_a_matrix_is_answered_with_a_vector(api):
+    api.upload({"features": [[0, 0], [5, 5]], "targets": [3, 4]}, task="classification", k=1)
+    np.save(file := io.BytesIO(), np.array([[4, 4], [1, 0]], np.float32))
+    assert np.load(io.BytesIO(score(api, file.getvalue()))).tolist() == [4, 3]
+
+
+def test_a_long_file_keeps_its_order(api):
+    sizes = np.random.default_rng(0).choice([8, 9], 400_000)
+    rows = pl.DataFrame({"size": sizes, "town": "Recife", "row": range(len(sizes))})
+    answered = pl.read_csv(score(api, rows.write_csv(), k=4, weights="distance"))
+    assert answered.equals(rows.with_columns(prediction=sizes * 10 + 0.25))
+
+
+def test_text_stays_text_and_no_column_is_overwritten(api):
+    answered = score(api, "size,town,prediction\n9,Recife,=1+1\n")
+    assert answered == b"size,town,prediction,prediction_2\n9,Recife,'=1+1,90.25\n"
+
+
+def test_json_gives_what_predict_gives(api):
+    options = {"k": 2, "neighbors": True}
+    answered = api.post(
+        "/datasets/data/predict",
+        params=options | {"answer": "json", "where": '{"size": {"gt": 1}}'},
+        content="size,town\n3,Natal\n",
+    )
+    assert ok(answered) == api.predict([[3, "Natal"]], where={"size": {"gt": 1}}, **options)
+
+
+def test_label_sets_and_probabilities_fit_in_cells(api):
+    api.upload("x,y\n" + "".join(f"{x},{'ab'[x > 9]}\n" for x in range(20)), target="y")
+    answered = pl.read_csv(score(api, "x\n0\n", probabilities=True, coverage=0.5, novelty=True))
+    assert answered.columns == ["x", "prediction", "probability", "set", "novelty"]
+    assert answered.row(0)[:3] == (0, "a", 1)
+    assert [json.loads(answered["set"][0])] == api.predict([[0]], coverage=0.5)["sets"]
+
+
+def test_a_bad_last_row_is_a_clear_error(api):
+    content = "size,town\n" + "1,Recife\n" * 1000 + "12O,Recife\n"
+    assert "1002" in refusal(api.post("/datasets/data/predict", content=content), 422).replace(
+        ",", ""
+    )

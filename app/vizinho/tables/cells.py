@@ -22,6 +22,7 @@ TRUTHS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
+_UNSEEN = "\0\u200b\u200e\u200f\u2060\ufeff"
 _GUARDED = re.compile("'[-+=@＝＋－＠]")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
 
@@ -34,6 +35,11 @@ class CellError(Exception):
         self.row = 0
         self.position: int | None = None
         """Within a vector."""
+
+
+def trim(text: str) -> str:
+    """Return a cell without the spaces, and the marks of no width, around it."""
+    return text.strip().strip(_UNSEEN).strip()
 
 
 def tidy(text: str) -> str:
@@ -80,7 +86,7 @@ class CellReader:
     def read(self, value: object) -> Any:
         """Return the stored value, or None for a missing one. Raise CellError if there is none."""
         if isinstance(value, str):
-            value = (value[1:] if self.escaped and _GUARDED.match(value) else value).strip()
+            value = trim(value[1:] if self.escaped and _GUARDED.match(value) else value)
             if self._absent(value):
                 return None
         return None if value is None else self._read(value)

@@ -25,7 +25,7 @@ from vizinho.tables.text import BUCKETS
 from vizinho.vocabulary import Kind, MetricName, Scaling
 
 # Rows are encoded in pieces that fit the cache, but in runs long enough to be worth a slice.
-_PIECE, _RUN = 1 << 17, 1 << 11
+_PIECE, _RUN = 120_000, 2_000
 # Categories are trimmed, so none can be spelled like these.
 _MISSING_PART, _RARE_PART = "", " other"
 

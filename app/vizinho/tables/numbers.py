@@ -17,6 +17,7 @@ _CURRENCY = "(?:(?:R|US|AU|CA|NZ|HK|MX|A|C)?[$]|[¢£¥₠-₿]|USD|EUR|GBP|BRL|
 _SIGN = f"[{_MINUS}+]"
 _NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 # Below this many cells, a Polars expression costs more to plan than Python takes to read them.
@@ -60,6 +61,7 @@ def _noise(notation: Notation) -> str:
 
 def plain_digits(text: str, notation: Notation) -> str | None:
     """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
     if not _grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
     digits = re.sub(_noise(notation), "", body[0].replace("−", "-").replace("–", "-"))

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.cells import CellError, CellReader, trim
 from vizinho.tables.dates import quick_dates
 from vizinho.tables.numbers import FEW_CELLS, Notation, quick_numbers
 
@@ -27,7 +27,9 @@ def simplified(cells: pl.Series) -> pl.Series:
     if dtype == pl.String:
         return cells
     if dtype.is_float():
-        return cells.fill_nan(None) if np.isnan(cells.to_numpy()).any() else cells
+        values = cells.to_numpy()
+        has_nan = np.count_nonzero(np.isnan(values)) > cells.null_count()
+        return pl.Series(cells.name, values, nan_to_null=True) if has_nan else cells
     if dtype in (pl.Date, pl.Datetime):
         # Python has no dates outside these years, and Polars panics when asked for one.
         cells = cells.cast(pl.Datetime("us"), strict=False)
@@ -49,7 +51,7 @@ def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
         first = dict(zip(reversed(texts), rows[::-1].tolist(), strict=True))
         for text, count in Counter(texts).items():
             if text is not None:
-                yield text.strip(), count, first[text]
+                yield trim(text), count, first[text]
 
 
 def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:

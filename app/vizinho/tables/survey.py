@@ -18,7 +18,7 @@ from vizinho.tables.wording import SHOWN, Example
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
-_DIGIT = re.compile("[0-9]")
+_DIGIT = re.compile(r"\d")
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 
 

@@ -9,9 +9,10 @@ from typing import TypeVar
 
 import polars as pl
 
+from vizinho.catalog import heap
 from vizinho.catalog.cluster import Cluster
 from vizinho.catalog.draft import Draft
-from vizinho.catalog.rows import StoredRows
+from vizinho.catalog.rows import StoredRows, naming_damage
 from vizinho.catalog.shard import Engine, Shard
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.version import Version, no_dataset
@@ -20,7 +21,7 @@ from vizinho.settings import Settings
 from vizinho.storage import Reader, Store
 
 # Work is repeated when a delete overtakes it; past this many times the caller gets a 503.
-ATTEMPTS = 8
+ATTEMPTS = 16
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ class Catalog:
     """Loads versions and publishes them. Every method but `loaded` may block."""
 
     def __init__(self, settings: Settings) -> None:
+        heap.share_one_heap()
         self.settings = settings
         self.store = Store(settings.store_url)
         # Polars counts the CPUs that a container's quota allows, which `os` does not.
@@ -71,6 +73,8 @@ class Catalog:
                 # One dataset's trouble is told to those who ask for it; the others still serve.
                 with suppress(VizinhoError):
                     self.current(name)
+        del held
+        heap.trim()
 
     @contextmanager
     def editing(self, name: str) -> Iterator[tuple[Snapshot, Draft]]:
@@ -81,12 +85,17 @@ class Catalog:
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
             room = self.room_for(name)
-            yield snapshot, Draft(writer, snapshot.manifest, snapshot.table, snapshot.space, room)
+            draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.space, room)
+            with naming_damage(name):
+                yield snapshot, draft
 
     def publish(self, draft: Draft) -> Snapshot:
         """Build the draft's snapshot and only then commit, so that readers here never wait."""
         name = draft.manifest.name
-        snapshot = self._load(draft.finish(), draft.writer)
+        with draft.rows.saving():
+            snapshot = self._load(draft.finish(), draft.rows)
+        if isinstance(snapshot.shards, Cluster):
+            snapshot.shards.start()
         with self._loading[name]:
             draft.writer.commit()
             self.loaded[name] = snapshot
@@ -121,24 +130,22 @@ class Catalog:
             return earlier
         if self._damaged.get(name, (None,))[0] != version:
             try:
-                stored = Version.read(reader, earlier.version if earlier else None)
-                snapshot = self.loaded[name] = self._load(stored, reader)
+                with naming_damage(name):
+                    stored = Version.read(reader, earlier.version if earlier else None)
+                    snapshot = self._load(stored, StoredRows(reader, stored.manifest))
+                self.loaded[name] = snapshot
                 return snapshot
             except DamagedError as error:
-                log.error("Dataset '%s' is damaged: %s", name, error)
+                log.error("%s", error)
                 self._damaged[name] = version, error.detail
-        raise DamagedError(
-            f"Dataset '{name}' is damaged in the database: {self._damaged[name][1]}. "
-            "Upload it again, delete it, or restore a backup."
-        )
+        raise DamagedError(self._damaged[name][1])
 
-    def _load(self, version: Version, reader: Reader) -> Snapshot:
-        earlier = self.loaded.get(reader.name)
+    def _load(self, version: Version, stored: StoredRows) -> Snapshot:
+        earlier = self.loaded.get(version.manifest.name)
         held = earlier.shards if earlier else None
         if version.manifest.shards > 1:
             cluster = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
             return Snapshot(self._engine, version, cluster)
-        stored = StoredRows(reader, version.manifest)
         shard = Shard.load(
             self._engine, version, stored, 0, held if isinstance(held, Shard) else None
         )

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from vizinho.arrays import Ints
+from vizinho.catalog.draft_rows import DraftRows
 from vizinho.catalog.identities import Identities
-from vizinho.catalog.rows import StoredRows, append_rows, no_rows, remove_rows
+from vizinho.catalog.rows import ID, POSITION, no_rows
 from vizinho.catalog.rules import check_measurable, check_settings
 from vizinho.catalog.version import Manifest, Model, Space, Version
 from vizinho.errors import TooLargeError
@@ -36,9 +37,11 @@ class Draft:
         self.writer = writer
         self.manifest = manifest.model_copy(update={"version": writer.version})
         self.table = table
+        self.rows = DraftRows(writer, self.manifest)
         self.added = self.removed = 0
         self._space = space
-        self._room = room
+        # A write that needs no more than the dataset has now is never refused.
+        self._room = max(room, manifest.rows * manifest.footprint // manifest.shards)
         self._tuning = space.model.tuning if space else None
         self._untuned = space.model.untuned if space else None
         self._missing = Counter(manifest.missing)
@@ -46,12 +49,12 @@ class Draft:
         self._must_refit = space is None
 
     def add(self, batches: Iterable[pl.DataFrame], identities: Identities) -> None:
-        columns, unpacked = no_rows(self.table).columns, 0
+        columns, unpacked = [*self.table.names, POSITION, ID], 0
         for batch in filter(len, batches):
             unpacked += int(batch.estimated_size())
             self._check_room(unpacked, f"{self.added + len(batch):,} rows of this table")
             rows = identities.assign(batch)[columns]
-            append_rows(self.writer, self.manifest, rows)
+            self.rows.append(rows)
             self.added += len(rows)
             self.manifest.rows += len(rows)
             self._missing.update(self._count_missing(rows))
@@ -61,7 +64,7 @@ class Draft:
 
     def remove(self, positions: Ints) -> None:
         if len(positions):
-            for rows in remove_rows(self.writer, self.manifest, positions):
+            for rows in self.rows.remove(positions):
                 self._missing.subtract(self._count_missing(rows))
             self.removed += len(positions)
             self.manifest.rows -= len(positions)
@@ -77,12 +80,14 @@ class Draft:
 
     def finish(self) -> Version:
         """Fit what needs fitting, refuse what could not be served, and store the description."""
-        manifest, stored = self.manifest, StoredRows(self.writer, self.manifest)
+        manifest = self.manifest
         manifest.missing = dict(+self._missing)
         first_new_position = manifest.next_position - self.added
         manifest.changed_rows += max(self.added, self.removed)
         if self._space is None or self._needs_refit():
-            model, first_new_position = self._fit(stored), 0
+            # Fitting reads every row, so what is too large already is refused before it.
+            self._check_room(manifest.rows * manifest.footprint, f"{manifest.rows:,} rows")
+            model, first_new_position = self._fit(), 0
         else:
             model = self._with_new_labels(self._space.model)
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
@@ -91,7 +96,7 @@ class Draft:
         if self._space is None or model is not self._space.model:
             self._space, manifest.model_at = Space(model), manifest.version
             self.writer.put_model(model.model_dump_json().encode())
-        check_measurable(stored, first_new_position, self._space, manifest.metric)
+        check_measurable(self.rows, first_new_position, self._space, manifest.metric)
         self.writer.put_manifest(manifest.model_dump_json().encode())
         return Version(manifest, self._space)
 
@@ -103,14 +108,11 @@ class Draft:
         )
         return self._must_refit or (is_due and bool(self.added or self.removed))
 
-    def _fit(self, stored: StoredRows) -> Model:
-        manifest = self.manifest
+    def _fit(self) -> Model:
+        manifest, stored = self.manifest, self.rows
         limit = SHARDED_FIT_ROWS if manifest.shards > 1 else manifest.rows
-        rows = pl.concat([no_rows(self.table), *stored.sample(limit)])
-        if len(rows) or self._space is None:
-            encoder = Encoder.fit(self.table, rows, manifest.settings.scaling, manifest.metric.name)
-        else:
-            encoder = self._space.model.encoder
+        rows = pl.concat(list(stored.sample(limit)) or [no_rows(self.table)])
+        encoder = Encoder.fit(self.table, rows, manifest.settings.scaling, manifest.metric.name)
         every_row = [rows] if len(rows) == manifest.rows else stored.frames([self.table.target])
         manifest.fitted_at, manifest.fitted_rows = manifest.version, manifest.rows
         manifest.changed_rows = 0
@@ -125,13 +127,15 @@ class Draft:
 
     def _labels_in(self, frames: Iterable[pl.DataFrame]) -> dict[Label, None]:
         target = self.table.target
-        if self.table.dtypes()[target].is_numeric():
+        if self.table.by_name[target].dtype.is_numeric():
             return {}
-        return {
-            label: None for rows in frames for label in rows[target].unique(maintain_order=True)
-        }
+        # Polars reads a series' name, such as ^a$, as a pattern.
+        columns = (rows[target].alias("") for rows in frames)
+        return {label: None for column in columns for label in column.unique(maintain_order=True)}
 
     def _with_new_labels(self, model: Model) -> Model:
+        if not self._new_labels:
+            return model
         labels = list(dict.fromkeys(model.labels) | self._new_labels)
         return model if labels == model.labels else model.model_copy(update={"labels": labels})
 

@@ -27,6 +27,8 @@ class Growing:
         self._buffer = buffer or _Buffer(values, len(values))
 
     def extended(self, more: np.ndarray) -> "Growing":
+        if not len(self.values):
+            return Growing(more)
         start, stop = len(self.values), len(self.values) + len(more)
         dtype = np.result_type(self.values, more)
         buffer = self._buffer

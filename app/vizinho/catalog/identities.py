@@ -13,7 +13,7 @@ from vizinho.formats import LINE, Source, match_column
 from vizinho.tables import Schema
 
 # Leaves room to go on counting after any row number that a caller chose.
-MAX_ROW_NUMBER = 2**62
+MAX_ROW_NUMBER = 2**53
 
 
 class Identities:
@@ -32,7 +32,7 @@ class Identities:
     def assign(self, rows: pl.DataFrame) -> pl.DataFrame:
         manifest, count = self._manifest, len(rows)
         if self._table.id:
-            ids = rows[self._table.id]
+            ids = rows[self._table.id].alias(ID)
         elif self.number_column:
             ids = self._row_numbers(rows.drop_in_place(self.number_column), rows[LINE])
             manifest.next_id = max(manifest.next_id, int(ids.to_numpy().max()) + 1)
@@ -70,8 +70,11 @@ class Identities:
         return known[POSITION].to_numpy()
 
     def _row_numbers(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
-        written = pl.Series([None] * len(cells)) if cells.dtype.is_nested() else cells
-        numbers = written.cast(pl.String).str.strip_chars().str.to_integer(strict=False)
+        is_plain = cells.dtype.is_numeric() or cells.dtype == pl.String
+        written = cells.cast(pl.String) if is_plain else pl.Series([""] * len(cells))
+        # A spreadsheet or a data frame may have written 7 as 7.0.
+        digits = written.alias(ID).str.strip_chars().str.strip_suffix(".0")
+        numbers = digits.str.to_integer(strict=False)
         if len(bad := (~numbers.is_between(0, MAX_ROW_NUMBER)).fill_null(True).arg_true()):
             raise InvalidInputError(
                 f"This dataset's rows are numbered from 0, and the id on {self._unit} "

@@ -1,12 +1,12 @@
 """Rows on their way out: a page, an export, a preview."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from vizinho.catalog.rows import ID, POSITION, no_rows
+from vizinho.catalog.rows import ID, POSITION, StoredRows, no_rows
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.formats import CSV, PARQUET, open_table, write_table
@@ -21,7 +21,8 @@ PAGE_ROWS = 100
 
 
 def page(snapshot: Snapshot, query: RowsQuery) -> RowsPage:
-    rows = snapshot.gather(_chosen(snapshot, query, PAGE_ROWS))
+    with snapshot.stored() as stored:
+        rows = snapshot.gather(_chosen(snapshot, stored, query, PAGE_ROWS))
     return RowsPage(
         dataset=snapshot.manifest.name,
         version=snapshot.manifest.version,
@@ -31,16 +32,28 @@ def page(snapshot: Snapshot, query: RowsQuery) -> RowsPage:
     )
 
 
-def export(snapshot: Snapshot, query: RowsQuery) -> Iterator[bytes]:
+def export(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]:
+    """Return a file's pieces. Closing them ends the view of the store that they are read from."""
+    pieces = _exported(snapshot, query)
+    # The rows are opened now, so that an error comes before the status is sent.
+    next(pieces)
+    return pieces
+
+
+def _exported(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]:
     table = snapshot.table
     settings = snapshot.version.model.untuned or snapshot.manifest.settings
-    metadata = {
-        SCHEMA_KEY: table.model_dump_json(),
-        SETTINGS_KEY: settings.model_dump_json(exclude={"shards"}),
-    }
-    frames = (rows[table.names] for rows in _chosen(snapshot, query, snapshot.rows))
-    # Taking the first frame now opens the rows, so that an error comes before the status is sent.
-    return write_table(chain([next(frames)], frames), EXPORT_DIALECTS[query.format], metadata)
+    metadata = {SCHEMA_KEY: table.model_dump_json(), SETTINGS_KEY: settings.model_dump_json()}
+    with snapshot.stored() as stored:
+        chosen = _chosen(snapshot, stored, query, snapshot.rows)
+        # An export of no rows still has its header.
+        frames = chain([next(chosen, no_rows(table))], chosen)
+        dialect = EXPORT_DIALECTS[query.format]
+        pieces = write_table((rows[table.names] for rows in frames), dialect, metadata)
+        first = next(pieces)
+        yield b""
+        yield first
+        yield from pieces
 
 
 def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:
@@ -50,18 +63,16 @@ def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:
         return Preview(columns=source.columns, rows=[list(row) for row in rows], notes=source.notes)
 
 
-def _chosen(snapshot: Snapshot, query: RowsQuery, default_limit: int) -> Iterator[pl.DataFrame]:
+def _chosen(
+    snapshot: Snapshot, stored: StoredRows, query: RowsQuery, default_limit: int
+) -> Iterator[pl.DataFrame]:
     if bool(query.id) + bool(query.sample) + bool(query.offset or query.limit) > 1:
         raise InvalidInputError("Choose rows by `id`, by `sample`, or by `offset` and `limit`.")
-    wanted = snapshot.locate(query.id)[POSITION] if query.id else None
-    with snapshot.stored() as stored:
-        # An export of no rows still has its header.
-        yield no_rows(snapshot.table)
-        if wanted is not None:
-            found = stored.holding(wanted.to_numpy())
-            rows = snapshot.gather(rows.filter(picked) for _, rows, picked in found)
-            yield rows[rows[POSITION].search_sorted(wanted)]
-        elif query.sample:
-            yield from stored.sample(query.sample)
-        else:
-            yield from stored.between(query.offset, query.offset + (query.limit or default_limit))
+    if query.id:
+        wanted = snapshot.locate(query.id)[POSITION]
+        found = stored.holding(wanted.to_numpy())
+        rows = snapshot.gather(rows.filter(picked) for _, rows, picked in found)
+        return iter([rows[rows[POSITION].search_sorted(wanted)]])
+    if query.sample:
+        return stored.sample(query.sample)
+    return stored.between(query.offset, query.offset + (query.limit or default_limit))

@@ -1,6 +1,5 @@
-"""A dataset's typed rows, as compressed Arrow chunks in the store."""
+"""A dataset's typed rows, read from their Arrow chunks in the store."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,24 +9,23 @@ import polars as pl
 from vizinho.arrays import Ints
 from vizinho.catalog.version import Manifest, read_manifest
 from vizinho.errors import DamagedError, StaleError
-from vizinho.storage import Chunk, Reader, Store, Writer
+from vizinho.storage import Chunk, Reader, Store
 from vizinho.tables import Schema
 
 # A row's place in write order, which breaks ties, and its id. No header can spell these.
 POSITION = "\0position"
 ID = "\0id"
 
-# A delete rewrites a chunk and a page reads one, so they stay small.
-CHUNK_BYTES = 2 * 2**20
-# A last chunk under this size takes in the next append, so single rows do not pile up as chunks.
-OPEN_CHUNK_BYTES = 32 * 2**10
-
 
 def no_rows(table: Schema) -> pl.DataFrame:
     """Return an empty frame with the stored columns."""
-    dtypes = table.dtypes()
-    ids = dtypes[table.id] if table.id else pl.Int64
-    return pl.DataFrame(schema={**dtypes, POSITION: pl.Int64, ID: ids})
+    ids = table.by_name[table.id].dtype if table.id else pl.Int64
+    return pl.DataFrame(schema={**table.dtypes(), POSITION: pl.Int64, ID: ids})
+
+
+def rows_before(rows: pl.DataFrame, position: int) -> int:
+    """Return how many of a chunk's rows were written before `position`."""
+    return int(np.searchsorted(rows[POSITION].to_numpy(), position))
 
 
 class StoredRows:
@@ -38,17 +36,19 @@ class StoredRows:
         self._manifest = manifest
 
     def chunks(self, from_position: int = 0) -> list[Chunk]:
-        chunks = self.reader.chunks(from_position)
+        chunks = self._listed(from_position)
         if from_position == 0 and sum(chunk.rows for chunk in chunks) < self._manifest.rows:
             raise DamagedError("some of its rows are missing")
         return chunks
 
     def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
-        rows = pl.read_ipc(
-            self.reader.chunk_data(chunk.number), columns=columns and [POSITION, *columns]
-        )
+        """Return a chunk's positions and at least `columns`; by default every column."""
+        data = self.reader.chunk_data(chunk.number)
+        rows = pl.read_ipc_stream(data, columns=columns and [POSITION, *columns])
+        if (len(rows), rows[POSITION][-1]) != (chunk.rows, chunk.last_position):
+            raise DamagedError("a chunk of rows is not the one that is listed")
         # The store may be ahead of this version by some appends.
-        return rows.head(rows[POSITION].search_sorted(self._manifest.next_position))
+        return rows.head(rows_before(rows, self._manifest.next_position))
 
     def frames(self, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
         return (self.frame(chunk, columns) for chunk in self.chunks())
@@ -75,13 +75,19 @@ class StoredRows:
         """Yield each chunk that has some of `positions`, its rows, and which of them those are."""
         chunks = self.chunks()
         ends = [chunk.last_position for chunk in chunks]
-        wanted = pl.Series(positions).implode()
-        for place in np.unique(np.searchsorted(ends, positions)):
-            rows = self.frame(chunks[place])
-            yield chunks[place], rows, rows[POSITION].is_in(wanted)
+        wanted = np.sort(positions)
+        for chunk, own in zip(
+            chunks, np.split(wanted, np.searchsorted(wanted, ends, "right")), strict=False
+        ):
+            if len(own):
+                rows = self.frame(chunk)
+                yield chunk, rows, pl.Series(np.isin(rows[POSITION].to_numpy(), own))
 
     def removed_since(self, version: int) -> Ints:
         return np.frombuffer(b"".join(self.reader.removals(version)), "<i8")
+
+    def _listed(self, from_position: int) -> list[Chunk]:
+        return self.reader.chunks(from_position)
 
     def _counted_chunks(self) -> Iterator[tuple[int, Chunk]]:
         first = 0
@@ -93,43 +99,20 @@ class StoredRows:
 @contextmanager
 def open_rows(store: Store, manifest: Manifest) -> Iterator[StoredRows]:
     """Open the rows of a version, provided that none of them has been removed since."""
-    with store.read(manifest.name) as reader:
+    with store.read(manifest.name) as reader, naming_damage(manifest.name):
         stored = read_manifest(reader)
         if (stored.uploaded_at, stored.removed) != (manifest.uploaded_at, manifest.removed):
             raise StaleError(f"Dataset '{manifest.name}' kept changing meanwhile. Try again.")
         yield StoredRows(reader, manifest)
 
 
-def append_rows(writer: Writer, manifest: Manifest, rows: pl.DataFrame) -> None:
-    """Store rows after the last chunk."""
-    last = writer.last_chunk()
-    # Chunks go to shards in turn, so each shard gets a piece of every batch.
-    pieces = max(manifest.shards, -(-int(rows.estimated_size()) // CHUNK_BYTES))
-    if last and pieces == manifest.shards and last.size < OPEN_CHUNK_BYTES > rows.estimated_size():
-        replace_chunk(writer, last, pl.concat([StoredRows(writer, manifest).frame(last), rows]))
-        return
-    first_number = last.number + 1 if last else 0
-    for number, piece in enumerate(rows.iter_slices(-(-len(rows) // pieces)), first_number):
-        _add_chunk(writer, number, piece)
-
-
-def remove_rows(writer: Writer, manifest: Manifest, positions: Ints) -> Iterator[pl.DataFrame]:
-    """Take rows out of their chunks, and yield them."""
-    writer.log_removal(positions.astype("<i8").tobytes())
-    for chunk, rows, removed in StoredRows(writer, manifest).holding(positions):
-        replace_chunk(writer, chunk, rows.filter(~removed))
-        yield rows.filter(removed)
-
-
-def replace_chunk(writer: Writer, chunk: Chunk, rows: pl.DataFrame) -> None:
-    writer.drop_chunk(chunk.number)
-    if len(rows):
-        _add_chunk(writer, chunk.number, rows)
-
-
-def _add_chunk(writer: Writer, number: int, rows: pl.DataFrame) -> None:
-    packed = io.BytesIO()
-    # The oldest layout has no string views, whose shared buffers would keep removed text.
-    rows.rechunk().write_ipc(packed, compression="lz4", compat_level=pl.CompatLevel.oldest())
-    chunk = Chunk(number, rows[POSITION][-1], len(rows), packed.tell())
-    writer.add_chunk(chunk, packed.getvalue())
+@contextmanager
+def naming_damage(name: str) -> Iterator[None]:
+    """Say whose stored bytes could not be read, and what to do about it."""
+    try:
+        yield
+    except DamagedError as error:
+        raise DamagedError(
+            f"Dataset '{name}' is damaged in the database: {error}. "
+            "Upload it again, delete it, or restore a backup."
+        ) from None

@@ -9,7 +9,7 @@ import polars as pl
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.catalog.growing import Growing
-from vizinho.catalog.rows import ID, POSITION, StoredRows, no_rows, open_rows
+from vizinho.catalog.rows import ID, POSITION, StoredRows, no_rows, open_rows, rows_before
 from vizinho.catalog.version import Version
 from vizinho.predict import Neighbours
 from vizinho.search import Index
@@ -17,6 +17,8 @@ from vizinho.storage import Chunk, Store
 
 # A series grows by pieces, and gathering from many pieces is slow.
 MAX_PIECES = 32
+# A few bytes of text or categories can encode to a thousand numbers, so chunks go in pieces.
+ENCODED_AT_ONCE = 2**19
 
 
 class Engine(NamedTuple):
@@ -37,7 +39,8 @@ class Shard:
         self._positions = Growing(np.empty(0, np.int64))
         self._targets = Growing(np.empty(0, np.int8))
         self._weights = Growing(np.empty(0))
-        self._ids: pl.Series | None = None
+        # Until a row has an id of its own, the positions serve as the ids.
+        self._ids = no_rows(version.table)[ID] if version.table.id else None
         self._removed: Ints = np.empty(0, np.int64)
         self._filter_columns: dict[str, pl.Series] = {}
         self._index = Index(
@@ -87,13 +90,14 @@ class Shard:
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
         targets = self._targets.values[rows]
+        positions = self._positions.values[rows]
         return Neighbours(
             distances,
-            self._positions.values[rows],
+            positions,
             targets if self.version.space.target_dtype == pl.Float64 else targets.astype(np.int64),
             self._weights.values[rows] if self.version.table.row_weight else None,
             self._index.vectors(rows) - self._index.place(vectors)[:, None] if offsets else None,
-            self._id_column()[rows.ravel()].to_numpy().reshape(rows.shape) if ids else None,
+            self._ids_at(rows, positions) if ids else None,
         )
 
     def seconds(self, queries: int, k: int) -> float:
@@ -123,30 +127,44 @@ class Shard:
     def _take_in(self, stored: StoredRows, from_position: int) -> Floats:
         """Keep the ids and targets of the rows from a position on, and return their vectors."""
         space, table = self.version.space, self.version.table
+        encode = space.model.encoder.encode
         chunks = self._own_chunks(stored, from_position)
-        width = space.place(space.model.encoder.encode(no_rows(table))).shape[1]
-        vectors, filled = np.empty((sum(chunk.rows for chunk in chunks), width)), 0
+        vectors, filled, kept = np.empty(0), 0, []
+        names = [POSITION, ID, table.target, *filter(None, [table.row_weight])]
+        step = max(1, ENCODED_AT_ONCE // space.model.encoder.width)
         for chunk in chunks:
-            rows = _from(stored.frame(chunk), from_position)
-            vectors[filled : filled + len(rows)] = space.place(space.model.encoder.encode(rows))
-            filled += len(rows)
-            # Until a row has an id of its own, the positions serve as the ids.
-            if self._ids is not None or table.id or not rows[ID].equals(rows[POSITION]):
-                self._ids = _joined(self._id_column(), rows[ID])
-            self._positions = self._positions.extended(rows[POSITION].to_numpy())
-            self._targets = self._targets.extended(_narrowed(space.targets(rows)))
-            if table.row_weight:
-                self._weights = self._weights.extended(rows[table.row_weight].to_numpy())
+            rows = stored.frame(chunk)
+            for piece in rows.slice(rows_before(rows, from_position)).iter_slices(step):
+                placed = space.place(encode(piece))
+                if not filled:
+                    vectors = np.empty((sum(chunk.rows for chunk in chunks), placed.shape[1]))
+                vectors[filled : filled + len(piece)] = placed
+                filled += len(piece)
+                kept.append(piece[names])
+        if not kept:
+            return space.place(encode(no_rows(table)))
+        self._keep(pl.concat(kept))
         return vectors[:filled]
+
+    def _keep(self, rows: pl.DataFrame) -> None:
+        if self._ids is not None or not rows[ID].equals(rows[POSITION]):
+            self._ids = _joined(self._id_column(), rows[ID])
+        self._positions = self._positions.extended(rows[POSITION].to_numpy(writable=True))
+        self._targets = self._targets.extended(_narrowed(self.version.space.targets(rows)))
+        if name := self.version.table.row_weight:
+            self._weights = self._weights.extended(rows[name].to_numpy(writable=True))
 
     def _own_chunks(self, stored: StoredRows, from_position: int) -> list[Chunk]:
         shards = self.version.manifest.shards
         return [c for c in stored.chunks(from_position) if c.number % shards == self._number]
 
     def _id_column(self) -> pl.Series:
-        if self._ids is not None:
-            return self._ids
-        return pl.Series(self._positions.values).cast(no_rows(self.version.table)[ID].dtype)
+        return pl.Series(ID, self._positions.values) if self._ids is None else self._ids
+
+    def _ids_at(self, rows: Ints, positions: Ints) -> np.ndarray:
+        if self._ids is None:
+            return positions
+        return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
 
     def _rows_at(self, positions: Ints) -> Ints:
         held = self._positions.values
@@ -164,22 +182,18 @@ class Shard:
         """Return a stored column, row for row. It is read the first time that it is asked for."""
         table, positions = self.version.table, self._positions.values
         name = table.names[int(alias)]
-        empty = no_rows(table)[[POSITION, name]]
-        known = self._filter_columns.get(alias, empty[name].alias(alias))
+        known = self._filter_columns.get(alias, pl.Series(alias, dtype=table.by_name[name].dtype))
         if len(known) < len(positions):
             wanted = pl.DataFrame({POSITION: positions[len(known) :]})
+            read = [pl.DataFrame([wanted[POSITION].clear(), known.clear()])]
             with open_rows(self._engine.store, self.version.manifest) as stored:
-                chunks = self._own_chunks(stored, wanted[POSITION][0])
-                read = pl.concat(
-                    [empty, *(stored.frame(chunk, [name])[[POSITION, name]] for chunk in chunks)]
-                )
-            added = wanted.join(read, on=POSITION, how="left", maintain_order="left")[name]
-            known = self._filter_columns[alias] = _joined(known, added)
+                for chunk in self._own_chunks(stored, wanted[POSITION][0]):
+                    rows = stored.frame(chunk, [name])
+                    read.append(pl.DataFrame({POSITION: rows[POSITION], alias: rows[name]}))
+            # Removed rows are no longer stored, and get nulls.
+            added = wanted.join(pl.concat(read), on=POSITION, how="left", maintain_order="left")
+            known = self._filter_columns[alias] = _joined(known, added[alias])
         return known
-
-
-def _from(rows: pl.DataFrame, position: int) -> pl.DataFrame:
-    return rows.slice(rows[POSITION].search_sorted(position))
 
 
 def _joined(series: pl.Series, more: pl.Series) -> pl.Series:
@@ -189,4 +203,5 @@ def _joined(series: pl.Series, more: pl.Series) -> pl.Series:
 
 def _narrowed(targets: np.ndarray) -> np.ndarray:
     """Return whole numbers in the smallest type that fits: beside few features, it counts."""
-    return pl.Series(targets).shrink_dtype().to_numpy() if targets.dtype.kind == "i" else targets
+    column = pl.Series(targets)
+    return (column.shrink_dtype() if targets.dtype.kind == "i" else column).to_numpy(writable=True)

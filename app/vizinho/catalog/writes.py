@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from vizinho.catalog.catalog import Catalog
+from vizinho.catalog.cluster import check_ray
 from vizinho.catalog.description import describe
 from vizinho.catalog.draft import Draft, changes_distance
 from vizinho.catalog.identities import Identities
@@ -14,7 +15,7 @@ from vizinho.catalog.reads import SETTINGS_KEY
 from vizinho.catalog.rows import POSITION
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.version import Manifest
-from vizinho.errors import ConflictError, InvalidInputError
+from vizinho.errors import ConflictError
 from vizinho.formats import Source, open_table
 from vizinho.learn import tune
 from vizinho.models.datasets import (
@@ -38,12 +39,12 @@ def upload(
 ) -> tuple[Description, bool]:
     """Store a file as a dataset. Return its description, and whether the name is new."""
     limits = catalog.settings
+    if (options.shards or 1) > 1:
+        check_ray(limits)
     budget = limits.memory_budget * (options.shards or 1)
     expected = [options.target] if options.target else []
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
         table, notes = infer_schema(source, options)
-        given = options.model_dump(include=SETTINGS, exclude_none=True)
-        settings = _changed(_exported_settings(source), given)
         with catalog.store.write(name) as writer:
             if writer.exists and not replace:
                 raise ConflictError(
@@ -55,17 +56,16 @@ def upload(
                 name=name,
                 version=writer.version,
                 uploaded_at=writer.version,
-                settings=DatasetSettings(shards=settings.shards),
+                settings=DatasetSettings(shards=options.shards),
             )
             draft = Draft(writer, manifest, table, None, catalog.room_for(name))
             identities = Identities(draft.manifest, table, source)
             draft.add(
                 read_rows(source, table, options, notes, max_number=limits.max_number), identities
             )
-            if not draft.added:
-                raise InvalidInputError(f"No row of the table has a value in '{table.target}'.")
             identities.replaced(locate=None)
-            draft.configure(settings)
+            given = options.model_dump(include=SETTINGS, exclude_none=True)
+            draft.configure(_changed(_exported_settings(source, draft.added), given))
             draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))
             snapshot = catalog.publish(draft)
     return describe(snapshot), not writer.exists
@@ -86,8 +86,6 @@ def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> Row
             source, before.table, options, notes, max_number=limits.max_number, skip=skip
         )
         draft.add(rows, identities)
-        if not draft.added:
-            raise InvalidInputError(f"No row of the table has a value in '{before.target}'.")
         draft.remove(identities.replaced(before.shards.locate))
         after = catalog.publish(draft)
     return _rows_changed(
@@ -162,9 +160,11 @@ def _changed(settings: DatasetSettings, changes: dict[str, object]) -> DatasetSe
     return settings.model_copy(update=changes)
 
 
-def _exported_settings(source: Source) -> DatasetSettings:
+def _exported_settings(source: Source, rows: int) -> DatasetSettings:
     with suppress(KeyError, ValidationError):
-        return DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
+        settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
+        # An export may hold only some of the rows, and it does not choose this server's layout.
+        return _changed(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
     return DatasetSettings()
 
 

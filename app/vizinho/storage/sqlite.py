@@ -1,9 +1,13 @@
-"""What is particular to SQLite: its journal, its write lock and its errors."""
+"""What is particular to SQLite: its journal, its write lock, its disk space and its errors."""
 
+import os
+import shutil
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event
@@ -16,10 +20,19 @@ from vizinho.errors import (
     VizinhoError,
 )
 
+PAGE_BYTES = 16384
 # Up to this size the write-ahead log is left alone, so a small write costs one flush to disk.
-CHECKPOINT_BYTES = 4 * 2**20
+CHECKPOINT_BYTES = 2**20
+# Starting and deleting both write to the disk, so some of it is held back for when it is full.
+RESERVE_BYTES = CHECKPOINT_BYTES + 2**18
+OPENING_BYTES = 2**16
 # A quota or a file size limit shows as a failed write, not as SQLITE_FULL.
 NO_ROOM = {"SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"}
+
+
+class Pages(NamedTuple):
+    used: int
+    unused: int
 
 
 class SQLite:
@@ -31,25 +44,19 @@ class SQLite:
         if url.database in (None, "", ":memory:"):
             raise InvalidInputError("A SQLite URL needs a file, as in sqlite:///vizinho.db.")
         self._path = Path(str(url.database))
+        self._log = Path(f"{self._path}-wal")
+        self._reserve = Path(f"{self._path}.reserve")
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._draw_on_reserve(OPENING_BYTES)
         self.engine = create_engine(url, creator=self._connect, max_overflow=-1)
         # The driver begins no transaction for a SELECT, and a reader needs one to hold its view.
         event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
-
-    def _connect(self, timeout: float = 30) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self._path, timeout=timeout, isolation_level=None, check_same_thread=False
-        )
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA wal_autocheckpoint = 0")
-        connection.execute("PRAGMA cache_size = -512")
-        return connection
 
     def prepare(self) -> None:
         """Set up a new file. With the rollback journal a large write would lock readers out."""
         with self._lock(), closing(self._connect()) as connection:
             connection.executescript(
-                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
+                f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;"
                 "PRAGMA journal_mode = WAL;"
             )
 
@@ -59,31 +66,95 @@ class SQLite:
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
         with self._lock():
-            try:
-                with self.engine.connect() as connection:
+            if self._draw_on_reserve(RESERVE_BYTES):
+                self._shrink_files()
+            with self.engine.connect() as connection:
+                driver = cast("sqlite3.Connection", connection.connection.driver_connection)
+                used = _pages(driver).used
+                event.listen(connection, "commit", lambda _: self._check_room(driver, used))
+                try:
                     yield connection
-            finally:
-                self._give_back_space()
-
-    def _lock(self) -> FileLock:
-        # It covers checkpoints too: SQLite 3.40 can corrupt its log when one overlaps a write.
-        return FileLock(f"{self._path}.lock", poll_interval=0.002)
-
-    def _give_back_space(self) -> None:
-        # The write has been settled by now, and what fails here is tried again after the next.
-        with suppress(sqlite3.Error, OSError), closing(self._connect(timeout=0.05)) as connection:
-            free, page = connection.execute(
-                "SELECT * FROM pragma_freelist_count, pragma_page_size"
-            ).fetchone()
-            if free * page + Path(f"{self._path}-wal").stat().st_size > CHECKPOINT_BYTES:
-                with suppress(sqlite3.Error):
-                    connection.executescript("PRAGMA incremental_vacuum")
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    # SQLAlchemy does not roll back after a commit that failed.
+                    driver.rollback()
+                    with suppress(sqlite3.Error, OSError):
+                        self._tidy(driver)
 
     def explain(self, error: BaseException) -> VizinhoError:
         code = getattr(error, "sqlite_errorname", "")
         if code in NO_ROOM:
             return DiskFullError()
         if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            return DamagedError(f"The database file is damaged: {error}.")
+            return DamagedError(f"The database file is damaged: {error}. Restore a backup.")
         return UnavailableError(f"The database cannot be used: {error}.")
+
+    def _connect(self, timeout: float = 30) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self._path, timeout=timeout, isolation_level=None, check_same_thread=False
+        )
+        # Debian's build zeroes deleted pages by way of the log, so a delete would need room.
+        connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0;"
+            "PRAGMA cache_size = -512; PRAGMA secure_delete = FAST;"
+        )
+        return connection
+
+    def _lock(self) -> FileLock:
+        # It covers checkpoints too: SQLite 3.40 can corrupt its log when one overlaps a write.
+        return FileLock(f"{self._path}.lock", poll_interval=0.002)
+
+    def _free_bytes(self) -> int:
+        return shutil.disk_usage(self._path.parent).free
+
+    def _draw_on_reserve(self, needed: int) -> bool:
+        """Free up to `needed` bytes if the disk lacks them, and return whether it did."""
+        if is_full := self._free_bytes() < needed:
+            with suppress(OSError):
+                os.truncate(self._reserve, max(0, _size(self._reserve) - needed))
+        return is_full
+
+    def _check_room(self, connection: sqlite3.Connection, used_before: int) -> None:
+        """Refuse a write that fits the log but not the file too: the log could never be emptied."""
+        pages = _pages(connection)
+        needed = sum(pages) * PAGE_BYTES - _size(self._path) + RESERVE_BYTES - _size(self._reserve)
+        if pages.used > used_before and needed > self._free_bytes():
+            raise DiskFullError
+
+    def _tidy(self, connection: sqlite3.Connection) -> None:
+        is_tight = _size(self._reserve) < RESERVE_BYTES or self._free_bytes() < 2 * _size(self._log)
+        if is_tight or _pages(connection).unused * PAGE_BYTES > CHECKPOINT_BYTES:
+            self._shrink_files()
+            with self._reserve.open("ab") as reserve:
+                reserve.write(bytes(max(0, RESERVE_BYTES - reserve.tell())))
+        elif _size(self._log) > CHECKPOINT_BYTES:
+            # The write is safe in the log, so its caller need not wait for the copy.
+            threading.Thread(target=self._checkpoint_in_turn, name="checkpoint").start()
+
+    def _checkpoint_in_turn(self) -> None:
+        with suppress(OSError), self._lock():
+            if _size(self._log) > CHECKPOINT_BYTES:
+                self._shrink_files()
+
+    def _shrink_files(self) -> None:
+        """Empty the log and give unused pages back. What fails is tried again later."""
+        with suppress(sqlite3.Error), closing(self._connect(timeout=0.02)) as connection:
+            while True:
+                is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if is_busy or not _pages(connection).unused:
+                    return
+                # Pages move by way of the log, so a nearly full disk is won back in steps.
+                step = max(1, min(self._free_bytes() // 2 // PAGE_BYTES, 2**30))
+                connection.executescript(f"PRAGMA incremental_vacuum({step})")
+
+
+def _pages(connection: sqlite3.Connection) -> Pages:
+    ((total,),) = connection.execute("PRAGMA page_count")
+    ((unused,),) = connection.execute("PRAGMA freelist_count")
+    return Pages(total - unused, unused)
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0

@@ -1,8 +1,11 @@
 """One dataset, as a single transaction sees and changes it."""
 
+import threading
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select
+from sqlalchemy.exc import DBAPIError
 
 from vizinho.errors import DamagedError
 from vizinho.storage.layout import CONTENTS, chunks, datasets, models, removals
@@ -15,54 +18,76 @@ class Chunk(NamedTuple):
     last_position: int
     rows: int
     size: int
+    """In bytes, unpacked."""
+
+
+def _own(table: Table) -> ColumnElement[bool]:
+    return table.c.dataset == bindparam("dataset")
+
+
+# Building a statement takes longer than running it, so each is built once.
+_HEAD = select(datasets.c.version, datasets.c.manifest.is_not(None)).where(_own(datasets))
+_MANIFEST = select(datasets.c.manifest).where(_own(datasets))
+_MODEL = select(models.c.data).where(_own(models))
+_CHUNKS = select(*chunks.c[Chunk._fields]).where(_own(chunks))
+_CHUNKS_FROM = _CHUNKS.where(chunks.c.last_position >= bindparam("start")).order_by(chunks.c.number)
+_LAST_CHUNK = _CHUNKS.order_by(chunks.c.number.desc()).limit(1)
+_NUMBERED = chunks.c.number == bindparam("number")
+_CHUNK_DATA = select(chunks.c.data).where(_own(chunks), _NUMBERED)
+_REMOVALS = select(removals.c.data).where(_own(removals), removals.c.version > bindparam("after"))
+_INSERT = {table: table.insert() for table in (datasets, *CONTENTS)}
+_DELETE = {table: table.delete().where(_own(table)) for table in (datasets, *CONTENTS)}
+_DELETE_CHUNK = _DELETE[chunks].where(_NUMBERED)
 
 
 class Reader:
-    """A view of one dataset that later writes do not change."""
+    """A view of one dataset that later writes do not change. Threads may share it."""
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._connection = connection
+        self._lock = threading.Lock()
+        self._failure: DBAPIError | None = None
         self.name = name
-        head = connection.execute(
-            select(datasets.c.version, datasets.c.manifest.is_not(None)).where(self._own(datasets))
-        ).first()
-        self.version: int = head[0] if head else 0
-        self.exists = bool(head and head[1])
+        ((version, exists),) = self._run(_HEAD) or [(0, False)]
+        self.version: int = version
+        self.exists = bool(exists)
 
     def manifest(self) -> bytes:
-        return self._blob(datasets.c.manifest, self._own(datasets))
+        return self._blob(_MANIFEST)
 
     def model(self) -> bytes:
-        return self._blob(models.c.data, self._own(models))
+        return self._blob(_MODEL)
 
     def chunks(self, from_position: int = 0) -> list[Chunk]:
         """List the chunks that reach `from_position` or past it, in order."""
-        query = select(*chunks.c[Chunk._fields]).order_by(chunks.c.number)
-        query = query.where(self._own(chunks), chunks.c.last_position >= from_position)
-        return [Chunk(*row) for row in self._connection.execute(query)]
+        return [Chunk(*row) for row in self._run(_CHUNKS_FROM, start=from_position)]
 
     def last_chunk(self) -> Chunk | None:
-        query = select(*chunks.c[Chunk._fields]).order_by(chunks.c.number.desc()).limit(1)
-        row = self._connection.execute(query.where(self._own(chunks))).first()
-        return Chunk(*row) if row else None
+        return next((Chunk(*row) for row in self._run(_LAST_CHUNK)), None)
 
     def chunk_data(self, number: int) -> bytes:
-        return self._blob(chunks.c.data, self._own(chunks), chunks.c.number == number)
+        return self._blob(_CHUNK_DATA, number=number)
 
     def removals(self, after_version: int) -> list[bytes]:
-        query = select(removals.c.data).where(
-            self._own(removals), removals.c.version > after_version
-        )
-        return list(self._connection.scalars(query))
+        return [data for (data,) in self._run(_REMOVALS, after=after_version)]
 
-    def _own(self, table: Table) -> ColumnElement[bool]:
-        return table.c.dataset == self.name
-
-    def _blob(self, column: ColumnElement[bytes], *conditions: ColumnElement[bool]) -> bytes:
-        data = self._connection.scalar(select(column).where(*conditions))
+    def _blob(self, query: Executable, **values: object) -> bytes:
+        data: bytes | None = next((row[0] for row in self._run(query, **values)), None)
         if data is None:
             raise DamagedError("a part of it is missing")
         return data
+
+    def _run(self, statement: Executable, **values: object) -> Sequence[Row[Any]]:
+        with self._lock:
+            # SQLite ends a transaction that fails, and would then commit each later statement.
+            if self._failure:
+                raise self._failure
+            try:
+                result = self._connection.execute(statement, {"dataset": self.name, **values})
+                return result.all() if result.returns_rows else []
+            except DBAPIError as error:
+                self._failure = error
+                raise
 
 
 class Writer(Reader):
@@ -74,28 +99,28 @@ class Writer(Reader):
 
     def put_manifest(self, manifest: bytes | None) -> None:
         """Describe the new version; None marks the dataset as deleted."""
-        self._delete(datasets)
-        self._insert(datasets, version=self.version, manifest=manifest)
+        self._run(_DELETE[datasets])
+        self._run(_INSERT[datasets], version=self.version, manifest=manifest)
 
     def put_model(self, model: bytes) -> None:
-        self._delete(models)
-        self._insert(models, data=model)
+        self._run(_DELETE[models])
+        self._run(_INSERT[models], data=model)
 
     def add_chunk(self, chunk: Chunk, data: bytes) -> None:
-        self._insert(chunks, **chunk._asdict(), data=data)
+        self._run(_INSERT[chunks], **chunk._asdict(), data=data)
 
     def drop_chunk(self, number: int) -> None:
-        self._delete(chunks, chunks.c.number == number)
+        self._run(_DELETE_CHUNK, number=number)
 
     def log_removal(self, positions: bytes) -> None:
-        self._insert(removals, version=self.version, data=positions)
+        self._run(_INSERT[removals], version=self.version, data=positions)
 
     def forget_removals(self) -> None:
-        self._delete(removals)
+        self._run(_DELETE[removals])
 
     def clear(self) -> None:
         for table in CONTENTS:
-            self._delete(table)
+            self._run(_DELETE[table])
 
     def copy(self, source: Reader) -> None:
         """Become `source`, which may be in another database, version included."""
@@ -109,9 +134,3 @@ class Writer(Reader):
 
     def commit(self) -> None:
         self._connection.commit()
-
-    def _insert(self, table: Table, **values: Any) -> None:
-        self._connection.execute(table.insert(), {"dataset": self.name, **values})
-
-    def _delete(self, table: Table, *conditions: ColumnElement[bool]) -> None:
-        self._connection.execute(table.delete().where(self._own(table), *conditions))

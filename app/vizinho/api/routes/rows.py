@@ -4,9 +4,9 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import StreamingResponse
 
 from vizinho.api.bodies import save_file, with_fields
+from vizinho.api.download import Download
 from vizinho.api.schema import Name, file_body
 from vizinho.api.service import TheService
 from vizinho.catalog import reads, writes
@@ -23,14 +23,15 @@ async def get_rows(
     name: Name, query: Annotated[RowsQuery, Query()], service: TheService
 ) -> Response:
     """Page through the rows, pick some by id, or export them all."""
-    queue, using = service.reading.queue, service.catalog.using
+    using = service.catalog.using
     if query.format == "json":
-        page = await queue(
+        page = await service.reading.queue(
             using, name, lambda snapshot: reads.page(snapshot, query).model_dump_json()
         )
         return Response(page, media_type="application/json")
-    return StreamingResponse(
-        await queue(using, name, lambda snapshot: reads.export(snapshot, query)),
+    return Download(
+        service.reading,
+        lambda: using(name, lambda snapshot: reads.export(snapshot, query)),
         media_type=reads.EXPORT_DIALECTS[query.format].media_type,
         headers={
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}.{query.format}"
@@ -43,6 +44,7 @@ async def append_rows(
     name: Name, options: Annotated[FileOptions, Query()], request: Request, service: TheService
 ) -> RowsChanged:
     """Append rows, in any upload format. A known id replaces its row, so retries are safe."""
+    await service.current(name)  # A mistyped name is refused before the body is read.
     with service.writing.place(), service.scratch.file() as file:
         options = with_fields(
             options, await save_file(request, service.settings, file), FileOptions

@@ -1,0 +1,34 @@
+"""No request that Schemathesis derives from the OpenAPI schema ends in a server error."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+HOUSES = Path(__file__).parents[2] / "examples" / "houses.csv"
+# Most requests go to a dataset that exists; deleting it, and replacing it, would end that.
+CONFIG = """
+[parameters]
+"path.name" = "houses"
+"body.dataset" = "houses"
+
+[[operations]]
+include-operation-id = ["delete_dataset", "upload"]
+parameters = { "path.name" = "other" }
+"""
+
+
+def test_no_generated_request_is_a_server_error(api, server, tmp_path):
+    api.upload(HOUSES.read_bytes(), "houses", target="price")
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    options = "--checks not_a_server_error --phases examples,fuzzing --max-examples 8 --seed 1"
+    logged = server.log.stat().st_size
+    run = subprocess.run(
+        [*command, *options.split(), "--exclude-path-regex", "/tune$", "--no-color"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert b"Traceback" not in server.log.read_bytes()[logged:]

@@ -1,0 +1,66 @@
+"""An export uploads again to the same dataset."""
+
+import csv
+import io
+
+import pytest
+
+from tests.calls import ok
+
+ROWS = "/datasets/data/rows"
+TABLE = """code;area;zip;built;at;note;grade
+007;1.080,5;01310;25/01/2020;[0.1, 2];"two
+lines; ""quoted\"\"";007
+008;55,25;04538;13/02/2021;[3, 4e-30];;NA
+x9;;01310;;[5, 6];plain;7
+10;0,1;;01/03/2022;[7, 8];ação;007
+"""
+OPTIONS = {"target": "grade", "id": "code", "categorical": "zip", "ignore": "note"}
+SETTINGS = {"metric": "manhattan", "scaling": "minmax", "k": 3, "weights": "distance"}
+INSTANCE = {"area": 60, "zip": "01310", "built": "2021-06-30", "at": [1, 1]}
+
+
+def everything(api):
+    description = ok(api.get("/datasets/data"))
+    answer = api.predict([INSTANCE], neighbors=True)
+    return [part | {"version": 0, "notes": []} for part in (description, answer, ok(api.get(ROWS)))]
+
+
+@pytest.mark.parametrize(("format", "options"), [("parquet", {}), ("csv", OPTIONS | SETTINGS)])
+def test_an_export_uploads_and_appends_to_the_same_dataset(api, format, options):
+    api.upload(TABLE, **OPTIONS, **SETTINGS)
+    before = everything(api)
+    export = api.get(ROWS, params={"format": format})
+    assert f"data.{format}" in export.headers["content-disposition"]
+    assert api.append(export.content)["replaced"] == 4
+    assert everything(api) == before
+    api.upload(export.content, **options)
+    assert everything(api) == before
+
+
+@pytest.mark.parametrize(("format", "options"), [("parquet", {}), ("csv", {"target": "target"})])
+def test_raw_vectors_come_back_to_the_last_bit(api, format, options):
+    features = [[0.1 + 0.2, 1e-300], [1 / 3, -1e99], [2.0, 3.0]]
+    api.upload({"features": features, "targets": [2**62 + 1, 0, 0]}, task="classification")
+    before = api.predict([[0, 0]], k=3, neighbors=True)["neighbors"]
+    export = api.get(ROWS, params={"format": format}).content
+    api.upload(export, task="classification", **options)
+    assert api.predict([[0, 0]], k=3, neighbors=True)["neighbors"] == before
+    assert [row["features"] for row in ok(api.get(ROWS))["rows"]] == features
+
+
+def test_part_of_a_dataset_uploads_with_a_k_that_fits(api):
+    api.upload(TABLE, **OPTIONS, **SETTINGS)
+    export = api.get(ROWS, params={"format": "parquet", "id": ["x9", "007"]})
+    assert api.upload(export.content, "part")["settings"]["k"] == 2
+
+
+def test_text_stays_text_in_a_spreadsheet(api):
+    labels = ["=1+1", "@SUM(A1)", "+cmd", "-2+3"]
+    api.upload([{"=x": -at, "label": label} for at, label in enumerate(labels)], target="label")
+    export = api.get(ROWS, params={"format": "csv"}).text
+    header, *rows = csv.reader(io.StringIO(export))
+    assert header[0] == "'=x"
+    assert [(float(x), label) for x, label in rows] == [
+        (-at, f"'{label}") for at, label in enumerate(labels)
+    ]

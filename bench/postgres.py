@@ -57,7 +57,8 @@ class Postgres:
 
     def start(self) -> None:
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
-        self._run("pg_ctl", "start", "-l", "log", "-o", options)
+        # Only its processes crash here, never the machine, so nothing needs to reach the disk.
+        self._run("pg_ctl", "start", "-l", "log", "-o", f"{options} -c fsync=off")
 
     def stop(self) -> None:
         """Stop as a crash would, with no checkpoint and no goodbye."""

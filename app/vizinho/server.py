@@ -1,6 +1,7 @@
 """Runs the application under uvicorn."""
 
 import gc
+import os
 from functools import partial
 
 import uvicorn
@@ -15,6 +16,8 @@ from vizinho.storage import Store
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then let the requests in flight finish."""
+    # Or Ray, if it is used, logs every SIGTERM as a crash.
+    os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")
     config = uvicorn.Config(
         partial(_worker_app, settings),
         factory=True,

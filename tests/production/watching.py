@@ -1,0 +1,32 @@
+"""Ways to see what a running server is doing."""
+
+import time
+
+from prometheus_client.parser import text_string_to_metric_families
+
+
+def eventually(check, seconds=90):
+    """Return the first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Scraped:
+    def __init__(self, api):
+        response = api.get("/metrics")
+        assert response.status_code == 200, response.text
+        families = text_string_to_metric_families(response.text)
+        self.samples = [sample for family in families for sample in family.samples]
+
+    def values(self, name, **labels):
+        return [
+            sample.value
+            for sample in self.samples
+            if sample.name == f"vizinho_{name}" and labels.items() <= sample.labels.items()
+        ]
+
+    def total(self, name, **labels):
+        return sum(self.values(name, **labels))

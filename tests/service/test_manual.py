@@ -1,0 +1,55 @@
+"""The commands in the manual, and the examples in the OpenAPI schema, run as they are written."""
+
+import re
+import subprocess
+
+import pytest
+
+from tests.calls import ok
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A curl command with its continuation lines, and perhaps a comment with a part of its answer.
+COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/choosing-k.md"])
+def test_the_curl_commands_run(server, api, page):
+    api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")
+    commands = COMMAND.findall((ROOT / page).read_text())
+    assert commands
+    for command, shown in commands:
+        command = command.replace("localhost:8000", server.url).replace(
+            "curl", "curl -sS --fail-with-body", 1
+        )
+        done = subprocess.run(["bash", "-c", command], cwd=ROOT, capture_output=True, text=True)
+        assert done.returncode == 0, (command, done.stdout, done.stderr)
+        assert shown in done.stdout
+
+
+def test_the_openapi_examples_run(api):
+    document = ok(api.get("/openapi.json"))
+    ran = set()
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            content = operation.get("requestBody", {}).get("content", {})
+            if "text/csv" in content:
+                body = {"content": content["text/csv"]["example"]}
+            elif "application/json" in content:
+                model = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
+                body = {"json": document["components"]["schemas"][model]["examples"][0]}
+            else:
+                continue
+            query = {"target": "price"} if method == "put" else {}
+            response = api.request(
+                method, path.format(name="houses", version=""), params=query, **body
+            )
+            assert response.is_success, (method, path, response.text)
+            ran.add(operation["operationId"])
+    assert ran >= {"upload", "predict", "score_file", "append_rows", "evaluate", "tune"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

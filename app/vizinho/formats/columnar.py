@@ -13,14 +13,7 @@ from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect, Format
 from vizinho.formats.names import name_columns, renamed
 from vizinho.formats.parquet_size import parquet_size
-from vizinho.formats.source import (
-    BATCH_CELLS,
-    Source,
-    batch_rows,
-    in_batches,
-    numbered,
-    without_empty_rows,
-)
+from vizinho.formats.source import BATCH_CELLS, Source, batch_rows, in_batches, numbered
 
 _PANDAS_ROW_COUNTER = "__index_level_0__"
 
@@ -75,7 +68,7 @@ def _source(
                 text += sum(map(_text_bytes, frame))
                 budget.check(text, f"The text in the {title} file")
                 columns = [_plain(c).alias(n) for c, n in zip(frame, names, strict=True)]
-                batch = without_empty_rows(numbered(pl.DataFrame(columns), first + 1))
+                batch = numbered(pl.DataFrame(columns), first + 1)
                 first += frame.height
                 yield from [batch] * bool(batch.height)
 

@@ -15,7 +15,7 @@ from vizinho.formats.budget import CELL_BYTES, Budget
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.json_scanner import JsonScanner
 from vizinho.formats.names import name_columns, quoted, renamed
-from vizinho.formats.source import BATCH_CELLS, Source, in_batches, numbered, without_empty_rows
+from vizinho.formats.source import BATCH_CELLS, Source, in_batches, numbered
 from vizinho.formats.text import undecodable
 from vizinho.formats.values import join_columns, to_column
 
@@ -39,7 +39,7 @@ def open_records(path: Path, dialect: Dialect, budget: Budget) -> Source:
     notes: list[str] = []
     names = name_columns(list(columns), notes)
     frame = pl.DataFrame(dict(zip(names, columns.values(), strict=True)))
-    batches = partial(in_batches, without_empty_rows(numbered(frame)))
+    batches = partial(in_batches, numbered(frame))
     dialect = replace(
         dialect, format="json" if is_array else "jsonl", delimiter=None, headings=renamed(names)
     )

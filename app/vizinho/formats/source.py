@@ -56,10 +56,3 @@ def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Slice a frame that is already in memory."""
     width = sum(dtype.size if isinstance(dtype, pl.Array) else 1 for dtype in frame.dtypes)
     return frame.iter_slices(batch_rows(width))
-
-
-def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
-    """Drop the rows of a numbered frame in which every cell is null."""
-    if any(column.name != LINE and not column.has_nulls() for column in frame):
-        return frame
-    return frame.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))

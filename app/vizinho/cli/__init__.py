@@ -1,25 +1,43 @@
-"""The `vizinho` command."""
+"""The `vizinho` command. Each part is imported only by the commands that need it."""
 
-import argparse
+import io
 import os
+import signal
 import sys
-from pathlib import Path
+from typing import Any
 
+from vizinho.cli import local
+from vizinho.cli.arguments import LOCAL_COMMANDS, parse
+from vizinho.cli.escaping import printable
 from vizinho.errors import VizinhoError
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="vizinho")
-    serve = parser.add_subparsers(required=True).add_parser("serve")
-    for flag in ("host", "port", "workers", "data-dir", "database-url"):
-        serve.add_argument(f"--{flag}")
-    serve.add_argument("--config", type=Path, default=os.environ.get("VIZINHO_CONFIG"))
-    flags = vars(parser.parse_args())
-
-    from vizinho import server
-    from vizinho.settings import load_settings
-
+def main(argv: list[str] | None = None) -> None:
+    flags = parse(argv)
     try:
-        server.serve(load_settings(**flags))
+        if flags["command"] in LOCAL_COMMANDS:
+            getattr(local, flags.pop("command"))(**flags)
+        else:
+            _run_remote(flags)
+    except BrokenPipeError:
+        # `head` has seen enough. Python would fail again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except VizinhoError as error:
-        sys.exit(str(error))
+        sys.exit(f"vizinho: {printable(error.detail)}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"vizinho: {printable(place)}{error.strerror or error}.")
+
+
+def _run_remote(flags: dict[str, Any]) -> None:
+    from vizinho.cli import remote
+
+    # Unwinding, where SIGTERM would just stop, removes a file that is half written.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    remote.run(**flags)
+    sys.stdout.flush()

@@ -1,0 +1,100 @@
+"""One inference: a request's body as a `PredictRequest`, and its answers as the response."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import orjson
+from fastapi import Request, Response
+
+from vizinho.api.access import check_options
+from vizinho.api.bodies import parse_json
+from vizinho.api.v2.inputs import as_instances
+from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
+from vizinho.api.v2.outputs import Output, outputs_of
+from vizinho.api.v2.tensors import as_binary, read_tensors
+from vizinho.catalog import Snapshot
+from vizinho.catalog.question import Answer, Question
+from vizinho.errors import InvalidInputError, NotFoundError
+from vizinho.models.predictions import PredictOptions, PredictRequest
+
+JSON_LENGTH = "Inference-Header-Content-Length"
+
+
+def check_version(snapshot: Snapshot, version: str | None) -> None:
+    manifest = snapshot.manifest
+    if version not in (None, str(manifest.version)):
+        raise NotFoundError(
+            f"Model '{manifest.name}' has no version '{version}'. "
+            f"Only the latest is kept, which is {manifest.version}."
+        )
+
+
+class Inference:
+    def __init__(
+        self, request: Request, body: bytes, snapshot: Snapshot, version: str | None
+    ) -> None:
+        length = _json_length(request, body)
+        asked = parse_json(InferRequest, body[:length])
+        self._id, self._wanted, self._version = asked.id, asked.outputs, version
+        self._parameters = parameters = asked.parameters or InferParameters()
+        check_options(request.scope, parameters)
+        tensors = read_tensors(asked.inputs, memoryview(body)[length:])
+        self.request = PredictRequest.model_construct(
+            dataset=snapshot.manifest.name,
+            instances=as_instances(tensors, snapshot.table),
+            **{option: getattr(parameters, option) for option in PredictOptions.model_fields},
+        )
+
+    def respond(self, question: Question, answers: Iterable[Answer], notes: list[str]) -> Response:
+        """Return an `InferResponse`, written without building the model."""
+        # A write may have come between the request and its search.
+        check_version(question.snapshot, self._version)
+        outputs = self._chosen(outputs_of(question))
+        slices = [[output.of(answer) for _, output in outputs] for answer in answers]
+        tensors, binary = [], []
+        for (wanted, output), *parts in zip(outputs, *slices, strict=True):
+            array = np.concatenate(parts)
+            tensor = {"name": wanted.name, "datatype": output.datatype, "shape": array.shape}
+            if self._is_binary(wanted):
+                binary.append(as_binary(array))
+                tensors.append(tensor | {"parameters": {"binary_data_size": len(binary[-1])}})
+            else:
+                tensors.append(tensor | {"data": array.ravel().tolist()})
+        head = orjson.dumps(self._about(question, notes) | {"outputs": tensors})
+        if not binary:
+            return Response(head, media_type="application/json")
+        headers = {JSON_LENGTH: str(len(head))}
+        return Response(b"".join([head, *binary]), 200, headers, "application/octet-stream")
+
+    def _chosen(self, outputs: dict[str, Output]) -> list[tuple[RequestedOutput, Output]]:
+        wanted = self._wanted or [RequestedOutput(name=name) for name in outputs]
+        if unknown := [one.name for one in wanted if one.name not in outputs]:
+            raise InvalidInputError(
+                f"There is no output '{unknown[0]}'. "
+                f"With these parameters there are: {', '.join(outputs)}."
+            )
+        return [(one, outputs[one.name]) for one in wanted]
+
+    def _is_binary(self, wanted: RequestedOutput) -> bool:
+        own = wanted.parameters.binary_data if wanted.parameters else None
+        return self._parameters.binary_data_output if own is None else own
+
+    def _about(self, question: Question, notes: list[str]) -> dict[str, Any]:
+        manifest, voting = question.snapshot.manifest, question.voting
+        used: dict[str, int | str] = {"task": voting.task, "k": voting.k, "weights": voting.weights}
+        if question.is_regression:
+            used["aggregator"] = voting.aggregator
+        if notes:
+            used["notes"] = "\n".join(notes)
+        about = {"model_name": manifest.name, "model_version": str(manifest.version)}
+        return about | ({} if self._id is None else {"id": self._id}) | {"parameters": used}
+
+
+def _json_length(request: Request, body: bytes) -> int:
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise InvalidInputError("A compressed body is not supported. Send it as it is.")
+    length = request.headers.get(JSON_LENGTH, str(len(body)))
+    if not (length.isdecimal() and len(length) < 20 and int(length) <= len(body)):
+        raise InvalidInputError(f"`{JSON_LENGTH}` must be a number up to the body's {len(body)}.")
+    return int(length)

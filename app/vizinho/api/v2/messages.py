@@ -1,0 +1,125 @@
+"""The protocol's JSON objects."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, Json
+
+from vizinho.models.options import Answer, Strict
+from vizinho.models.predictions import PredictOptions
+
+Datatype = Literal[
+    "BOOL",
+    "UINT8",
+    "UINT16",
+    "UINT32",
+    "UINT64",
+    "INT8",
+    "INT16",
+    "INT32",
+    "INT64",
+    "FP16",
+    "FP32",
+    "FP64",
+    "BYTES",
+]
+
+EXAMPLE = {
+    "inputs": [
+        {"name": "area", "datatype": "FP64", "shape": [1], "data": [80]},
+        {"name": "bedrooms", "datatype": "INT64", "shape": [1], "data": [2]},
+        {"name": "district", "datatype": "BYTES", "shape": [1], "data": ["Pinheiros"]},
+    ],
+    "parameters": {"k": 3, "weights": "distance"},
+}
+
+
+class TensorParameters(Strict):
+    content_type: str | None = None
+    """A hint that MLServer's clients add; it has no effect."""
+
+
+class InputParameters(TensorParameters):
+    binary_data_size: int | None = Field(None, ge=0, strict=True)
+    """The tensor's data are this many of the bytes that follow the JSON."""
+
+
+class InputTensor(Strict):
+    name: str
+    datatype: Datatype
+    shape: list[Annotated[int, Field(ge=1, lt=2**63, strict=True)]] = Field(
+        min_length=1, max_length=2
+    )
+    data: list[Any] | None = None
+    """In row order, flat or nested."""
+    parameters: InputParameters | None = None
+
+
+class OutputParameters(TensorParameters):
+    binary_data: bool | None = None
+
+
+class RequestedOutput(Strict):
+    name: str
+    parameters: OutputParameters | None = None
+
+
+class InferParameters(PredictOptions, TensorParameters):
+    model_config = ConfigDict(strict=True)
+
+    where: Json[dict[str, Any]] | None = None
+    """As for `/predict`, written as a JSON string."""
+    binary_data_output: bool = False
+    """Send the outputs in binary."""
+
+
+class InferRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
+
+    id: str | None = None
+    model_name: str | None = None
+    """KServe's client repeats it here; the path decides."""
+    inputs: list[InputTensor] = Field(min_length=1)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=16)
+    parameters: InferParameters | None = None
+
+
+class TensorMetadata(Answer):
+    name: str
+    datatype: Datatype
+    shape: list[int]
+
+
+class OutputTensor(TensorMetadata):
+    data: list[Any] | None = None
+    parameters: dict[str, int] | None = None
+
+
+class InferResponse(Answer):
+    model_name: str
+    model_version: str
+    id: str | None = None
+    parameters: dict[str, int | str]
+    outputs: list[OutputTensor]
+
+
+class ModelMetadata(Answer):
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+class ModelReady(Answer):
+    name: str
+    ready: bool
+
+
+class ServerMetadata(Answer):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class InferenceError(Answer):
+    error: str

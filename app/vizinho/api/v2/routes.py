@@ -1,0 +1,129 @@
+"""The protocol's routes."""
+
+from functools import partial
+from importlib import metadata
+
+from fastapi import APIRouter, Request, Response
+
+from vizinho.api.predictor import SMALL_BODY_BYTES, predict, predict_in_thread, read_body
+from vizinho.api.schema import NO_QUERY, Name, json_body
+from vizinho.api.service import Service, TheService
+from vizinho.api.v2.inference import Inference, check_version
+from vizinho.api.v2.inputs import describe_inputs
+from vizinho.api.v2.messages import (
+    InferenceError,
+    InferRequest,
+    InferResponse,
+    ModelMetadata,
+    ModelReady,
+    ServerMetadata,
+)
+from vizinho.api.v2.outputs import describe_outputs
+from vizinho.catalog import Question, Snapshot
+from vizinho.models.predictions import PredictOptions
+
+SERVER = ServerMetadata(
+    name="vizinho", version=metadata.version("vizinho"), extensions=["binary_tensor_data"]
+)
+
+router = APIRouter(
+    prefix="/v2",
+    tags=["Open Inference Protocol"],
+    dependencies=NO_QUERY,
+    responses={"default": {"model": InferenceError, "description": "An error"}},
+)
+inference_route = partial(
+    router.post,
+    response_model=InferResponse,
+    responses={200: {"content": {"application/octet-stream": {}}}},
+)
+
+
+@router.get("")
+async def server_metadata() -> ServerMetadata:
+    """Name the server and the extensions that it supports."""
+    return SERVER
+
+
+@router.get("/health/live")
+async def server_live() -> dict[str, bool]:
+    """Answer 200 whenever the process answers at all."""
+    return {"live": True}
+
+
+@router.get("/health/ready")
+async def server_ready(service: TheService) -> dict[str, bool]:
+    """Answer as `/health` does."""
+    await service.check_ready()
+    return {"live": True, "ready": True}
+
+
+@router.get("/models/{name}")
+async def model_metadata(name: Name, service: TheService) -> ModelMetadata:
+    """Describe the tensors that a dataset takes and gives."""
+    return _metadata(await service.current(name))
+
+
+@router.get("/models/{name}/versions/{version}")
+async def version_metadata(name: Name, version: str, service: TheService) -> ModelMetadata:
+    """The same, if `version` is the dataset's latest."""
+    return _metadata(await _model(service, name, version))
+
+
+@router.get("/models/{name}/ready")
+async def model_ready(name: Name, service: TheService) -> ModelReady:
+    """Answer 200 if the dataset can predict."""
+    await service.current(name)
+    return ModelReady(name=name, ready=True)
+
+
+@router.get("/models/{name}/versions/{version}/ready")
+async def version_ready(name: Name, version: str, service: TheService) -> ModelReady:
+    """The same, if `version` is the dataset's latest."""
+    await _model(service, name, version)
+    return ModelReady(name=name, ready=True)
+
+
+@inference_route("/models/{name}/infer", openapi_extra=json_body(InferRequest))
+async def infer(name: Name, request: Request, service: TheService) -> Response:
+    """Predict for one `[n, d]` tensor or a tensor for each column, in JSON or in binary."""
+    return await _infer(service, request, name, None)
+
+
+@inference_route("/models/{name}/versions/{version}/infer", openapi_extra=json_body(InferRequest))
+async def version_infer(
+    name: Name, version: str, request: Request, service: TheService
+) -> Response:
+    """The same, if `version` is the dataset's latest."""
+    return await _infer(service, request, name, version)
+
+
+async def _model(service: Service, name: str, version: str | None) -> Snapshot:
+    snapshot = await service.current(name)
+    check_version(snapshot, version)
+    return snapshot
+
+
+def _metadata(snapshot: Snapshot) -> ModelMetadata:
+    return ModelMetadata(
+        name=snapshot.manifest.name,
+        versions=[str(snapshot.manifest.version)],
+        platform="vizinho",
+        inputs=describe_inputs(snapshot.table),
+        outputs=describe_outputs(Question(snapshot, PredictOptions())),
+    )
+
+
+async def _infer(service: Service, request: Request, name: str, version: str | None) -> Response:
+    scope = request.scope
+    body = await read_body(service, scope, request.receive)
+    snapshot = await _model(service, name, version)
+    if len(body) <= SMALL_BODY_BYTES:
+        inference = Inference(request, body, snapshot, version)
+        return await predict(service, scope, inference.request, inference.respond)
+
+    def infer_large() -> Response:
+        inference = Inference(request, body, snapshot, version)
+        return predict_in_thread(service, scope, inference.request, inference.respond)
+
+    return await service.predicting.queue(infer_large)

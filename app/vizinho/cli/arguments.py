@@ -1,0 +1,170 @@
+"""The commands and their flags. Nothing heavy is imported here, so that `--help` is instant."""
+
+import json
+import os
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from pathlib import Path
+from typing import Any, get_args
+
+from vizinho.vocabulary import Aggregator, MetricName, Scaling, Task, Weighting
+
+Flags = dict[str, dict[str, Any]]
+
+
+def _json_value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise ArgumentTypeError(f"not valid JSON: {error}") from None
+
+
+def _text(help: str, metavar: str = "TEXT", **more: Any) -> dict[str, Any]:
+    return {"help": help, "metavar": metavar, **more}
+
+
+def _count(help: str) -> dict[str, Any]:
+    return _text(help, "N", type=int)
+
+
+def _many(help: str, metavar: str = "COLUMN") -> dict[str, Any]:
+    return _text(f"{help} (repeatable)", metavar, action="append")
+
+
+def _one_of(choices: Any, help: str, **more: Any) -> dict[str, Any]:
+    names = get_args(choices)
+    return _text(f"{help}: {', '.join(names)}", "NAME", choices=names, **more)
+
+
+def _switch(help: str) -> dict[str, Any]:
+    return {"help": help, "action": "store_true"}
+
+
+DATASET: Flags = {"name": _text("the dataset", "NAME")}
+TABLE: Flags = {"file": _text("CSV, xlsx, Parquet, JSON or the like; - is standard input", "FILE")}
+OUTPUT: Flags = {"-o --output": _text("write to this file, not to standard output", "FILE")}
+CONNECTION: Flags = {
+    "--json": _switch("print the answer as JSON"),
+    "--url": _text("the server (default: VIZINHO_URL, else http://127.0.0.1:8000)", "URL"),
+    "--api-key": _text("its key (default: VIZINHO_API_KEY, which `ps` does not show)", "KEY"),
+}
+READING: Flags = {
+    "--delimiter": _text("the character between cells, or tab or space", "MARK"),
+    "--decimal": _text("the decimal mark", "MARK"),
+    "--thousands": _text("the mark between thousands", "MARK"),
+    "--date-format": _text("a strftime pattern, such as %%d/%%m/%%Y", "PATTERN"),
+    "--header": {
+        "help": "whether the first row names the columns",
+        "action": BooleanOptionalAction,
+    },
+    "--encoding": _text("the text encoding, such as cp1252", "NAME"),
+    "--sheet": _text("the workbook sheet to read", "NAME"),
+}
+VOTING: Flags = {
+    "-k --k": _count("how many neighbours vote"),
+    "--weights": _one_of(Weighting, "how a neighbour's say falls with distance"),
+    "--aggregator": _one_of(Aggregator, "for regression"),
+}
+SETTINGS: Flags = VOTING | {
+    "--metric": _one_of(MetricName, "the distance"),
+    "--p": _text("the power of minkowski", "NUMBER", type=float),
+    "--scaling": _one_of(Scaling, "how numbers are made comparable"),
+    "--class-weight": {"help": "make each class weigh the same", "choices": ["balanced"]},
+    "--shards": _count("spread the rows over this many Ray actors"),
+}
+COLUMNS: Flags = {
+    "-t --target": _text("the column to predict; -1 is the last", "COLUMN"),
+    "--task": _one_of(Task, "inferred from the target"),
+    "--id": _text("the column that identifies a row", "COLUMN"),
+    "--row-weight": _text("the column that says how much a row counts", "COLUMN"),
+    "--features": _many("use only these columns"),
+    "--ignore": _many("leave a column out of the distance"),
+    "--categorical": _many("read a column as categories"),
+    "--text": _many("read a column as free text"),
+    "--missing": _many("a further marker for a missing value", "MARKER"),
+}
+QUESTION: Flags = VOTING | {
+    "instances": _text(
+        "a file (- is standard input), COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="+"
+    ),
+    "--task": _one_of(Task, "treat a numeric target the other way"),
+    "--probabilities": {"help": "add class shares", "action": BooleanOptionalAction},
+    "--neighbors": _switch("list who voted"),
+    "--coverage": _text("add intervals or sets that hold this often", "SHARE", type=float),
+    "--novelty": _switch("add how unlike the stored rows an instance is"),
+    "--where": _text('only matching rows vote: {"year": {"gte": 2020}}', "JSON", type=_json_value),
+}
+GRID: Flags = {
+    "--k-max": _count("score every k up to this"),
+    "--weights": _one_of(Weighting, "only these (repeatable)", action="append"),
+    "--aggregators": _one_of(Aggregator, "only these (repeatable)", action="append"),
+}
+SERVER: Flags = {
+    "--host": _text("the address to listen on (default: 127.0.0.1)", "HOST"),
+    "--port": _count("the port (default: 8000)"),
+    "--workers": _count("how many processes serve (default: 1)"),
+    "--data-dir": _text("where datasets are kept (default: vizinho-data)", "FOLDER"),
+    "--database-url": _text("keep them in this database instead", "URL"),
+    "--config": _text("a TOML file of settings (default: VIZINHO_CONFIG)", "FILE", type=Path),
+}
+
+LOCAL_COMMANDS: dict[str, tuple[str, Flags]] = {
+    "serve": ("run the server", SERVER),
+    "copy": (
+        "copy every dataset to another database",
+        {
+            "source": _text("such as sqlite:///vizinho-data/vizinho.db", "SOURCE_URL"),
+            "target": _text("an empty database", "TARGET_URL"),
+        },
+    ),
+}
+CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
+    "upload": ("create or replace a dataset", DATASET | TABLE | COLUMNS | SETTINGS | READING),
+    "append": ("add rows to a dataset", DATASET | TABLE | READING),
+    "list": ("list the datasets", {}),
+    "show": ("describe a dataset", DATASET),
+    "configure": (
+        "change a dataset's settings",
+        DATASET
+        | SETTINGS
+        | {"--untune": {"help": "undo tune", "action": "store_false", "dest": "tuned"}},
+    ),
+    "predict": ("predict for a file, or for values", DATASET | QUESTION | OUTPUT | READING),
+    "evaluate": ("score each k by leave-one-out", DATASET | GRID),
+    "tune": (
+        "learn and store the distance, k and weighting",
+        DATASET | {"--seconds": _text("the time budget", "SECONDS", type=float)},
+    ),
+    "audit": (
+        "list the rows whose targets look wrong",
+        DATASET | {"--limit": _count("the most rows to list"), "-k --k": _count("how many judge")},
+    ),
+    "export": (
+        "write out a dataset's rows",
+        DATASET
+        | OUTPUT
+        | {"--format": {"help": "default: by FILE", "choices": ["csv", "parquet"]}},
+    ),
+    "delete": (
+        "delete a dataset, or some of its rows",
+        DATASET | {"--id": _many("delete only this row", "ID") | {"dest": "ids"}},
+    ),
+}
+
+
+def parse(argv: list[str] | None) -> dict[str, Any]:
+    """Return the command and the flags that were given; the others are the server's to default."""
+    parser = ArgumentParser(
+        prog="vizinho",
+        description="Exact K-nearest-neighbours predictions from your own tables.",
+        epilog="`vizinho COMMAND --help` lists a command's flags.",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (summary, flags) in (LOCAL_COMMANDS | CLIENT_COMMANDS).items():
+        command = commands.add_parser(
+            name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False
+        )
+        for spellings, flag in (flags | CONNECTION if name in CLIENT_COMMANDS else flags).items():
+            command.add_argument(*spellings.split(), **flag)
+    if config := os.environ.get("VIZINHO_CONFIG"):
+        commands.choices["serve"].set_defaults(config=config)
+    return vars(parser.parse_args(argv))

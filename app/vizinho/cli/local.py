@@ -1,0 +1,20 @@
+"""The commands that work on this machine, not through a server."""
+
+from typing import Any
+
+
+def serve(**flags: Any) -> None:
+    from vizinho.settings import load_settings
+
+    settings = load_settings(**flags)
+    # Imported last, so that a mistake in the settings is told without the wait.
+    from vizinho import server
+
+    server.serve(settings)
+
+
+def copy(source: str, target: str) -> None:
+    from vizinho.storage import copy_datasets
+
+    for name in copy_datasets(source, target):
+        print(f"Copied {name}")

@@ -1,0 +1,56 @@
+"""The client for code without an event loop."""
+
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+
+from vizinho.client.api import AsyncClient, Connected
+from vizinho.client.wire import BlockingWire
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
+) -> Callable[Concatenate[Connected, Arguments], Result]:
+    @wraps(method)
+    def run(self: Connected, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            method(cast(AsyncClient, self), *args, **kwargs).send(None)
+        except StopIteration as finished:
+            return cast(Result, finished.value)
+        raise AssertionError("A call may wait only through its wire.")
+
+    return run
+
+
+class Client(Connected):
+    """A vizinho server. One client can be shared between threads."""
+
+    _wire = BlockingWire
+
+    upload = _blocking(AsyncClient.upload)
+    preview = _blocking(AsyncClient.preview)
+    datasets = _blocking(AsyncClient.datasets)
+    describe = _blocking(AsyncClient.describe)
+    configure = _blocking(AsyncClient.configure)
+    delete = _blocking(AsyncClient.delete)
+    predict = _blocking(AsyncClient.predict)
+    score_file = _blocking(AsyncClient.score_file)
+    rows = _blocking(AsyncClient.rows)
+    export = _blocking(AsyncClient.export)
+    append = _blocking(AsyncClient.append)
+    delete_rows = _blocking(AsyncClient.delete_rows)
+    evaluate = _blocking(AsyncClient.evaluate)
+    tune = _blocking(AsyncClient.tune)
+    audit = _blocking(AsyncClient.audit)
+    health = _blocking(AsyncClient.health)
+    metrics = _blocking(AsyncClient.metrics)
+    close = _blocking(AsyncClient.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,72 @@
+"""The API's options as keyword arguments, for type checkers. The server checks their values."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict
+
+from vizinho.vocabulary import Aggregator, MetricName, Scaling, Task, Weighting
+
+
+class FileArguments(TypedDict, total=False):
+    delimiter: str | None
+    decimal: str | None
+    thousands: str | None
+    date_format: str | None
+    header: bool | None
+    encoding: str | None
+    sheet: str | None
+
+
+class VotingArguments(TypedDict, total=False):
+    k: int | None
+    weights: Weighting | None
+    aggregator: Aggregator | None
+
+
+class SettingsArguments(VotingArguments, total=False):
+    metric: MetricName | None
+    p: float | None
+    scaling: Scaling | None
+    class_weight: Literal["balanced"] | None
+    shards: int | None
+
+
+class ChangeArguments(SettingsArguments, total=False):
+    tuned: Literal[False]
+
+
+class UploadArguments(SettingsArguments, FileArguments, total=False):
+    target: str | int | None
+    task: Task | None
+    id: str | None
+    row_weight: str | None
+    features: list[str]
+    ignore: list[str]
+    categorical: list[str]
+    text: list[str]
+    missing: list[str]
+
+
+class PredictArguments(VotingArguments, FileArguments, total=False):
+    task: Task | None
+    probabilities: bool
+    neighbors: bool
+    coverage: float | None
+    novelty: bool
+    where: Mapping[str, Any] | None
+
+
+class RowsArguments(TypedDict, total=False):
+    offset: int
+    limit: int | None
+    sample: int | None
+
+
+class EvaluateArguments(TypedDict, total=False):
+    k_max: int
+    weights: list[Weighting] | None
+    aggregators: list[Aggregator] | None
+
+
+class AuditArguments(TypedDict, total=False):
+    limit: int
+    k: int | None

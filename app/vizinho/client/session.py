@@ -1,0 +1,145 @@
+"""One call to the server: its address, its key, and the retries that are safe."""
+
+import io
+import os
+import random
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from vizinho.client.errors import error_in, foreign_answer, unreachable
+from vizinho.client.values import as_query
+from vizinho.client.wire import AsyncWire, BlockingWire, OnBytes, Sink, Upload
+from vizinho.errors import InvalidInputError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+CONNECT_SECONDS = 5
+FIRST_PAUSE_SECONDS = 0.1
+LONGEST_PAUSE_SECONDS = 30
+PASSING_STATUSES = (429, 502, 503, 504)
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+# Not timeouts: the server is probably still at work, and asking again would double its load.
+DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError)
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    query: Mapping[str, Any] = {}
+    json: bytes | None = None
+    file: Path | bytes | None = None
+    form: Mapping[str, Any] | None = None
+    """Fields to send with the file, as a browser would."""
+    accept: str | None = None
+    repeatable: bool = True
+    """Whether doing it twice is the same as doing it once."""
+    progress: OnBytes | None = None
+
+
+def dataset_path(name: str, action: str = "") -> str:
+    # Even when escaped, a slash or a name of dots would lead to another route.
+    if "/" in name or not name.strip("."):
+        raise InvalidInputError(f"{name!r} cannot be a dataset's name.")
+    return f"/datasets/{quote(name, safe='', errors='replace')}{action}"
+
+
+class Session:
+    def __init__(
+        self,
+        wire: type[AsyncWire | BlockingWire],
+        url: str | None,
+        api_key: str | None,
+        timeout: float | None,
+        retries: int,
+        http_options: Mapping[str, Any],
+    ) -> None:
+        url = (url or os.environ.get("VIZINHO_URL") or DEFAULT_URL).rstrip("/")
+        self.url = url if "://" in url else f"http://{url}"
+        self.retries = retries
+        defaults: dict[str, Any] = {"timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS)}
+        if self.url.startswith("http://"):
+            # Plain HTTP needs no certificates, and loading them takes longer than a call.
+            defaults["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self.wire = wire(**{**defaults, **http_options})
+        if key := (api_key or os.environ.get("VIZINHO_API_KEY", "")).strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InvalidInputError("The key has characters that a header cannot carry.")
+            self.wire.http.headers["Authorization"] = f"Bearer {key}"
+
+    async def ask(self, model: type[Model], call: Call) -> Model:
+        response = await self.send(call)
+        try:
+            return model.model_validate_json(response.content)
+        except ValidationError:
+            raise foreign_answer(response) from None
+
+    async def send(self, call: Call, sink: Sink | None = None) -> httpx.Response:
+        """Return a good answer, or raise. What a sink has been given is never given again."""
+        may_repeat = call.repeatable
+
+        def deliver(piece: bytes) -> None:
+            nonlocal may_repeat
+            may_repeat = False
+            assert sink
+            sink(piece)
+
+        attempts = count()
+        while True:
+            attempt = next(attempts)
+            pause = FIRST_PAUSE_SECONDS * 2**attempt
+            with self._request(call) as request:
+                try:
+                    response = await self.wire.exchange(request, sink and deliver)
+                except httpx.RequestError as error:
+                    is_safe = isinstance(error, NEVER_SENT + DROPPED * may_repeat)
+                    if attempt >= self.retries or not is_safe:
+                        raise unreachable(error, request.url) from error
+                else:
+                    if response.is_success:
+                        return response
+                    is_safe = may_repeat and response.status_code in PASSING_STATUSES
+                    if attempt >= self.retries or not is_safe:
+                        raise error_in(response)
+                    asked = response.headers.get("retry-after", "")
+                    pause = int(asked) if asked.isdecimal() else pause
+            # Clients that were refused together should not all come back together.
+            await self.wire.sleep(min(pause, LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.5))
+
+    @contextmanager
+    def _request(self, call: Call) -> Iterator[httpx.Request]:
+        headers = self.wire.http.headers
+        if call.accept:
+            headers = httpx.Headers({**headers, "accept": call.accept})
+        url = _address(self.url + call.path, str(httpx.QueryParams(as_query(call.query))))
+        if call.file is None:
+            yield httpx.Request(call.method, url, headers=headers, content=call.json)
+            return
+        with call.file.open("rb") if isinstance(call.file, Path) else io.BytesIO(call.file) as file:
+            body: dict[str, Any] = {"content": file}
+            if call.form is not None:
+                body = {"data": as_query(call.form), "files": {"file": ("table", file)}}
+            request = httpx.Request(call.method, url, headers=headers, **body)
+            request.stream = Upload(request, call.progress)
+            yield request
+
+
+@lru_cache(maxsize=64)
+def _address(url: str, query: str) -> httpx.URL:
+    try:
+        address = httpx.URL(f"{url}?{query}" if query else url)
+    except httpx.InvalidURL as error:
+        advice = "Send fewer ids or filters at a time" if len(query) > 2**15 else "Check the URL"
+        raise InvalidInputError(f"{error}. {advice}.") from None
+    if address.scheme not in ("http", "https") or not 0 <= (address.port or 0) < 2**16:
+        raise InvalidInputError("The server's URL should be like http://host:8000 or https://host.")
+    return address

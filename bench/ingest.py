@@ -23,8 +23,8 @@ from bench.servers import Server
 
 GROWTH_SHAPES = [(1_000, 16), (100_000, 16), (1_000_000, 16)]
 RESIDENCE_SHAPES = [(1_000_000, 3), (50_000, 16), (100_000, 128), (50_000, 768)]
-APPENDS = 100
-SETTLE_SECONDS = 1.5
+APPENDS = 50
+SETTLE_SECONDS = 2.5
 
 
 class Table:
@@ -58,7 +58,7 @@ class Trial:
     def __init__(self, server: Server, table: Table) -> None:
         self.server, self.table = server, table
         self.http = httpx.Client(base_url=server.url, timeout=300)
-        self._idle = self._memory("VmRSS")
+        self._idle = {field: self._memory(field) for field in ("VmRSS", "RssAnon")}
 
     def upload(self, file: Path) -> None:
         with file.open("rb") as body:
@@ -90,11 +90,13 @@ class Trial:
 
     def peak(self) -> float:
         """Return the most memory taken above idle, as a multiple of the float64 data."""
-        return (self._memory("VmHWM") - self._idle) / self.table.features.nbytes
+        return (self._memory("VmHWM") - self._idle["VmRSS"]) / self.table.features.nbytes
 
-    def resident(self) -> float:
+    def resident(self) -> str:
+        """Return that multiple once it has settled, and in brackets without the libraries' code."""
         time.sleep(SETTLE_SECONDS)
-        return (self._memory("VmRSS") - self._idle) / self.table.features.nbytes
+        grown = [self._memory(field) - idle for field, idle in self._idle.items()]
+        return "{:.1f}× ({:.1f}×)".format(*np.divide(grown, self.table.features.nbytes))
 
     def _memory(self, field: str) -> int:
         status = Path(f"/proc/{self.server.process.pid}/status").read_text()
@@ -143,10 +145,10 @@ def residence(table: Table) -> dict[str, str]:
     }.items():
         with trial_of(table) as trial:
             trial.upload(write())
-            figures[f"resident after {name}"] = f"{trial.resident():.2f}×"
+            figures[f"resident after {name}"] = trial.resident()
             if name == "CSV":
                 trial.restart()
-                figures["after a restart"] = f"{trial.resident():.2f}×"
+                figures["after a restart"] = trial.resident()
     return figures
 
 

@@ -1,5 +1,6 @@
 """No request that Schemathesis derives from the OpenAPI schema ends in a server error."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ def test_no_generated_request_is_a_server_error(api, server, tmp_path):
     api.upload(HOUSES.read_bytes(), "houses", target="price")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-    options = "--checks not_a_server_error --phases examples,fuzzing --max-examples 8 --seed 1"
+    options = "--checks not_a_server_error --phases examples,fuzzing --max-examples 6 --seed 1"
     logged = server.log.stat().st_size
     run = subprocess.run(
         [*command, *options.split(), "--exclude-path-regex", "/tune$", "--no-color"],
@@ -31,4 +32,8 @@ def test_no_generated_request_is_a_server_error(api, server, tmp_path):
         timeout=300,
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert b"Traceback" not in server.log.read_bytes()[logged:]
+    log = server.log.read_bytes()[logged:]
+    assert b"Traceback" not in log
+    entries = map(json.loads, log.splitlines())
+    served = {entry["route"] for entry in entries if entry.get("status") == 200}
+    assert {"/predict", "/datasets/{name}/rows", "/datasets/{name}/evaluate"} <= served

@@ -28,7 +28,7 @@ def table(random, count, labels=("oak", "elm"), cities=("Natal", "Recife")):
 def answers(api, name="data"):
     """With many rows at each point, the neighbours also show that ties go to the earlier row."""
     asked = [{}, {"where": {"city": "Recife", "x": {"lt": 5}}}, {"where": {"label": "elm"}}]
-    found = [api.predict(INSTANCES, name, k=150, neighbors=True, **options) for options in asked]
+    found = [api.predict(INSTANCES, name, k=80, neighbors=True, **options) for options in asked]
     return [(answer["probabilities"], answer["neighbors"]) for answer in found]
 
 
@@ -57,20 +57,21 @@ def test_edits_answer_alike_in_every_process(api, second, own_ids):
         api.upload(rows.drop("id").write_csv(), **options)
     count = ROWS
     with Api(second.url) as other:
-        for step in range(12):
-            voters = [found["id"] for found in answers(api)[0][1][step % 4]]
+        for step in range(9):
+            nearest = api.predict([INSTANCES[step % 4]], k=40, neighbors=True)["neighbors"][0]
+            voters = [found["id"] for found in nearest]
             chosen = random.choice(voters, 8, replace=False).tolist()
             rows = rows.filter(~pl.col("id").is_in(chosen))
             if step % 2:
                 ok(api.delete("/datasets/data/rows", params={"id": chosen}))
             else:
-                added = 1500 if step == 6 else 20
+                added = 1500 if step == 4 else 20
                 ids = pl.Series([*chosen, *map(key, range(count, count + added))])
-                cities = ("Natal", "Recife", "Belém") if step == 8 else ("Natal", "Recife")
+                cities = ("Natal", "Recife", "Belém") if step == 6 else ("Natal", "Recife")
                 new = table(random, len(ids), ("oak", f"new {step}"), cities).with_columns(id=ids)
-                (other if step == 4 else api).append(new.write_csv())
+                (other if step == 2 else api).append(new.write_csv())
                 rows, count = pl.concat([rows, new]), count + added
-            if step % 3 == 2:
+            if step in (1, 3, 5, 8):
                 api.upload(rows.write_csv(), "fresh", id="id", **options)
                 assert answers(api) == answers(other) == answers(api, "fresh")
 

@@ -71,8 +71,11 @@ class Catalog:
         for name, version in versions.items():
             if not self._has(name, version):
                 # One dataset's trouble is told to those who ask for it; the others still serve.
-                with suppress(VizinhoError):
-                    self.current(name)
+                try:
+                    with suppress(VizinhoError):
+                        self.current(name)
+                except Exception:
+                    log.exception("Loading dataset '%s' failed", name)
         del held
         heap.trim()
 

@@ -69,6 +69,7 @@ class DraftRows(StoredRows):
         else:
             with ThreadPoolExecutor(1, "saving") as pool:
                 saved = pool.submit(self._save_changed)
+                pool.submit(self._writer.flush)
                 yield
                 saved.result()
         self._frames.clear()

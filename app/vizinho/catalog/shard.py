@@ -36,7 +36,7 @@ class Shard:
         self._engine = engine
         self._number = number
         self.version = version
-        self._positions = Growing(np.empty(0, np.int64))
+        self._positions = Growing(np.empty(0, np.int8))
         self._targets = Growing(np.empty(0, np.int8))
         self._weights = Growing(np.empty(0))
         # Until a row has an id of its own, the positions serve as the ids.
@@ -90,7 +90,7 @@ class Shard:
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
         targets = self._targets.values[rows]
-        positions = self._positions.values[rows]
+        positions = self._positions.values[rows].astype(np.int64)
         return Neighbours(
             distances,
             positions,
@@ -107,7 +107,8 @@ class Shard:
         """Return the id and position of each row that has one of `ids`."""
         held = self._id_column()
         rows = np.setdiff1d(held.is_in(ids.implode()).arg_true().to_numpy(), self._removed)
-        return pl.DataFrame({ID: held[rows], POSITION: self._positions.values[rows]})
+        positions = self._positions.values[rows].astype(np.int64)
+        return pl.DataFrame({ID: held[rows], POSITION: positions})
 
     def class_counts(self) -> Counter[float]:
         targets, counts = np.unique(
@@ -117,8 +118,9 @@ class Shard:
 
     def memory(self) -> int:
         columns = (self._positions, self._targets, self._weights)
-        ids = 0 if self._ids is None else int(self._ids.estimated_size())
-        return self._index.nbytes + ids + sum(column.values.nbytes for column in columns)
+        series = [*self._filter_columns.values(), self._ids]
+        cells = sum(int(column.estimated_size()) for column in series if column is not None)
+        return self._index.nbytes + cells + sum(column.values.nbytes for column in columns)
 
     @property
     def rows(self) -> int:
@@ -149,7 +151,7 @@ class Shard:
     def _keep(self, rows: pl.DataFrame) -> None:
         if self._ids is not None or not rows[ID].equals(rows[POSITION]):
             self._ids = _joined(self._id_column(), rows[ID])
-        self._positions = self._positions.extended(rows[POSITION].to_numpy(writable=True))
+        self._positions = self._positions.extended(_narrowed(rows[POSITION].to_numpy()))
         self._targets = self._targets.extended(_narrowed(self.version.space.targets(rows)))
         if name := self.version.table.row_weight:
             self._weights = self._weights.extended(rows[name].to_numpy(writable=True))
@@ -159,7 +161,7 @@ class Shard:
         return [c for c in stored.chunks(from_position) if c.number % shards == self._number]
 
     def _id_column(self) -> pl.Series:
-        return pl.Series(ID, self._positions.values) if self._ids is None else self._ids
+        return pl.Series(ID, self._positions.values, pl.Int64) if self._ids is None else self._ids
 
     def _ids_at(self, rows: Ints, positions: Ints) -> np.ndarray:
         if self._ids is None:
@@ -184,7 +186,7 @@ class Shard:
         name = table.names[int(alias)]
         known = self._filter_columns.get(alias, pl.Series(alias, dtype=table.by_name[name].dtype))
         if len(known) < len(positions):
-            wanted = pl.DataFrame({POSITION: positions[len(known) :]})
+            wanted = pl.DataFrame({POSITION: positions[len(known) :].astype(np.int64)})
             read = [pl.DataFrame([wanted[POSITION].clear(), known.clear()])]
             with open_rows(self._engine.store, self.version.manifest) as stored:
                 for chunk in self._own_chunks(stored, wanted[POSITION][0]):
@@ -201,7 +203,7 @@ def _joined(series: pl.Series, more: pl.Series) -> pl.Series:
     return joined.rechunk() if joined.n_chunks() > MAX_PIECES else joined
 
 
-def _narrowed(targets: np.ndarray) -> np.ndarray:
+def _narrowed(values: np.ndarray) -> np.ndarray:
     """Return whole numbers in the smallest type that fits: beside few features, it counts."""
-    column = pl.Series(targets)
-    return (column.shrink_dtype() if targets.dtype.kind == "i" else column).to_numpy(writable=True)
+    column = pl.Series(values)
+    return (column.shrink_dtype() if values.dtype.kind == "i" else column).to_numpy(writable=True)

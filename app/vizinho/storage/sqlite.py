@@ -19,6 +19,7 @@ from vizinho.errors import (
     UnavailableError,
     VizinhoError,
 )
+from vizinho.storage.transactions import FLUSH
 
 PAGE_BYTES = 16384
 # Up to this size the write-ahead log is left alone, so a small write costs one flush to disk.
@@ -71,6 +72,7 @@ class SQLite:
             with self.engine.connect() as connection:
                 driver = cast("sqlite3.Connection", connection.connection.driver_connection)
                 used = _pages(driver).used
+                connection.info[FLUSH] = self._flush_log
                 event.listen(connection, "commit", lambda _: self._check_room(driver, used))
                 try:
                     yield connection
@@ -102,6 +104,11 @@ class SQLite:
     def _lock(self) -> FileLock:
         # It covers checkpoints too: SQLite 3.40 can corrupt its log when one overlaps a write.
         return FileLock(f"{self._path}.lock", poll_interval=0.002)
+
+    def _flush_log(self) -> None:
+        # SQLite holds no lock on its log, so closing this descriptor releases none.
+        with suppress(OSError), self._log.open("rb") as log:
+            os.fsync(log.fileno())
 
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self._path.parent).free

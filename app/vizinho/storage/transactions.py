@@ -10,6 +10,9 @@ from sqlalchemy.exc import DBAPIError
 from vizinho.errors import DamagedError
 from vizinho.storage.layout import CONTENTS, chunks, datasets, models, removals
 
+FLUSH = "flush"
+"""Where a database may put, in a connection's `info`, a function for `Writer.flush`."""
+
 
 class Chunk(NamedTuple):
     """A run of stored rows. Numbers and positions rise together."""
@@ -131,6 +134,11 @@ class Writer(Reader):
             self.put_model(source.model())
             for chunk in source.chunks():
                 self.add_chunk(chunk, source.chunk_data(chunk.number))
+
+    def flush(self) -> None:
+        """Do now what can be done of the commit's waiting for the disk."""
+        if flush := self._connection.info.get(FLUSH):
+            flush()
 
     def commit(self) -> None:
         self._connection.commit()

@@ -27,7 +27,7 @@ def inlined(function: Function, fastmath: bool | set[str] = False) -> Function:
     """Mark a step that only kernels call. It is compiled into them, and may not allocate."""
     # Without the runtime, passing an array on costs no atomic reference count.
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    compiler = numba.njit(fastmath=fastmath, error_model="numpy", **options)
+    compiler = numba.njit(fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast("Function", compiler(function))
 
 

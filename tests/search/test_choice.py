@@ -42,6 +42,6 @@ def test_choice(maker, count, width, name, accelerate, expected):
 
 def test_wide_rows_are_projected_only_if_a_few_axes_tell_them_apart():
     rng = np.random.default_rng(0)
-    decaying = Projection.cheapest(shapes.decaying(rng, 5000, 500).astype(np.float32))
-    assert 0 < decaying.swept <= len(decaying.axes) < 125
-    assert len(Projection.cheapest(shapes.normal(rng, 5000, 800).astype(np.float32)).axes) == 0
+    decaying = Projection.cheapest(shapes.decaying(rng, 2000, 200).astype(np.float32))
+    assert 0 < decaying.swept <= len(decaying.axes) < 100
+    assert len(Projection.cheapest(shapes.normal(rng, 4000, 800).astype(np.float32)).axes) == 0

@@ -12,8 +12,8 @@ from vizinho.search.distance import MANHATTAN
 from vizinho.search.frame import Singles
 from vizinho.search.simd import CACHE_LINE, TILE_ROWS, Codes, Ints32
 
-CELL_TILES = 4
-CELL_ROWS = CELL_TILES * TILE_ROWS
+# A cell is whole tiles: this many at most, and fewer of wide codes, so that it stays in the cache.
+MOST_TILES, MOST_TILE_COLUMNS = 4, 384
 # Boxes cover the leading columns, where a projection puts most of the spread.
 BOX_COLUMNS = 32
 SAMPLE_ROWS = 64
@@ -24,7 +24,7 @@ VACANT = -(2**30)
 class Cells(NamedTuple):
     """Place `i` holds row `order[i]`: the swept part of its code in a tile, and the rest apart.
 
-    Boxes are `[low or high, column, cell]`.
+    A cell is `size` places. Boxes are `[low or high, column, cell]`.
     """
 
     order: Ints32
@@ -32,17 +32,20 @@ class Cells(NamedTuple):
     starts: Ints32
     rests: Codes
     boxes: Singles
+    size: int
 
     @classmethod
     def of(cls, formula: int, codes: Codes, swept: int) -> "Cells":
         count, width = codes.shape
         tile_count, columns = -(-count // TILE_ROWS), min(swept, BOX_COLUMNS)
+        size = TILE_ROWS * min(max(MOST_TILE_COLUMNS // swept, 1), MOST_TILES)
         cells = cls(
-            _similar_together(codes[:, :columns]),
+            _similar_together(codes[:, :columns], size),
             _aligned_zeros(tile_count, swept // 2, 2 * TILE_ROWS),
             np.full((tile_count, TILE_ROWS), VACANT, np.int32),
             _aligned_zeros(count, width - swept),
-            np.empty((2, columns, -(-count // CELL_ROWS)), np.float32),
+            np.empty((2, columns, -(-count // size)), np.float32),
+            size,
         )
         _fill(formula, codes, *cells)
         return cells
@@ -50,7 +53,7 @@ class Cells(NamedTuple):
 
 CELLS_ARGUMENTS = (
     *(reads("int32"), reads("int16", 3), reads("int32", 2)),
-    *(reads("int16", 2), reads("float32", 3)),
+    *(reads("int16", 2), reads("float32", 3), numba.int64),
 )
 
 
@@ -60,16 +63,16 @@ def _aligned_zeros(*shape: int) -> Codes:
     return memory[-memory.ctypes.data % CACHE_LINE // 2 :][: math.prod(shape)].reshape(shape)
 
 
-def _similar_together(codes: Codes) -> Ints32:
+def _similar_together(codes: Codes, size: int) -> Ints32:
     """Order the rows by halving them, in whole cells, along the column that varies most."""
     order = np.arange(len(codes), dtype=np.int32)
     parts = [order]
     while parts:
         rows = parts.pop()
-        if len(rows) > CELL_ROWS:
+        if len(rows) > size:
             column = codes[rows[:: len(rows) // SAMPLE_ROWS]].var(axis=0).argmax()
             rows[:] = rows.take(codes[:, column][rows].argsort(kind="stable"))
-            middle = -(-len(rows) // CELL_ROWS) // 2 * CELL_ROWS
+            middle = -(-len(rows) // size) // 2 * size
             parts += rows[:middle], rows[middle:]
     return order
 
@@ -89,7 +92,13 @@ def box_totals(formula: int, code: Codes, boxes: Singles, totals: Singles) -> No
 @kernel(
     (
         *(numba.int64, reads("int16", 2), reads("int32")),
-        *(writes("int16", 3), writes("int32", 2), writes("int16", 2), writes("float32", 3)),
+        *(
+            writes("int16", 3),
+            writes("int32", 2),
+            writes("int16", 2),
+            writes("float32", 3),
+            numba.int64,
+        ),
     ),
     _nrt=False,
 )
@@ -101,6 +110,7 @@ def _fill(
     starts: Ints32,
     rests: Codes,
     boxes: Singles,
+    size: int,
 ) -> None:
     swept = 2 * tiles.shape[1]
     for place in range(len(order)):
@@ -111,7 +121,7 @@ def _fill(
         starts[tile, lane] = 0 if formula == MANHATTAN else -(squared_length(code[:swept]) // 2)
         for i in range(rests.shape[1]):
             rests[place, i] = code[swept + i]
-        cell, opening = place // CELL_ROWS, place % CELL_ROWS == 0
+        cell, opening = place // size, place % size == 0
         for i in range(boxes.shape[1]):
             value = np.float32(code[i])
             boxes[0, i, cell] = value if opening else min(boxes[0, i, cell], value)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import inlined
 from vizinho.search import frame, nearest, simd
-from vizinho.search.cells import CELL_ROWS, CELL_TILES, VACANT, Cells
+from vizinho.search.cells import VACANT, Cells
 from vizinho.search.codes import Coding
 from vizinho.search.distance import MANHATTAN, distance
 from vizinho.search.finder import Block
@@ -14,9 +14,9 @@ from vizinho.search.frame import Frame, Singles
 from vizinho.search.simd import TILE_ROWS, Codes, Ints32
 
 # What is kept about each query: facts of its copy and its code, then its current limits.
-FACTS = 7
-NORM, ERROR, SQUARED_LENGTH, MEAN_BOX, BOX_LIMIT, BAR, COPY_LIMIT = range(FACTS)
-BISECTIONS = 10
+FACTS = 8
+NORM, ERROR, SQUARED_LENGTH, PAIRS, MEAN_BOX, BOX_LIMIT, BAR, COPY_LIMIT = range(FACTS)
+BISECTIONS = 9
 
 
 class Sketched(NamedTuple):
@@ -39,6 +39,7 @@ class Batch(NamedTuple):
     rows: Ints
     points: Singles
     codes: Codes
+    columns: Ints32
     facts: Floats
     scores: Ints32
     chosen: Ints32
@@ -61,34 +62,36 @@ def tighten(batch: Batch, q: int, data: Sketched) -> None:
 @inlined
 def visit(batch: Batch, q: int, data: Sketched, cell: int) -> None:
     """Offer a query those rows of the cell that pass every screen."""
-    tiles, starts = data.cells.tiles[cell * CELL_TILES :], data.cells.starts[cell * CELL_TILES :]
-    scores, code = batch.scores[: len(tiles)], batch.codes[q, : 2 * tiles.shape[1]]
-    for i in range(len(scores)):
-        simd.score(data.block.formula == MANHATTAN, tiles[i], starts[i], code, scores[i])
+    cells, manhattan = data.cells, data.block.formula == MANHATTAN
+    code, columns = batch.codes[q], batch.columns[q, : int(batch.facts[q, PAIRS])]
+    begin = cell * cells.size
+    # The last tile's vacant places lie past this slice, yet inside the array.
+    scores = batch.scores[: len(cells.order) - begin]
+    for at in range(0, len(scores), TILE_ROWS):
+        tile = (begin + at) // TILE_ROWS
+        simd.score(manhattan, cells.tiles[tile], cells.starts[tile], code, columns, scores[at:])
     # While any row would do, the best scorers go first, which spares measuring most others.
     cut, ceiling = VACANT, -VACANT
     if batch.distances[q, -1] == math.inf:
         cut = _cut_for(batch.rows.shape[1], scores)
     while ceiling > VACANT:
         count = _between(scores, max(cut, int(batch.facts[q, BAR])), ceiling, batch.chosen)
-        count = _screen_rests(batch, q, data, cell, count)
-        _decide(batch, q, data, count)
+        if count:
+            _decide(batch, q, data, _screen_rests(batch, q, cells, begin, count))
         cut, ceiling = VACANT, cut
 
 
 @inlined
 def _cut_for(k: int, scores: Ints32) -> int:
     """Return a score that k rows, or a few more, are above."""
-    low, high = -VACANT, VACANT
-    for tile in range(len(scores)):
-        for lane in range(TILE_ROWS):
-            score = scores[tile, lane]
-            low, high = min(low, score if score > VACANT else low), max(high, score)
-    low -= 1
+    least = most = scores[0]
+    for at in range(len(scores)):
+        least, most = min(least, scores[at]), max(most, scores[at])
+    low, high = int(least) - 1, int(most)
     for _ in range(BISECTIONS):
         middle, count = (low + high) // 2, 0
-        for tile in range(len(scores)):
-            count += simd.count_bits(simd.above(scores[tile], middle))
+        for at in range(0, len(scores), TILE_ROWS):
+            count += simd.count_bits(simd.above(scores[at:], middle))
         low, high = (middle, high) if count >= k else (low, middle)
     return low
 
@@ -97,28 +100,27 @@ def _cut_for(k: int, scores: Ints32) -> int:
 def _between(scores: Ints32, floor: int, ceiling: int, chosen: Ints32) -> int:
     """List the cell's places that score above the floor but not the ceiling; count them."""
     count = 0
-    for tile in range(len(scores)):
-        mask = simd.above(scores[tile], floor)
+    for at in range(0, len(scores), TILE_ROWS):
+        mask = simd.above(scores[at:], floor)
         if ceiling < -VACANT:
-            mask &= ~simd.above(scores[tile], ceiling)
+            mask &= ~simd.above(scores[at:], ceiling)
         while mask:
-            chosen[count] = tile * TILE_ROWS + simd.lowest_bit(mask)
+            chosen[count] = at + simd.lowest_bit(mask)
             mask &= mask - 1
             count += 1
     return count
 
 
 @inlined
-def _screen_rests(batch: Batch, q: int, data: Sketched, cell: int, count: int) -> int:
+def _screen_rests(batch: Batch, q: int, cells: Cells, begin: int, count: int) -> int:
     """Replace the chosen places by the rows that still pass on their whole codes; count them."""
-    rests, order = data.cells.rests[cell * CELL_ROWS :], data.cells.order[cell * CELL_ROWS :]
-    code, bar = batch.codes[q, 2 * data.cells.tiles.shape[1] :], int(batch.facts[q, BAR])
+    rests, order = cells.rests[begin:], cells.order[begin:]
+    code, bar = batch.codes[q, 2 * cells.tiles.shape[1] :], int(batch.facts[q, BAR])
     kept = 0
     for i in range(count):
         place = batch.chosen[i]
-        score = batch.scores[place // TILE_ROWS, place % TILE_ROWS]
         batch.chosen[kept] = order[place]
-        kept += score - simd.squared_distance(code, rests[place]) // 2 > bar
+        kept += batch.scores[place] - simd.squared_distance(code, rests[place]) // 2 > bar
     return kept
 
 

@@ -82,10 +82,13 @@ def _plus_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, _pair_sums(builder, products))
 
 
-def _fold(builder: Any, tile: Any, code: Any, start: Any, step: Callable[..., Any]) -> Any:
-    """Run `total = step(total, the rows' pair, the code's pair)` over the column pairs."""
+def _fold(
+    builder: Any, tile: Any, code: Any, columns: Any, start: Any, step: Callable[..., Any]
+) -> Any:
+    """Run `total = step(total, the rows' pair, the code's pair)` on the pairs at the columns."""
     total = cgutils.alloca_once_value(builder, start)
-    with cgutils.for_range_slice(builder, _ZERO, code.nitems, _INT64(2)) as (column, _):
+    with cgutils.for_range(builder, columns.nitems) as loop:
+        column = builder.zext(_load(builder, columns, _INT32, loop.index), _INT64)
         rows = _load(builder, tile, _PAIRS, builder.mul(column, _INT64(TILE_ROWS)))
         query = builder.bitcast(_repeated(builder, _load(builder, code, _INT32, column)), _PAIRS)
         builder.store(step(builder.load(total), rows, query), total)
@@ -97,20 +100,26 @@ def _store(builder: Any, array: Any, vector: Any) -> None:
 
 
 @_instruction(numba.void)
-def _add_products(builder: Any, tile: Any, starts: Any, code: Any, scores: Any) -> None:
+def _add_products(
+    builder: Any, tile: Any, starts: Any, code: Any, columns: Any, scores: Any
+) -> None:
     step = partial(_plus_products, builder)
-    _store(builder, scores, _fold(builder, tile, code, _load(builder, starts, _SCORES), step))
+    _store(
+        builder, scores, _fold(builder, tile, code, columns, _load(builder, starts, _SCORES), step)
+    )
 
 
 @_instruction(numba.void)
-def _subtract_gaps(builder: Any, tile: Any, starts: Any, code: Any, scores: Any) -> None:
+def _subtract_gaps(
+    builder: Any, tile: Any, starts: Any, code: Any, columns: Any, scores: Any
+) -> None:
     def step(total: Any, rows: Any, query: Any) -> Any:
         differences = builder.sub(rows, query)
         gaps = _call(builder, "llvm.abs.v128i16", _PAIRS, differences, cgutils.false_bit)
         # A sum that saturates is too small, so it is still a lower bound.
         return _call(builder, "llvm.uadd.sat.v128i16", _PAIRS, total, gaps)
 
-    halves = builder.zext(_fold(builder, tile, code, _PAIRS(None), step), _WIDE_PAIRS)
+    halves = builder.zext(_fold(builder, tile, code, columns, _PAIRS(None), step), _WIDE_PAIRS)
     _store(
         builder, scores, builder.sub(_load(builder, starts, _SCORES), _pair_sums(builder, halves))
     )
@@ -149,12 +158,17 @@ def _prefetch(builder: Any, array: Any) -> None:
 
 
 @inlined
-def score(manhattan: bool, tile: Codes, starts: Ints32, code: Codes, scores: Ints32) -> None:
-    """Give each row its start, plus its dot product with the code or minus its distance from it."""
+def score(
+    manhattan: bool, tile: Codes, starts: Ints32, code: Codes, columns: Ints32, scores: Ints32
+) -> None:
+    """Give each row its start, plus its dot product with the code or minus its distance from it.
+
+    Only the pairs that begin at the given columns count.
+    """
     if manhattan:
-        _subtract_gaps((tile, starts, code, scores))
+        _subtract_gaps((tile, starts, code, columns, scores))
     else:
-        _add_products((tile, starts, code, scores))
+        _add_products((tile, starts, code, columns, scores))
 
 
 @inlined

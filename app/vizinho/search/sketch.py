@@ -9,8 +9,9 @@ from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import inlined, kernel, reads
 from vizinho.search import frame, nearest
 from vizinho.search.axes import Projection
-from vizinho.search.cells import CELL_ROWS, CELL_TILES, CELLS_ARGUMENTS, Cells, box_totals
+from vizinho.search.cells import CELLS_ARGUMENTS, Cells, box_totals
 from vizinho.search.codes import CODING_ARGUMENTS, Coding, encode, squared_length
+from vizinho.search.distance import MANHATTAN
 from vizinho.search.finder import SEARCH_ARGUMENTS, Block
 from vizinho.search.flat import Flat
 from vizinho.search.frame import FRAME_ARGUMENTS, Frame, Singles
@@ -20,19 +21,20 @@ from vizinho.search.screens import (
     FACTS,
     MEAN_BOX,
     NORM,
+    PAIRS,
     SQUARED_LENGTH,
     Batch,
     Sketched,
     tighten,
     visit,
 )
-from vizinho.search.simd import TILE_ROWS, Codes, Ints32
+from vizinho.search.simd import Codes, Ints32
 
-# After its nearest cell, a query visits those within these multiples of its mean box total.
+# In each round, a query visits the cells within this multiple of its mean box total.
 # Near cells come first because they tighten the reach, which rules more of the others out.
-ROUNDS = (1 / 16, 1 / 4, 1 / 2, math.inf)
-# In place of a box total. It is within no limit.
-VISITED = math.nan
+ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
+# In place of a box total: one is within every limit, the other within none.
+NEAREST, VISITED = -math.inf, math.nan
 
 
 class Sketch:
@@ -46,7 +48,7 @@ class Sketch:
         codes, error = coding.codes(block.formula, points, swept, threads)
         cells = Cells.of(block.formula, codes, swept)
         self._arguments = (*block, *self._flat.frame, points, *coding, error, *cells)
-        own_bytes = sum(array.nbytes for array in (axes, *cells))
+        own_bytes = sum(array.nbytes for array in (axes, *cells[:-1]))
         self.nbytes = self._flat.nbytes + own_bytes
         self.seconds = 1e-6 + 6e-11 * own_bytes
 
@@ -55,8 +57,8 @@ class Sketch:
 
 
 @inlined
-def _prepare(batch: Batch, q: int, data: Sketched, totals: Singles, scratch: Singles) -> int:
-    """Copy and encode a query, measure it against each cell's box, and return the nearest cell."""
+def _prepare(batch: Batch, q: int, data: Sketched, totals: Singles, scratch: Singles) -> None:
+    """Copy and encode a query, and write its total to each cell's box."""
     formula, point, code, facts = (
         data.block.formula,
         batch.points[q],
@@ -69,7 +71,9 @@ def _prepare(batch: Batch, q: int, data: Sketched, totals: Singles, scratch: Sin
     facts[NORM] = frame.norm(formula, point)
     error = encode(formula, point, data.coding.gain, data.coding.axes, code, scratch)
     facts[ERROR] = error + data.error
-    facts[SQUARED_LENGTH] = squared_length(code[: 2 * data.cells.tiles.shape[1]])
+    swept = code[: 2 * data.cells.tiles.shape[1]]
+    facts[SQUARED_LENGTH] = squared_length(swept)
+    facts[PAIRS] = _list_pairs(formula, swept, batch.columns[q])
     tighten(batch, q, data)
     box_totals(formula, code, data.cells.boxes, totals)
     home, least, total = 0, totals[0], 0.0
@@ -77,17 +81,24 @@ def _prepare(batch: Batch, q: int, data: Sketched, totals: Singles, scratch: Sin
         total += totals[cell]
         if totals[cell] < least:
             home, least = cell, totals[cell]
-    facts[MEAN_BOX] = 1 + total / len(totals)
-    return home
+    facts[MEAN_BOX], totals[home] = 1 + total / len(totals), NEAREST
+
+
+@inlined
+def _list_pairs(formula: int, code: Codes, columns: Ints32) -> int:
+    """List and count the pairs that add to a score. Hashed text and categories have few."""
+    count = 0
+    for column in range(0, len(code), 2):
+        columns[count] = column
+        count += formula == MANHATTAN or code[column] != 0 or code[column + 1] != 0
+    return count
 
 
 @inlined
 def _sweep(batch: Batch, data: Sketched, totals: Singles, scratch: Singles) -> None:
     count, cell_count = totals.shape
     for q in range(count):
-        home = _prepare(batch, q, data, totals[q], scratch)
-        visit(batch, q, data, home)
-        totals[q, home] = VISITED
+        _prepare(batch, q, data, totals[q], scratch)
     for multiple in ROUNDS:
         # The queries take turns at each cell, while it is in the cache.
         for cell in range(cell_count):
@@ -110,9 +121,10 @@ def _search(
     queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
     vectors: Floats, first: int, formula: int, p: float,
     center: Floats, scale: float, points: Singles, gain: float, axes: Singles, error: float,
-    order: Ints32, tiles: Codes, starts: Ints32, rests: Codes, boxes: Singles,
+    order: Ints32, tiles: Codes, starts: Ints32, rests: Codes, boxes: Singles, size: int,
 ) -> None:  # fmt: skip
-    block, cells = Block(vectors, first, formula, p), Cells(order, tiles, starts, rests, boxes)
+    block = Block(vectors, first, formula, p)
+    cells = Cells(order, tiles, starts, rests, boxes, size)
     data = Sketched(block, allowed, Frame(center, scale), points, Coding(gain, axes), error, cells)
     count, width = queries.shape
     batch = Batch(
@@ -121,9 +133,10 @@ def _search(
         rows,
         np.empty((count, width), np.float32),
         np.zeros((count, 2 * tiles.shape[1] + rests.shape[1]), np.int16),
+        np.empty((count, tiles.shape[1]), np.int32),
         np.empty((count, FACTS)),
-        np.empty((CELL_TILES, TILE_ROWS), np.int32),
-        np.empty(CELL_ROWS, np.int32),
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
     )
     totals = np.empty((count, boxes.shape[2]), np.float32)
     _sweep(batch, data, totals, np.empty((2, max(width, len(axes))), np.float32))

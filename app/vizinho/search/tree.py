@@ -25,7 +25,8 @@ class Tree:
         self._flat = Flat(block, partition.order)
         self._arguments = (*block, *self._flat.frame, self._flat.points, *partition)
         self.nbytes = self._flat.nbytes + sum(array.nbytes for array in partition[:3])
-        self.seconds = 4e-9 * min(count, LEAF_ROWS << width) * (width + 4)
+        looked_at, _ = self.trial(frame.sample(block.vectors, 4), min(count, 10))
+        self.seconds = 8e-9 * looked_at * (width + 4)
 
     def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
         _search(queries, allowed, distances, rows, *self._arguments)

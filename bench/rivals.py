@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from bench.real_tables import Table
 
@@ -27,7 +28,9 @@ def features(table: Table) -> pd.DataFrame:
 
 def boosting(train: Table, test: Table) -> np.ndarray:
     model = HistGradientBoostingClassifier if train.classify else HistGradientBoostingRegressor
-    return model(random_state=0).fit(features(train), train.truth).predict(features(test))
+    # Its threads spin for minutes when a core is busy.
+    with threadpool_limits(1):
+        return model(random_state=0).fit(features(train), train.truth).predict(features(test))
 
 
 def grid_search(table: Table, k_max: int) -> float:

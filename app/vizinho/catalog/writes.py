@@ -39,12 +39,14 @@ def upload(
 ) -> tuple[Description, bool]:
     """Store a file as a dataset. Return its description, and whether the name is new."""
     limits = catalog.settings
-    if (options.shards or 1) > 1:
+    if is_sharded := (options.shards or 1) > 1:
         check_ray(limits)
+    # For keeping parsed cells between the two passes. No process holds a sharded table.
+    room = 0 if is_sharded else limits.memory_budget // 4
     budget = limits.memory_budget * (options.shards or 1)
     expected = [options.target] if options.target else []
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
-        table, notes = infer_schema(source, options)
+        table, notes = infer_schema(source, options, room=room)
         with catalog.store.write(name) as writer:
             if writer.exists and not replace:
                 raise ConflictError(

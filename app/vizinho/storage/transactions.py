@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, select
 from sqlalchemy.exc import DBAPIError
 
 from vizinho.errors import DamagedError
@@ -80,7 +80,7 @@ class Reader:
             raise DamagedError("a part of it is missing")
         return data
 
-    def _run(self, statement: Executable, **values: object) -> Sequence[Row[Any]]:
+    def _run(self, statement: Executable, **values: object) -> Sequence[Any]:
         with self._lock:
             # SQLite ends a transaction that fails, and would then commit each later statement.
             if self._failure:

@@ -9,6 +9,7 @@ from typing import Any
 from vizinho.cli import local
 from vizinho.cli.arguments import LOCAL_COMMANDS, parse
 from vizinho.cli.escaping import printable
+from vizinho.cli.startup import lean_imports
 from vizinho.errors import VizinhoError
 
 
@@ -33,7 +34,8 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _run_remote(flags: dict[str, Any]) -> None:
-    from vizinho.cli import remote
+    with lean_imports():
+        from vizinho.cli import remote
 
     # Unwinding, where SIGTERM would just stop, removes a file that is half written.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -1,6 +1,8 @@
 """Any number of instances, as requests of a size that the server takes, with one answer."""
 
-from collections.abc import Callable, Mapping
+import io
+from collections.abc import Callable, Iterable, Mapping, Sized
+from itertools import chain
 from typing import Any
 
 from vizinho.client.errors import ApiError
@@ -31,17 +33,14 @@ class Batch:
 
     async def predict(self, instances: Any, step: int | None, progress: OnRows) -> PredictResponse:
         session = self._session
-        if isinstance(instances, Mapping):
-            instances = [instances]
-        if type(instances) is not list and is_file(instances):
-            return await session.ask(PredictResponse, self._as_file(as_file(instances)))
-        if is_frame(instances) or _cells(instances) > JSON_CELLS:
-            instances = await session.wire.work(_columnar, instances)
-        elif is_from(instances, "numpy", "ndarray"):
-            instances = _columnar(instances)
-        else:
-            instances = list(instances)
-        step = step or min(BATCH_ROWS, BATCH_CELLS * len(instances) // (_cells(instances) or 1))
+        if type(instances) is not list:
+            if is_file(instances):
+                file = await session.wire.work(as_file, instances)
+                return await session.ask(PredictResponse, self._as_file(file))
+            instances = await session.wire.work(_sliceable, instances)
+        if (cells := _cells(instances)) > JSON_CELLS and isinstance(instances, list):
+            instances = await session.wire.work(_as_matrix, instances)
+        step = step or min(BATCH_ROWS, BATCH_CELLS * len(instances) // (cells or 1))
         for _ in range(session.retries + 1):
             if answer := await self._from_one_version(instances, max(1, step), progress):
                 return answer
@@ -81,14 +80,16 @@ class Batch:
         return await self._session.ask(PredictResponse, call)
 
     def _as_large(self, rows: Any) -> Call:
-        if isinstance(rows, list):
-            return self._as_json(rows)
-        from vizinho.client import frames
-
         if is_frame(rows):
+            from vizinho.client import frames
+
             return self._as_file(frames.as_arrow(rows))
-        is_matrix = rows.ndim == 2 and rows.dtype.kind in "iuf"
-        return self._as_file(frames.as_npy(rows)) if is_matrix else self._as_json(rows)
+        if isinstance(rows, list) or rows.ndim != 2 or rows.dtype.kind not in "iuf":
+            return self._as_json(rows)
+        import numpy as np
+
+        np.save(file := io.BytesIO(), rows)
+        return self._as_file(file.getvalue())
 
     def _as_json(self, rows: Any) -> Call:
         request = {"dataset": self._dataset, "instances": rows, **self._options}
@@ -99,26 +100,43 @@ class Batch:
         return Call("POST", dataset_path(self._dataset, "/predict"), query, file=file)
 
 
+def _sliceable(instances: Any) -> Any:
+    """Return a Polars frame, an array or a list."""
+    if is_frame(instances):
+        from vizinho.client import frames
+
+        return frames.as_polars(instances)
+    if is_from(instances, "numpy", "ndarray") and instances.ndim:
+        # Only a list can hold the gaps of a masked array.
+        is_plain = type(instances).__name__ in ("ndarray", "memmap")
+        return instances if is_plain else instances.tolist()
+    is_many = isinstance(instances, Iterable) and not isinstance(instances, Mapping)
+    return list(instances) if is_many else [instances]
+
+
 def _cells(instances: Any) -> int:
     """Return about how many values there are, going by the first instance."""
-    if is_frame(instances):
-        first = instances.row(0) if len(instances) else ()
-    else:
-        first = next(iter(instances), ())
-    if isinstance(first, Mapping):
-        first = first.values()
-    elif not hasattr(first, "__len__"):
-        return len(instances)
-    return len(instances) * len(first)
+    if not len(instances):
+        return 0
+    first = instances.row(0, named=True) if is_frame(instances) else instances[0]
+    if isinstance(first, dict):
+        return len(instances) * sum(map(_size, first.values()))
+    return len(instances) * _size(first)
 
 
-def _columnar(instances: Any) -> Any:
-    from vizinho.client import frames
+def _size(value: object) -> int:
+    return len(value) if isinstance(value, Sized) and not isinstance(value, str) else 1
 
-    if is_frame(instances):
-        return frames.as_polars(instances)
-    is_array = is_from(instances, "numpy", "ndarray")
-    return frames.as_matrix(instances if is_array else list(instances))
+
+def _as_matrix(rows: list[Any]) -> Any:
+    """Return rows of nothing but numbers as an array, and any others as they are."""
+    import numpy as np
+
+    kinds = {*map(type, rows)}
+    is_bare = kinds == {np.ndarray} or (
+        kinds <= {list, tuple} and {*map(type, chain.from_iterable(rows))} <= {int, float}
+    )
+    return np.array(rows) if is_bare and len({*map(len, rows)}) == 1 else rows
 
 
 def _joined(whole: PredictResponse, part: PredictResponse) -> PredictResponse:

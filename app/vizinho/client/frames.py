@@ -1,12 +1,11 @@
-"""Frames and arrays in binary. Only those who pass one pay for importing this."""
+"""Frames as Arrow. Only those who pass one pay for importing Polars."""
 
-import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from vizinho.client.values import from_numpy
 from vizinho.errors import InvalidInputError
 
 
@@ -54,35 +53,15 @@ def as_arrow(frame: pl.DataFrame) -> bytes:
     return frame.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
 
 
-def as_npy(matrix: Any) -> bytes:
-    file = io.BytesIO()
-    np.save(file, matrix)
-    return file.getvalue()
-
-
-def as_matrix(rows: Sequence[Any]) -> Any:
-    """Return rows of nothing but numbers as an array, and any others as they are."""
-    if isinstance(rows, np.ma.MaskedArray):
-        return rows.astype(np.float64).filled(np.nan)
-    if isinstance(rows, np.ndarray):
-        return np.asarray(rows, np.uint8 if rows.dtype == bool else None)
-    if isinstance(rows[0], np.ndarray | list | tuple):
-        kinds = {type(cell) for row in rows if type(row) in (list, tuple) for cell in row}
-        is_even = all(type(row) is type(rows[0]) and len(row) == len(rows[0]) for row in rows)
-        if is_even and kinds <= {int, float} and not hasattr(rows[0], "_fields"):
-            return np.array(rows)
-    return rows
-
-
 def _column(name: str, cells: Any) -> pl.Series:
     if getattr(cells.dtype, "tz", None):
         cells = cells.dt.tz_convert(None)
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biufM":
         return series(name, cells.to_numpy())
-    return series(name, np.where(cells.isna(), None, cells.to_numpy(dtype=object)))  # type: ignore[call-overload]
+    return series(name, np.where(cells.isna(), None, cells.to_numpy(dtype=object)))
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
-        value = (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
+        value = from_numpy(value)
     return None if isinstance(value, float) and value != value else value

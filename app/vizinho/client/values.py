@@ -1,6 +1,7 @@
 """Python, NumPy and pandas values as JSON, and as a query string."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
@@ -13,9 +14,10 @@ from vizinho.errors import InvalidInputError
 
 def is_from(value: object, library: str, *kinds: str) -> bool:
     """Recognise a library's class without importing the library."""
-    return any(
-        kind.__name__ in kinds and kind.__module__.partition(".")[0] == library
-        for kind in type(value).__mro__
+    # A value cannot come from a library that is not loaded.
+    module = sys.modules.get(library)
+    return module is not None and isinstance(
+        value, tuple(getattr(module, kind, ()) for kind in kinds)
     )
 
 
@@ -42,12 +44,16 @@ def as_query(options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def from_numpy(value: Any) -> Any:
+    # Python has no nanoseconds, so NumPy would give a count of them.
+    return (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
+
+
 def _plain(value: Any) -> object:
-    if is_from(value, "pandas", "NAType", "NaTType"):
+    if is_from(value, "pandas.api.typing", "NAType", "NaTType"):
         return None
     if is_from(value, "numpy", "ndarray", "generic"):
-        # Python has no nanoseconds, so NumPy would give a count of them.
-        return (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
+        return from_numpy(value)
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Decimal):

@@ -23,7 +23,7 @@ Datatype = Literal[
     "BYTES",
 ]
 
-EXAMPLE = {
+EXAMPLE: dict[str, Any] = {
     "inputs": [
         {"name": "area", "datatype": "FP64", "shape": [1], "data": [80]},
         {"name": "bedrooms", "datatype": "INT64", "shape": [1], "data": [2]},

@@ -30,7 +30,7 @@ def read_tensors(tensors: list[InputTensor], binary: memoryview) -> dict[str, Ar
     """Return each tensor by name. Those sent in binary share out `binary`, in order."""
     arrays = {}
     for tensor in tensors:
-        size = tensor.parameters and tensor.parameters.binary_data_size
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
         if tensor.name in arrays:
             raise _refusal(tensor, "is given twice")
         if tensor.data is not None and size is None:

@@ -1,0 +1,133 @@
+"""The commands that call a server."""
+
+import json
+import re
+
+import pytest
+
+from bench.servers import free_port
+from tests.calls import ok
+from vizinho.cli.arguments import CLIENT_COMMANDS
+from vizinho.client import options
+
+FLAT = {"area": 80, "bedrooms": 2, "district": "Pinheiros"}
+HOSTILE = "[red]\x1b]0;title\x07\x9b2J:smile:\u202e"
+
+
+def failure(vizinho, *words):
+    with pytest.raises(SystemExit) as caught:
+        vizinho(*words)
+    assert caught.value.code.startswith("vizinho: ")
+    return caught.value.code
+
+
+def test_json_is_the_servers_answer(vizinho, api, houses):
+    def printed(*words):
+        return json.loads(vizinho(*words, "--json"))
+
+    assert printed("list") == ok(api.get("/datasets"))
+    assert printed("show", "houses") == ok(api.get("/datasets/houses"))
+    grid = ok(api.post("/datasets/houses/evaluate", json={"k_max": 4}))
+    assert printed("evaluate", "houses", "--k-max", 4) == grid
+    expected = api.predict([FLAT], "houses", k=3, neighbors=True, where={"bedrooms": 2})
+    flags = ["-k", 3, "--neighbors", "--where", '{"bedrooms": 2}']
+    for instances in (
+        ["area=80", "bedrooms=2", "district=Pinheiros"],
+        [json.dumps(FLAT)],
+        [json.dumps([FLAT])],
+        ['[80, 2, "Pinheiros"]'],
+    ):
+        assert printed("predict", "houses", *instances, *flags) == expected
+    assert len(printed("predict", "houses", houses)["predictions"]) == 240
+    assert printed("append", "houses", houses)["added"] == 240
+    assert printed("delete", "houses", "--id", 0, "--id", 1)["deleted"] == 2
+    assert printed("tune", "houses", "--seconds", 1)["after"]["rmse"] >= 0
+    assert printed("configure", "houses", "--untune", "-k", 9)["settings"]["k"] == 9
+    assert printed("delete", "houses") == {"deleted": "houses"}
+
+
+def test_tables_are_aligned_and_labels_whole(vizinho, api):
+    api.upload("x,y\n0,0.123456789\n9,1\n", target="y", task="classification")
+    assert vizinho("predict", "data", "[[1], [8]]", "-k", 1).splitlines() == [
+        " prediction  probabilities",
+        "-----------  ------------------",
+        "0.123456789  0.123456789 100.0%",
+        "        1.0  1.0 100.0%",
+    ]
+
+
+def test_users_text_stays_text(vizinho, api):
+    rows = [
+        {HOSTILE: HOSTILE + "ab"[n % 2], "n": n, "y" + HOSTILE: HOSTILE * (n % 3 + 1)}
+        for n in range(30)
+    ]
+    api.upload(rows, target=-1)
+    instance = json.dumps({HOSTILE: HOSTILE + "new", "n": 1})
+    printed = [
+        vizinho("list"),
+        vizinho("show", "data"),
+        vizinho("predict", "data", instance, "--neighbors", "--coverage", 0.5, "--novelty"),
+        vizinho("evaluate", "data"),
+        vizinho("audit", "data"),
+        vizinho("show", "data", "--json"),
+        failure(vizinho, "upload", "data", HOSTILE),
+    ]
+    assert not re.search("[\x1b\x07\x9b\u202e]", "".join(printed))
+    assert all(r"[red]\x1b]0;title\x07\x9b2J:smile:\u202e" in text for text in printed[:5])
+
+
+def test_a_file_comes_back_with_its_predictions(vizinho, api, houses, tmp_path):
+    (path := tmp_path / "year=2024.csv").write_text("area;bedrooms;district\n80;2;Pinheiros\n")
+    expected = api.post("/datasets/houses/predict", content=path.read_bytes()).text
+    assert vizinho("predict", "houses", path) == expected
+    assert vizinho("predict", "houses", path, "-o", path) == ""
+    assert path.read_text() == expected
+
+
+def test_an_export_uploads_again(vizinho, houses, tmp_path):
+    vizinho("export", "houses", "-o", tmp_path / "rows.parquet")
+    vizinho("upload", "again", tmp_path / "rows.parquet")
+    assert vizinho("export", "again") == vizinho("export", "houses")
+    assert len(vizinho("export", "again").splitlines()) == 241
+
+
+def test_an_error_leaves_the_output_as_it_was(vizinho, houses, tmp_path):
+    (output := tmp_path / "out.csv").write_text("old")
+    assert "nothing" in failure(vizinho, "export", "nothing", "-o", output)
+    assert "999" in failure(vizinho, "predict", "houses", houses, "-k", 999, "-o", output)
+    assert "999" in failure(vizinho, "predict", "houses", houses, "-k", 999, "-o", tmp_path / "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["upload", "data", "absent.csv"], "absent.csv: No such file"),
+        (["predict", "houses", "."], "Is a directory"),
+        (["predict", "houses", "{area"], "not valid JSON"),
+        (["predict", "houses", "area=1", "area=2"], "given twice"),
+        (["predict", "houses", "a.csv", "b.csv"], "one file"),
+        (["export", "houses", "-o", "absent/rows.csv"], "absent/rows.csv: No such file"),
+        (["list", "--url", "ftp://127.0.0.1"], "URL should be like"),
+    ],
+)
+def test_a_mistake_is_one_plain_line(vizinho, houses, words, message):
+    assert message in failure(vizinho, *words)
+
+
+def test_no_server_is_told_plainly(vizinho):
+    url = f"http://127.0.0.1:{free_port()}"
+    assert f"No server answers at {url}" in failure(vizinho, "list", "--url", url)
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments"),
+    [
+        ("upload", options.UploadArguments),
+        ("predict", options.PredictArguments),
+        ("evaluate", options.EvaluateArguments),
+    ],
+)
+def test_every_option_has_a_flag(command, arguments):
+    flags = " ".join(CLIENT_COMMANDS[command][1]).split()
+    assert {f"--{name.replace('_', '-')}" for name in arguments.__annotations__} <= set(flags)

@@ -1,0 +1,98 @@
+"""What only a real process shows: imports, exit codes, pipes and a terminal."""
+
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from vizinho.cli import main
+from vizinho.cli.arguments import CLIENT_COMMANDS, LOCAL_COMMANDS
+
+COMMAND = [sys.executable, "-m", "vizinho"]
+
+
+def on_a_terminal(*words):
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(words, stdout=theirs, stderr=theirs, env=env):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while piece := os.read(ours, 4096):
+                shown += piece
+    os.close(ours)
+    return shown.decode()
+
+
+def test_help_loads_no_library():
+    command = [sys.executable, "-X", "importtime", "-m", "vizinho", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "argparse" in loaded
+    assert not loaded & {"httpx", "pydantic", "rich", "numpy"}
+
+
+@pytest.mark.parametrize("command", LOCAL_COMMANDS | CLIENT_COMMANDS)
+def test_every_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert f"vizinho {command}" in capsys.readouterr().out
+
+
+def test_pipes_and_exit_codes(vizinho):
+    def run(*words, **more):
+        return subprocess.run([*COMMAND, *words], capture_output=True, text=True, **more)
+
+    assert run("upload", "data", "-", "-t", "y", input="x,y\n1,a\n2,b\n").returncode == 0
+    refused = run("show", "nothing", "--json")
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
+    assert run("show", "data", "--jsn").returncode == 2
+
+
+def test_a_reader_that_leaves_is_no_error_to_tell(houses):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "export", "houses"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_terminal_gets_a_files_cells_as_text(vizinho, api):
+    api.upload([{"x": 1, "y": "\x1b]0;title\x07"}], target="y")
+    assert r"\x1b]0;title\x07" in on_a_terminal(*COMMAND, "export", "data")
+
+
+def test_long_work_shows_a_bar_on_a_terminal_only():
+    code = """if True:
+        import time, vizinho.cli.progress, rich.progress
+        with vizinho.cli.progress.Bar("Uploading") as bar:
+            bar.sending(1_000_000, 4_000_000)
+            time.sleep(1)
+    """
+    shown = on_a_terminal(sys.executable, "-c", code)
+    assert "Sending 4.0 MB" in shown
+    assert "25%" in shown
+    assert subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT) == b""
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(monkeypatch, tmp_path):
+    served = []
+    monkeypatch.setattr("vizinho.server.serve", served.append)
+    (tmp_path / "a.toml").write_text("port = 1\nworkers = 1\nthreads = 1")
+    (tmp_path / "b.toml").write_text("threads = 4")
+    monkeypatch.setenv("VIZINHO_CONFIG", str(tmp_path / "a.toml"))
+    monkeypatch.setenv("VIZINHO_PORT", "2")
+    monkeypatch.setenv("VIZINHO_WORKERS", "2")
+    main(["serve", "--port", "3"])
+    main(["serve", "--config", str(tmp_path / "b.toml")])
+    assert [(one.port, one.workers, one.threads) for one in served] == [(3, 2, 1), (2, 2, 4)]
+
+
+def test_copy_fills_an_empty_database_only(vizinho, houses, server, tmp_path):
+    urls = f"sqlite:///{server.data_dir}/vizinho.db", f"sqlite:///{tmp_path}/backup.db"
+    assert vizinho("copy", *urls) == "Copied houses\n"
+    with pytest.raises(SystemExit, match="has datasets"):
+        vizinho("copy", *urls)

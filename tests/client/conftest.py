@@ -1,0 +1,15 @@
+import pytest
+
+from tests.conftest import ROOT
+from vizinho import Client
+
+
+@pytest.fixture
+def client(server, api):
+    with Client(server.url) as client:
+        yield client
+
+
+@pytest.fixture
+def houses(client):
+    return client.upload("houses", ROOT / "examples" / "houses.csv", target="price")

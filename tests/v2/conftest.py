@@ -1,0 +1,15 @@
+import pytest
+import tritonclient.http
+
+from tests.conftest import ROOT
+
+
+@pytest.fixture
+def triton(server, api):
+    with tritonclient.http.InferenceServerClient(server.url.removeprefix("http://")) as client:
+        yield client
+
+
+@pytest.fixture
+def houses(api):
+    return api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")

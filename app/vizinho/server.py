@@ -10,6 +10,7 @@ from uvicorn.supervisors import Multiprocess
 
 from vizinho.api import create_app, logs
 from vizinho.api.reports import shared_folder
+from vizinho.api.shortcut import ShortcutProtocol
 from vizinho.settings import Settings
 from vizinho.storage import Store
 
@@ -28,6 +29,7 @@ def serve(settings: Settings) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        http=ShortcutProtocol,
         ws="none",
         # Longer than a load balancer's idle timeout, so that it never reuses a closing connection.
         timeout_keep_alive=75,

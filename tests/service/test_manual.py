@@ -40,9 +40,10 @@ def test_the_openapi_examples_run(api):
                 body = {"json": document["components"]["schemas"][model]["examples"][0]}
             else:
                 continue
+            version = api.get("/datasets/houses").json().get("version")
             query = {"target": "price"} if method == "put" else {}
             response = api.request(
-                method, path.format(name="houses", version=""), params=query, **body
+                method, path.format(name="houses", version=version), params=query, **body
             )
             assert response.is_success, (method, path, response.text)
             ran.add(operation["operationId"])

@@ -74,13 +74,19 @@ class Gate:
         app = self._app
         if scope["type"] == "http":
             try:
-                (self._check_key if self._api_key else self._check_source)(scope)
+                self.check(scope, dict(scope["headers"]))
             except VizinhoError as error:
                 app = response_for(error, scope["path"])
         await app(scope, receive, send)
 
-    def _check_key(self, scope: Scope) -> None:
-        scheme, _, key = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+    def check(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
+        if self._api_key:
+            self._check_key(scope, headers)
+        else:
+            self._check_source(headers)
+
+    def _check_key(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         key = key.strip() if scheme.lower() == b"bearer" else b""
         if compare_digest(key, self._api_key) or PUBLIC.fullmatch(scope["path"]):
             return
@@ -90,8 +96,7 @@ class Gate:
             raise ForbiddenError("The predict key may only predict. This needs the API key.")
         scope[PREDICT_ONLY] = True
 
-    def _check_source(self, scope: Scope) -> None:
-        headers = dict(scope["headers"])
+    def _check_source(self, headers: dict[bytes, bytes]) -> None:
         host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
         # A page can point its own name at 127.0.0.1, but cannot hide that name from `Host`.
         if not _names_loopback(host):

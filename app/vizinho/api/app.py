@@ -16,6 +16,7 @@ from vizinho.api.metrics import Metrics
 from vizinho.api.predictor import DirectRoute
 from vizinho.api.routes import console, datasets, health, learning, predictions, rows
 from vizinho.api.service import Service
+from vizinho.api.shortcut import Application
 from vizinho.api.traffic import Traffic
 from vizinho.errors import VizinhoError
 from vizinho.settings import Settings
@@ -25,12 +26,13 @@ DESCRIPTION = """Upload a labelled table, then ask for a class or a number from 
 To try the examples, first run `PUT /datasets/{name}` with `price` as its `target`."""
 
 
-def create_app(settings: Settings) -> ASGIApp:
+def create_app(settings: Settings) -> Application:
     """Open the store, and return the application with its layers, the outermost last."""
     service = Service(settings)
     routes = _routes(service)
     metrics = routes.state.metrics = Metrics(service)
-    app: ASGIApp = Gate(DirectRoute(routes, service), settings)
+    gate = Gate(DirectRoute(routes, service), settings)
+    app: ASGIApp = gate
     if settings.cors_origins:
         app = CORSMiddleware(
             app,
@@ -39,7 +41,8 @@ def create_app(settings: Settings) -> ASGIApp:
             allow_headers=["*"],
             expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition"],
         )
-    return Traffic(app, [metrics.count, log_requests] if settings.access_log else [metrics.count])
+    listeners = [metrics.count, log_requests] if settings.access_log else [metrics.count]
+    return Application(Traffic(app, listeners), gate, service)
 
 
 def _routes(service: Service) -> FastAPI:

@@ -1,6 +1,8 @@
 """`/predict`, by the shortest way that does not hold up the event loop."""
 
+import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
@@ -8,12 +10,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vizinho.api.access import check_options
 from vizinho.api.bodies import limited, parse_json
+from vizinho.api.matrices import split_matrix
 from vizinho.api.problems import response_for
 from vizinho.api.service import Service
 from vizinho.api.traffic import PREDICTED, ROUTE
-from vizinho.catalog import Question, Snapshot
+from vizinho.catalog import Question
 from vizinho.catalog.question import Answer
 from vizinho.catalog.responses import read_instances, respond
+from vizinho.errors import InvalidInputError
 from vizinho.models.predictions import PredictRequest
 
 # The event loop parses, encodes and answers requests up to these sizes itself.
@@ -23,6 +27,9 @@ SMALL_NEIGHBOURS = 2048
 INSTANT_SECONDS = 150e-6
 # A longer search than this would keep the others in its batch waiting.
 BATCHED_SECONDS = 0.25
+
+# Where a request that could not be answered instantly is left, so that it is parsed once.
+PARSED = "vizinho.parsed"
 
 Result = TypeVar("Result")
 Render = Callable[[Question, Iterable[Answer], list[str]], Result]
@@ -56,10 +63,8 @@ async def predict_json(service: Service, scope: Scope, receive: Receive) -> byte
     """Read a `PredictRequest` and return its `PredictResponse`."""
     body = await read_body(service, scope, receive)
     if len(body) > SMALL_BODY_BYTES:
-        return await service.predicting.queue(
-            lambda: predict_in_thread(service, scope, _parse(scope, body), respond)
-        )
-    return await predict(service, scope, _parse(scope, body), respond)
+        return await service.predicting.queue(_predict_large, service, scope, body)
+    return await predict(service, scope, scope.get(PARSED) or _parse(scope, body), respond)
 
 
 async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
@@ -78,35 +83,69 @@ async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
         return b"".join([body, *[piece async for piece in rest.stream()]])
 
 
+def predict_instantly(service: Service, scope: Scope, body: bytes) -> bytes | None:
+    """Answer a small body here and now, unless that would mean waiting for anything."""
+    request = scope[PARSED] = _parse(scope, body)
+    if snapshot := service.known(request.dataset):
+        question = Question(snapshot, request)
+        if _search_seconds(question, request) <= INSTANT_SECONDS:
+            return _answer(service, scope, question, request, respond)
+    return None
+
+
 async def predict(
     service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
 ) -> Result:
     """Answer a request with a small body: on the spot, in a shared batch, or in a thread."""
-    snapshot = await service.current(request.dataset)
-    question = Question(snapshot, request)
-    count, reach = len(request.instances), question.voting.reach
-    seconds = snapshot.shards.seconds(count, reach)
-    if not question.is_plain or count * reach > SMALL_NEIGHBOURS or seconds > BATCHED_SECONDS:
+    question = Question(await service.current(request.dataset), request)
+    seconds = _search_seconds(question, request)
+    if seconds <= INSTANT_SECONDS:
+        return _answer(service, scope, question, request, render)
+    if seconds > BATCHED_SECONDS:
         return await service.predicting.queue(predict_in_thread, service, scope, request, render)
     vectors, notes = read_instances(question, request.instances, service.settings)
-    if seconds <= INSTANT_SECONDS:
-        found = snapshot.nearest(vectors, reach, None, request.neighbors)
-    else:
-        found = await service.batcher.search(snapshot, vectors, reach, request.neighbors)
-    scope[PREDICTED] = count
+    reach, ids = question.voting.reach, request.neighbors
+    found = await service.batcher.search(question.snapshot, vectors, reach, ids)
+    scope[PREDICTED] = len(vectors)
     return render(question, [question.answer(found)], notes)
 
 
 def predict_in_thread(
     service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
 ) -> Result:
-    def answer(snapshot: Snapshot) -> Result:
-        question = Question(snapshot, request)
-        vectors, notes = read_instances(question, request.instances, service.settings)
-        return render(question, question.answers(vectors), notes)
+    return service.catalog.using(
+        request.dataset,
+        lambda snapshot: _answer(service, scope, Question(snapshot, request), request, render),
+    )
 
-    result = service.catalog.using(request.dataset, answer)
-    scope[PREDICTED] = len(request.instances)
+
+def _predict_large(service: Service, scope: Scope, body: bytes) -> bytes:
+    if split := split_matrix(body):
+        # Whatever is wrong with a matrix is worded by the ordinary reading, below.
+        with suppress(InvalidInputError):
+            request = _parse(scope, split[0]).model_copy(update={"instances": split[1]})
+            return predict_in_thread(service, scope, request, respond)
+    return predict_in_thread(service, scope, _parse(scope, body), respond)
+
+
+def _search_seconds(question: Question, request: PredictRequest) -> float:
+    """Estimate the search, or return infinity if there is more work than the event loop may do."""
+    count, reach = len(request.instances), question.voting.reach
+    if question.is_plain and count * reach <= SMALL_NEIGHBOURS:
+        return question.snapshot.shards.seconds(count, reach)
+    return math.inf
+
+
+def _answer(
+    service: Service,
+    scope: Scope,
+    question: Question,
+    request: PredictRequest,
+    render: Render[Result],
+) -> Result:
+    vectors, notes = read_instances(question, request.instances, service.settings)
+    result = render(question, question.answers(vectors), notes)
+    scope[PREDICTED] = len(vectors)
     return result
 
 

@@ -48,15 +48,23 @@ class Service:
         self.chores: list[Callable[[], Coroutine[None, None, None]]] = [self._keep_in_step]
         """What runs in the background for as long as the service does."""
         self._versions = Versions(self.catalog.store)
+        self._syncing = Lane("loads", threads=1, limit=1)
 
     async def current(self, name: str) -> Snapshot:
         """As `Catalog.current`, but on the event loop while the loaded snapshot is the latest."""
-        store = self.catalog.store
-        version = store.peek_version(name) if store.is_embedded else await self._versions.read(name)
-        snapshot = self.catalog.loaded.get(name)
-        if snapshot and snapshot.manifest.version == version:
-            return snapshot
-        return await self.reading.queue(self.catalog.current, name)
+        return (
+            self.known(name)
+            or self._loaded(name, await self._versions.read(name))
+            or await self.reading.queue(self.catalog.current, name)
+        )
+
+    def known(self, name: str) -> Snapshot | None:
+        """Return the loaded snapshot if it is surely the latest, without asking the database."""
+        return self._loaded(name, self.catalog.store.known_version(name))
+
+    async def sync(self) -> None:
+        """Take in what other processes wrote and deleted."""
+        await self._syncing.run(self.catalog.sync)
 
     async def check_ready(self) -> None:
         await self._versions.read("")
@@ -69,17 +77,20 @@ class Service:
         yield
         for task in tasks:
             task.cancel()
-        for queue in self.queues:
-            queue.close()
-        self._versions.close()
+        for threads in (*self.queues, self._syncing, self._versions):
+            threads.close()
         self.scratch.close()
         self.catalog.store.close()
+
+    def _loaded(self, name: str, version: int | None) -> Snapshot | None:
+        snapshot = self.catalog.loaded.get(name)
+        return snapshot if snapshot and snapshot.manifest.version == version else None
 
     async def _keep_in_step(self) -> None:
         while True:
             try:
                 with suppress(VizinhoError):
-                    await asyncio.to_thread(self.catalog.sync)
+                    await self.sync()
                     self.is_loaded = True
             except Exception:
                 log.exception("Loading the datasets failed")

@@ -6,7 +6,7 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -38,7 +38,7 @@ class Traffic:
     def __init__(self, app: ASGIApp, listeners: list[Callable[[list[Served]], None]]) -> None:
         self._app = app
         self._listeners = listeners
-        self._served: list[Served] = []
+        self._noted: list[tuple[Any, ...]] = []
         self._prefix = secrets.token_hex(6).encode()
         self._numbers = itertools.count()
 
@@ -47,9 +47,7 @@ class Traffic:
             await self._app(scope, receive, send)
             return self._flush()
         started, status = time.perf_counter(), 500
-        request_id = dict(scope["headers"]).get(b"x-request-id")
-        if not (request_id and CALLERS_ID.fullmatch(request_id)):
-            request_id = b"%s-%x" % (self._prefix, next(self._numbers))
+        request_id = self.identify(dict(scope["headers"]))
 
         def send_with_id(message: Message) -> Awaitable[None]:
             nonlocal status
@@ -61,24 +59,36 @@ class Traffic:
         try:
             return await self._app(scope, receive, send_with_id)
         finally:
-            if not self._served:
-                asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush)
-            route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
-            seconds, rows = time.perf_counter() - started, scope.get(PREDICTED, 0)
-            self._served.append(
-                Served(
-                    time.time(),
-                    request_id.decode(),
-                    scope["method"],
-                    scope["path"],
-                    route,
-                    status,
-                    seconds,
-                    rows,
-                )
+            self.note(scope, request_id, status, started)
+
+    def identify(self, headers: dict[bytes, bytes]) -> bytes:
+        """Return the caller's id for a request if it is a plain one, or else a new one."""
+        given = headers.get(b"x-request-id")
+        if given and CALLERS_ID.fullmatch(given):
+            return given
+        return b"%s-%x" % (self._prefix, next(self._numbers))
+
+    def note(self, scope: Scope, request_id: bytes, status: int, started: float) -> None:
+        if not self._noted:
+            asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush)
+        route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
+        rows, ended = scope.get(PREDICTED, 0), time.perf_counter()
+        self._noted.append(
+            (
+                ended,
+                request_id,
+                scope["method"],
+                scope["path"],
+                route,
+                status,
+                ended - started,
+                rows,
             )
+        )
 
     def _flush(self) -> None:
-        served, self._served = self._served, []
+        noted, self._noted = self._noted, []
+        epoch = time.time() - time.perf_counter()
+        served = [Served(epoch + ended, name.decode(), *rest) for ended, name, *rest in noted]
         for listener in self._listeners:
             listener(served)

@@ -5,7 +5,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Connection, create_engine, func, select
@@ -27,8 +26,6 @@ log = logging.getLogger(__name__)
 class PostgreSQL:
     """A database server that replicas share."""
 
-    is_embedded = False
-
     def __init__(self, url: URL) -> None:
         if "@" in (url.host or ""):
             # The rest of the password would be logged as the name of a host.
@@ -37,7 +34,7 @@ class PostgreSQL:
         self.engine = create_engine(
             url, creator=lambda: self._watchdog.connect(), pool_pre_ping=True, max_overflow=-1
         )
-        self._watchdog = Watchdog(self.engine.dialect.create_connect_args(url)[1])
+        self._watchdog: Watchdog = Watchdog(self.engine.dialect.create_connect_args(url)[1])
         self._idle: list[Watched] = []
         self._next_log = 0.0
 
@@ -55,8 +52,8 @@ class PostgreSQL:
             link.execute(select(*WRITER_KEEPALIVES, lock))
             yield link
 
-    def look_up(self, query: str, parameters: dict[str, Any]) -> Any:
-        """Return one value in one round trip, where `reading` takes a ping and a transaction."""
+    def look_up(self, query: str, parameters: dict[str, str]) -> int | None:
+        """Return one number in one round trip, where `reading` takes a ping and a transaction."""
         # An idle connection may date from before a restart; then a new one gets its turn.
         with suppress(IndexError, psycopg.OperationalError):
             return self._look_up(self._idle.pop(), query, parameters)
@@ -77,11 +74,11 @@ class PostgreSQL:
             log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
         return UnavailableError("The database is unavailable. Try again shortly.")
 
-    def _look_up(self, connection: Watched, query: str, parameters: dict[str, Any]) -> Any:
+    def _look_up(self, connection: Watched, query: str, parameters: dict[str, str]) -> int | None:
         try:
             row = connection.execute(query, parameters).fetchone()
         except psycopg.Error:
             connection.close()
             raise
         self._idle.append(connection)
-        return row and row[0]
+        return row[0] if row else None

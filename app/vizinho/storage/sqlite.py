@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -19,6 +19,7 @@ from vizinho.errors import (
     UnavailableError,
     VizinhoError,
 )
+from vizinho.storage.commits import CommitCount
 from vizinho.storage.transactions import FLUSH
 
 PAGE_BYTES = 16384
@@ -39,8 +40,6 @@ class Pages(NamedTuple):
 class SQLite:
     """A database file that several processes on one machine share."""
 
-    is_embedded = True
-
     def __init__(self, url: URL) -> None:
         if url.database in (None, "", ":memory:"):
             raise InvalidInputError("A SQLite URL needs a file, as in sqlite:///vizinho.db.")
@@ -49,6 +48,7 @@ class SQLite:
         self._reserve = Path(f"{self._path}.reserve")
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._draw_on_reserve(OPENING_BYTES)
+        self._commits = CommitCount(Path(f"{self._path}.commits"))
         self.engine = create_engine(url, creator=self._connect, max_overflow=-1)
         # The driver begins no transaction for a SELECT, and a reader needs one to hold its view.
         event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
@@ -60,6 +60,16 @@ class SQLite:
                 f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;"
                 "PRAGMA journal_mode = WAL;"
             )
+
+    def watch_commits(self) -> Callable[[], int | None]:
+        """Return `CommitCount.settled`, having mended the count if a writer died mid-commit."""
+        if self._commits.settled() is None:
+            with self._lock():
+                self._commits.end()
+        return self._commits.settled
+
+    def close(self) -> None:
+        self._commits.close()
 
     def reading(self) -> Connection:
         return self.engine.connect()
@@ -74,11 +84,13 @@ class SQLite:
                 used = _pages(driver).used
                 connection.info[FLUSH] = self._flush_log
                 event.listen(connection, "commit", lambda _: self._check_room(driver, used))
+                event.listen(connection, "commit", lambda _: self._commits.begin())
                 try:
                     yield connection
                 finally:
                     # SQLAlchemy does not roll back after a commit that failed.
                     driver.rollback()
+                    self._commits.end()
                     with suppress(sqlite3.Error, OSError):
                         self._tidy(driver)
 

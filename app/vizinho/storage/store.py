@@ -1,6 +1,5 @@
 """A database of datasets."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -30,33 +29,29 @@ class Store:
         self._create = create
         self._is_checked = False
         self._version_query = str(VERSION.compile(self._database.engine))
-        self.is_embedded = self._database.is_embedded
-        if self.is_embedded:
+        self._known: dict[str, tuple[int | None, int]] = {}
+        if isinstance(self._database, SQLite):
             with self._using():
-                self._peek = self._database.engine.raw_connection()
-                self._peek_cursor = self._peek.cursor()
+                self._commits = self._database.watch_commits()
         else:
+            self._commits = lambda: None
             # A server that is away now is checked when it first answers.
             with suppress(UnavailableError), self._using():
                 pass
 
     def version(self, name: str) -> int | None:
-        version: int | None
-        with self._using():
-            if isinstance(self._database, SQLite):
-                with self._database.reading() as connection:
-                    version = connection.scalar(VERSION, {"name": name})
-            else:
-                version = self._database.look_up(self._version_query, {"name": name})
+        commits, version = self._commits(), self.known_version(name)
+        if version is None:
+            with self._using():
+                version = self._read_version(name)
+            if version is not None:
+                self._known[name] = commits, version
         return version
 
-    def peek_version(self, name: str) -> int | None:
-        """Return `version` in microseconds. For an embedded store, and from one thread only."""
-        try:
-            found = self._peek_cursor.execute(self._version_query, (name,)).fetchall()
-        except sqlite3.Error as error:
-            raise self._database.explain(error) from error
-        return found[0][0] if found else None
+    def known_version(self, name: str) -> int | None:
+        """Return the version at once if nothing can have changed it since it was read."""
+        commits, version = self._known.get(name, (None, None))
+        return version if commits is not None and commits == self._commits() else None
 
     def versions(self) -> dict[str, int]:
         """Return the version of every dataset."""
@@ -90,11 +85,15 @@ class Store:
             connection.commit()
 
     def close(self) -> None:
-        if isinstance(self._database, SQLite):
-            self._peek.close()
-        else:
-            self._database.close()
+        self._database.close()
         self._database.engine.dispose()
+
+    def _read_version(self, name: str) -> int | None:
+        if not isinstance(self._database, SQLite):
+            return self._database.look_up(self._version_query, {"name": name})
+        with self._database.reading() as connection:
+            version: int | None = connection.scalar(VERSION, {"name": name})
+        return version
 
     def _check_format(self) -> None:
         with self._database.reading() as connection:

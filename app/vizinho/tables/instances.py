@@ -16,7 +16,7 @@ from vizinho.formats import unknown_column
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column
 from vizinho.tables.fitting import MICROSECONDS_A_DAY
-from vizinho.tables.layout import UNSEEN, Layout
+from vizinho.tables.layout import Layout
 from vizinho.tables.missing import Missing
 from vizinho.tables.schema import Schema
 from vizinho.tables.wording import listed, quoted
@@ -58,8 +58,13 @@ class InstanceEncoder:
             dict: list(zip([self._names[at] for at in words], known, strict=True)),
         }
 
-    def encode(self, instances: list[Any], max_number: float) -> tuple[Floats, list[str]]:
+    def encode(self, instances: Any, max_number: float) -> tuple[Floats, list[str]]:
         """Return the vectors, and notes on unseen categories."""
+        if type(instances) is np.ndarray:
+            fits = self._flat and instances.shape[1] == self._size
+            if not (fits and max(instances.max(), -instances.min()) <= max_number):
+                raise InvalidInputError("The instances are not a matrix of this dataset's numbers.")
+            return self._layout.assemble(self._imputed(instances.copy())), []
         if self._may_be_plain:
             try:
                 vectors = self._plainly(instances, max_number)
@@ -105,10 +110,13 @@ class InstanceEncoder:
             if plain and np.count_nonzero(suspects := (raw == 0) | (raw == 1)):
                 doubtful = compress(rows, suspects.any(axis=1).tolist())
                 plain = _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(doubtful)))
-        if plain and self._missing.numbers:
+        return self._imputed(raw) if plain else None
+
+    def _imputed(self, raw: Floats) -> Floats:
+        if self._missing.numbers:
             raw = self._missing.blanked(raw)
             self._layout.impute(raw)
-        return raw if plain else None
+        return raw
 
     def _carefully(self, instances: list[Any], max_number: float) -> tuple[Floats, list[str]]:
         readers = [CellReader(column, self._missing, max_number) for column in self._features]
@@ -156,25 +164,15 @@ class InstanceEncoder:
             if column.kind == "text":
                 texts.append(values)
             elif column.kind == "category":
-                notes += self._unseen(column, values, len(places))
-                places.append(list(map(self._layout.categories[len(places)].place, values)))
+                known = self._layout.categories[len(places)]
+                notes += known.notes(column.name, values)
+                places.append(list(map(known.place, values)))
             else:
                 block = np.array(_numbers(column, values), np.float64)
                 raw[:, start : start + column.size] = block.reshape(count, column.size)
                 start += column.size
         self._layout.impute(raw)
         return self._layout.assemble(raw, places, texts), notes
-
-    def _unseen(self, column: Column, values: list[str | None], at: int) -> list[str]:
-        places, name = self._layout.categories[at], quoted(column.name)
-        new = [value for value in dict.fromkeys(values) if value and value not in places.known]
-        notes = []
-        if unseen := [value for value in new if places.place(value) == UNSEEN]:
-            notes.append(f"No stored row has {name} {listed(unseen)}: equally far from all values")
-        if alike := [value for value in new if places.alike(value)]:
-            known = [places.alike(value) for value in alike]
-            notes.append(f"In {name}, {listed(alike)} counted as {listed(known)}")
-        return notes
 
 
 def _read(reader: CellReader, cell: object) -> Any:

@@ -15,6 +15,8 @@ ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # With this off Ray takes 127.0.0.1 as its address, and does not look for a route outwards.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
 }
@@ -66,7 +68,7 @@ def _run_nodes() -> None:
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
-    node = {"node_ip_address": "127.0.0.1", "num_cpus": 1}
+    node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "include_log_monitor": False}
     # Ray's API server asks the clouds' metadata addresses who it is, even with the dashboard and
     # usage reporting off. Actors do not need it, and no option leaves it out.
     with patch.object(Node, "start_api_server"):

@@ -1,6 +1,6 @@
 """Memory per process and latency against the number of shards, on local Ray and PostgreSQL.
 
-python -m bench.shards [--rows 4000000] [--shards 1 2 4] [--only memory|latency]
+python -m bench.shards [--rows 2000000] [--shards 1 2 4] [--only memory|latency]
 """
 
 import argparse
@@ -67,7 +67,7 @@ class Rig:
         """Print resident MiB. One shard means no Ray: the front holds the rows itself."""
         print("| rows | shards | each shard | its peak | front | peak in upload | in export |")
         print("|---:" * 7 + "|")
-        for size, counts in ((rows // 40, [2]), (rows // 4, [2]), (rows, shard_counts)):
+        for size, counts in ((rows // 20, [2]), (rows // 4, [2]), (rows, shard_counts)):
             table = Table(size, WIDTH, self._folder)
             file = table.as_csv()
             for shards in counts:
@@ -123,7 +123,7 @@ def _take_peak(pid: int) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=4_000_000)
+    parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--shards", type=int, nargs="+", default=[1, 2, 4])
     parser.add_argument("--only", choices=["memory", "latency"])
     options = parser.parse_args()

@@ -133,12 +133,23 @@ def test_edits(twins):
     twins.ask_everything()
 
 
-def test_evaluating_and_tuning(front, twins):
+def test_evaluating_and_calibrating(twins):
     twins.do("POST", "/evaluate", json={"k_max": 3})
     assert twins.ask(coverage=0.9, novelty=True)["intervals"]
-    # Tuning stops by the clock, so two runs may differ. One is checked against its own unsharding.
-    tuned = ok(front.post("/datasets/sharded/tune", json={"seconds": 2}))
-    assert tuned["after"]["rmse"] <= tuned["before"]["rmse"]
+
+
+def test_a_replacement_gets_new_actors_and_tunes_alike(nodes, fronts, twins):
+    old = nodes.shards()
+    rows = [row | {"size": "big" if row["size"] > 8 else "small"} for row in table(range(300))]
+    options = {"target": "size", "ignore": ["name", "trust"], "class_weight": "balanced"}
+    with Api(fronts[0].url) as maker:
+        maker.upload(rows, "whole", **options)
+        maker.upload(rows, "sharded", shards=2, **options)
+    assert twins.ask(k=300)["probabilities"][0] == pytest.approx({"big": 0.5, "small": 0.5})
+    # With time to spare, so that the clock does not cut one run shorter than the other.
+    twins.do("POST", "/tune", json={"seconds": 120})
+    assert twins.ask()["predictions"]
+    eventually(lambda: not set(old) & set(nodes.shards()))
 
 
 def test_a_lost_shard_is_never_left_out_of_an_answer(nodes, front):
@@ -159,10 +170,10 @@ def test_the_shards_outlive_the_replica_that_made_them(fronts, front):
     assert PASSWORD not in fronts[1].log.read_text()
 
 
-def test_unsharding_keeps_the_tuned_answers_and_ends_the_actors(nodes, front):
-    expected = answer(front)
-    ok(front.patch("/datasets/sharded", json={"shards": 1}))
-    assert answer(front)["neighbors"] == expected["neighbors"]
+def test_a_shard_may_be_empty_and_goes_with_its_dataset(nodes, front, twins):
+    twins.do("DELETE", "/rows", params={"id": list(range(140, 300))})
+    assert twins.ask(k=140)["predictions"]
+    assert front.delete("/datasets/sharded").is_success
     eventually(lambda: not nodes.shards())
 
 

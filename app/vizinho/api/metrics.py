@@ -68,8 +68,7 @@ class Metrics:
         with suppress(VizinhoError, TimeoutError):
             await asyncio.wait_for(self._service.check_ready(), PATIENCE_SECONDS)
             with suppress(TimeoutError):
-                syncing = asyncio.to_thread(self._service.catalog.sync)
-                await asyncio.wait_for(syncing, PATIENCE_SECONDS)
+                await asyncio.wait_for(self._service.sync(), PATIENCE_SECONDS)
             return True
         return False
 

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -13,32 +13,35 @@ import ray
 from pydantic import SecretStr
 from ray.exceptions import ActorDiedError, RayError, RayTaskError
 
-from vizinho.catalog.keeper import Keeper, LoadingError, Post, layout_of
+from vizinho.catalog.keeper import Keeper, LoadingError, Post, is_superseded, layout_of
 from vizinho.catalog.version import Manifest
-from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.errors import StaleError, UnavailableError, VizinhoError
 from vizinho.settings import Settings
+from vizinho.storage import Store
 
 # How long requests wait for a shard that is lost or loading, counted from the first that did.
 WAIT_SECONDS = 10
 # New actors have to import the libraries, and on a new node to compile the kernels.
-START_SECONDS = 60
+START_SECONDS = 180
+CONNECT_SECONDS = 20
 # A search may take any time, but its actor must answer a roll call within this.
 ROLL_CALL_SECONDS = 3
 RETRY_SECONDS = 0.1
+ACTOR_OPTIONS: dict[str, Any] = {
+    "num_cpus": 0,
+    # About what the libraries take. Ray spreads only the actors that ask for something.
+    "memory": 256 * 2**20,
+    "scheduling_strategy": "SPREAD",
+    "max_restarts": -1,
+    "max_concurrency": 16,
+    "concurrency_groups": {"roll_call": 1},
+}
 
 log = logging.getLogger(__name__)
 _connecting = threading.Lock()
 
 
-@ray.remote(
-    num_cpus=0,
-    # About what the libraries take. Ray spreads only the actors that ask for something.
-    memory=256 * 2**20,
-    max_restarts=-1,
-    max_concurrency=16,
-    concurrency_groups={"roll_call": 1},
-    scheduling_strategy="SPREAD",
-)
+@ray.remote(**ACTOR_OPTIONS)
 class ShardActor:
     """Gives a keeper a process of its own."""
 
@@ -75,7 +78,8 @@ class Crew:
             with suppress(LoadingError):
                 self._roll_call()
                 return
-            if time.monotonic() - began > (START_SECONDS if ray.is_initialized() else WAIT_SECONDS):
+            limit = START_SECONDS if ray.is_initialized() else CONNECT_SECONDS
+            if time.monotonic() - began > limit:
                 raise UnavailableError(
                     "Ray did not start the shards, so nothing was changed. Check the cluster at "
                     "`ray_address`, and that its nodes have this release of vizinho."
@@ -124,10 +128,18 @@ class Crew:
                 raise error.cause if isinstance(error.cause, VizinhoError) else error from None
             except RayError as error:
                 if isinstance(error, ActorDiedError):
-                    log.warning("Shard %d of '%s' died: %s", number, self._manifest.name, error)
-                    self._actors[number] = None
+                    self._vacate(number, error)
                 raise LoadingError("A shard is out of reach.") from None
         return results
+
+    def _vacate(self, number: int, cause: ActorDiedError) -> None:
+        """Ray will not restart this actor: either its maker is gone, or it is no longer wanted."""
+        name, url = self._manifest.name, self._settings.store_url
+        with closing(Store(url)) as store, store.read(name) as reader:
+            if is_superseded(self._manifest, reader):
+                raise StaleError(f"Dataset '{name}' kept changing meanwhile. Try again.")
+        log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
+        self._actors[number] = None
 
     def _hired(self) -> list[Any]:
         actors = list(self._actors)

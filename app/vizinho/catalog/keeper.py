@@ -16,7 +16,7 @@ from vizinho.catalog.rows import StoredRows, open_rows
 from vizinho.catalog.shard import Engine, Shard
 from vizinho.catalog.version import Manifest, Version, read_manifest
 from vizinho.errors import StaleError, UnavailableError, VizinhoError
-from vizinho.storage import Store
+from vizinho.storage import Reader, Store
 
 # How often writes are loaded ahead of the requests that will need them.
 FOLLOW_SECONDS = 1
@@ -48,8 +48,15 @@ def layout_of(manifest: Manifest) -> tuple[int, int]:
     return manifest.uploaded_at, manifest.shards
 
 
+def is_superseded(manifest: Manifest, reader: Reader) -> bool:
+    """Return whether the dataset has since been deleted, replaced or resharded."""
+    return reader.version >= manifest.version and (
+        not reader.exists or layout_of(read_manifest(reader)) != layout_of(manifest)
+    )
+
+
 class Keeper:
-    """Follows the store, and calls `retire` when its dataset is deleted, replaced or resharded."""
+    """Follows the store, and calls `retire` when its shard is superseded."""
 
     def __init__(self, post: Post, retire: Callable[[], None]) -> None:
         self._post = post
@@ -108,12 +115,12 @@ class Keeper:
         if store.version(first.name) in self._held:
             return True
         with store.read(first.name) as reader:
-            # The write that made this shard has yet to be committed.
-            if reader.version < first.version:
-                return True
-            if not reader.exists or layout_of(latest := read_manifest(reader)) != layout_of(first):
+            if is_superseded(first, reader):
                 return False
-            self._build(latest, StoredRows(reader, latest))
+            # Until then the write that made this shard has yet to be committed.
+            if reader.version >= first.version:
+                latest = read_manifest(reader)
+                self._build(latest, StoredRows(reader, latest))
         return True
 
     def _load(self, manifest: Manifest) -> Shard:

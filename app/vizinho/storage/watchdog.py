@@ -1,7 +1,7 @@
 """PostgreSQL connections that give up on a frozen server, yet wait for a busy one."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import psycopg
@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 class Watchdog:
     """Makes the connections to one server. TCP cannot tell that it froze: its kernel answers."""
 
-    def __init__(self, parameters: dict[str, Any]) -> None:
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
         self._parameters = parameters
         self._resting_until = 0.0
 

@@ -1,7 +1,7 @@
 """Predictions for a whole file, a batch at a time."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import polars as pl
@@ -34,8 +34,9 @@ def score(
             out.write_bytes(respond(question, answers, source.notes))
             return "application/json", question.answered
         frames = (_with_columns(question, cells, answer) for cells, answer in answered)
+        first = next(frames)  # Its cells show which decimal mark the dialect has.
         with out.open("wb") as sink:
-            sink.writelines(write_table(frames, source.dialect))
+            sink.writelines(write_table(chain([first], frames), source.dialect))
         return source.dialect.media_type, question.answered
 
 
@@ -44,10 +45,12 @@ def _answered(
 ) -> Iterator[tuple[pl.DataFrame, Answer]]:
     """Yield answers, each with the cells to send back beside it."""
     table, encoder = question.snapshot.table, question.snapshot.encoder
-    echoed = source.columns if options.answer == "rows" else []
+    echoed = options.answer == "rows"
+    categories = []
     for cells, features in read_features(source, table, options, max_number=limits.max_number):
         if options.answer == "json":
             check_size(question, question.answered + len(features), limits)
+            categories.append(pl.DataFrame([features[name] for name in encoder.categories]))
         done = 0
         for piece in features.iter_slices(max(1, ENCODED_CELLS // encoder.width)):
 
@@ -58,10 +61,11 @@ def _answered(
 
             for answer in question.answers(question.place(encoder.encode(piece), refuse)):
                 size = len(answer.outcome.predictions)
-                yield cells.slice(done, size)[echoed] if echoed else pl.DataFrame(), answer
+                yield cells.slice(done, size)[:, :-1] if echoed else pl.DataFrame(), answer
                 done += size
     if not question.answered:
         raise InvalidInputError("The file has no rows to predict for.")
+    source.notes += encoder.category_notes(categories)
 
 
 def _with_columns(question: Question, cells: pl.DataFrame, answer: Answer) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -22,10 +23,15 @@ from vizinho.formats.text import undecodable
 
 LARGEST_BLOCK = 8 << 20
 SMALLEST_BLOCK = 32 << 10
+# Each column of each block has a fixed cost, so a wide table gets up to this many blocks at once.
+_MOST_BLOCKS, _COLUMNS_A_BLOCK = 4, 128
 # Under this size, Python is done before Polars has started its threads.
 POLARS_FROM = 4 << 10
 # Splitting a line in Python takes up to this many times its size.
 _LINE_OVERHEAD = 32
+
+Types = dict[int, pl.DataType]
+"""The positions to parse as numbers. One is taken out once a cell there does not fit."""
 
 
 def read_lines(file: BinaryIO, budget: Budget, number: int) -> Iterator[str]:
@@ -56,27 +62,28 @@ class Body:
     layout: Layout
     budget: Budget
 
-    def frames(self) -> Iterator[pl.DataFrame]:
+    def frames(self, types: Types) -> Iterator[pl.DataFrame]:
         """Make a pass over the rows, holding the last ones back until the footer is known."""
         held: list[pl.DataFrame] = []
         strays: list[Row] = []
-        for frame, misfits in self._blocks():
+        for frame, misfits in self._blocks(types):
             strays += misfits
             if strays and len(strays) + (frame[LINE] > strays[0].line).sum() > TAIL_ROWS:
                 raise ragged(strays[0], self._fewest_cells)
             if 2 * sum(map(_cells, held)) >= BATCH_CELLS:
-                earlier = pl.concat(held)
+                earlier = _joined(held)
                 if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
                     yield earlier[:ready]
-                    held = [earlier[ready:]]
+                    held = [earlier[ready:]] * (ready < earlier.height)
             held.append(frame)
-        if held and (last := self._without_footer(pl.concat(held), strays)).height:
+        if held and (last := self._without_footer(_joined(held), strays)).height:
             yield without_sums(last, self.layout, "line")
 
     def _without_footer(self, frame: pl.DataFrame, strays: list[Row]) -> pl.DataFrame:
+        last = frame.tail(TAIL_ROWS)
         fitting = [
             Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
-            for *cells, line in frame.tail(TAIL_ROWS).rows()
+            for cells, line in zip(last[:, :-1].cast(pl.String).rows(), last[LINE], strict=True)
         ]
         tail = sorted(fitting + strays)
         footer = tail[len(tail) - count_footer(tail, self.layout.width) :]
@@ -87,20 +94,22 @@ class Body:
         self.layout.note(footer_note(footer[0], "line"))
         return frame.filter(frame[LINE] < footer[0].line)
 
-    def _blocks(self) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
+    def _blocks(self, types: Types) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
         """Yield each block's rows, and apart from them those of the wrong width."""
         line = self.layout.first_line
-        size = LARGEST_BLOCK
+        size = largest = LARGEST_BLOCK * min(
+            1 + self.layout.width // _COLUMNS_A_BLOCK, _MOST_BLOCKS
+        )
         with self.path.open("rb") as file:
             start = file.seek(self.offset)
             while block := self._read_block(file, size):
                 count = _count(block, "\n")
                 if block.isspace():
                     line += count
-                elif (frame := self._parse_regular(block, line, count)) is not None:
+                elif (frame := self._parse_regular(block, line, count, types)) is not None:
                     yield frame, []
                     line += count
-                    size = min(2 * size, LARGEST_BLOCK)
+                    size = min(2 * size, largest)
                 elif size > SMALLEST_BLOCK and len(block) > SMALLEST_BLOCK:
                     # Close in on the odd lines, so that Polars still reads the rest.
                     size = max(min(size, len(block)) // 8, SMALLEST_BLOCK)
@@ -111,7 +120,7 @@ class Body:
                         read_lines(file, self.budget, line + count),
                     )
                     rows = list(split_rows(lines, count, self.delimiter, line))
-                    yield self._sort_out(filter(Row.has_text, rows))
+                    yield self.sort_out(filter(Row.has_text, rows))
                     line = rows[-1].line + rows[-1].span
                 start = file.tell()
 
@@ -129,7 +138,9 @@ class Body:
         # At the very end of its input, Polars would let one delimiter too many pass.
         return b"".join(parts if parts[-1][-1:] in (b"", b"\n") else [*parts, b"\n"])
 
-    def _parse_regular(self, block: bytes, line: int, count: int) -> pl.DataFrame | None:
+    def _parse_regular(
+        self, block: bytes, line: int, count: int, types: Types
+    ) -> pl.DataFrame | None:
         """Parse `count` lines with Polars, unless that might not give what Python would."""
         if len(block) < POLARS_FROM or self.delimiter == GAPS:
             return None
@@ -140,11 +151,7 @@ class Body:
             return None
         if self.delimiter == SPACES:
             block = b"\n".join(b" ".join(text.split()) for text in block.split(b"\n"))
-        try:
-            frame = pl.read_csv(
-                block, has_header=False, separator=self.delimiter, schema=self._schema
-            )
-        except pl.exceptions.PolarsError:
+        if (frame := self._parse(block, types)) is None:
             return None
 
         starts = np.arange(count)
@@ -153,13 +160,16 @@ class Body:
             starts = starts[np.concatenate([[True], ends_a_row])]
         if frame.height != len(starts):
             return None
-        if (np.diff(quotes)[::2] == 1).any():
-            frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
+        if (quotes[1::2] - quotes[::2] == 1).any():
+            text = pl.col(pl.String)
+            frame = frame.with_columns(pl.when(text != "").then(text))
         frame = frame.hstack([pl.Series(LINE, line + starts)])
-        if frame[:, 0].str.strip_chars().fill_null("").eq("").any():
-            frame = frame.filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != ""))
+        if _holds(frame[:, 0], "") or frame[:, 0].has_nulls():
+            numbers = pl.selectors.numeric() - pl.selectors.by_name(LINE)
+            filled = numbers.is_not_null(), pl.col(pl.String).str.strip_chars() != ""
+            frame = frame.filter(pl.any_horizontal(filled))
 
-        if self._probe and frame[:, self._probe[0]].str.strip_chars().eq(self._probe[1]).any():
+        if self._probe and _holds(frame[:, self._probe[0]], self._probe[1]):
             return None
         # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
         if frame[:, self.layout.width - 1].has_nulls():
@@ -168,7 +178,20 @@ class Body:
                 return None
         return frame
 
-    def _sort_out(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
+    def _parse(self, block: bytes, types: Types) -> pl.DataFrame | None:
+        schema = {name: types.get(at, pl.String()) for at, name in enumerate(self._schema)}
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_csv(block, has_header=False, separator=self.delimiter, schema=schema)
+        frame = self._parse(block, {}) if types else None
+        if frame is None:
+            return None
+        for at in [*types]:
+            if frame[:, at].cast(types[at], strict=False).null_count() > frame[:, at].null_count():
+                del types[at]
+        return frame
+
+    def sort_out(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
+        """Return the rows that fit the table, and apart from them those of the wrong width."""
         width = self.layout.width
         kept, strays = [], []
         for row in rows:
@@ -210,6 +233,14 @@ class Body:
         return words[-1] if words else None
 
 
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(frames, how="vertical_relaxed") if len(frames) > 1 else frames[0]
+
+
+def _holds(column: pl.Series, text: str) -> bool:
+    return column.dtype == pl.String and column.str.strip_chars().eq(text).any()
+
+
 def _cells(frame: pl.DataFrame) -> int:
     return frame.height * frame.width
 
@@ -234,7 +265,9 @@ def _count_unquoted(block: bytes, character: str, quotes: Ints) -> int:
 def _is_odd(quotes: Ints, block: bytes, delimiter: str) -> bool:
     """Whether a quote stands anywhere but at the edge of a cell, or doubled inside one."""
     text = np.frombuffer(block, np.uint8)
-    is_edge = np.zeros(256, dtype=bool)
-    is_edge[list(f'"\r\n{delimiter}'.encode())] = True
-    outside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
-    return len(quotes) % 2 == 1 or not is_edge[text.take(outside, mode="clip")].all()
+    if len(quotes) % 2:
+        return True
+    edges = f'"\r\n{delimiter}'.encode()
+    # A block ends in a line feed, which is also what index -1 finds before a quote at its start.
+    outside = text[quotes[::2] - 1], text[1:][quotes[1::2]]
+    return any(side.tobytes().translate(None, edges) for side in outside)

@@ -16,6 +16,7 @@ from vizinho.formats.parquet_size import parquet_size
 from vizinho.formats.source import BATCH_CELLS, Source, batch_rows, in_batches, numbered
 
 _PANDAS_ROW_COUNTER = "__index_level_0__"
+_AS_TEXT = (pl.Categorical, pl.Enum, pl.Null)
 
 
 def open_parquet(path: Path, budget: Budget) -> Source:
@@ -59,29 +60,29 @@ def _source(
     notes: list[str] = []
     cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
     names = name_columns(cells, notes)
+    wordy = {name for name, dtype in schema.items() if isinstance(dtype, _AS_TEXT)}
 
     def batches() -> Iterator[pl.DataFrame]:
         first = text = 0
         with _reading(title):
             for frame in frames():
                 # Cells can share one long string, which costs nothing until a later step copies it.
-                text += sum(map(_text_bytes, frame))
+                text += sum(_text_bytes(cells) for cells in frame if not cells.dtype.is_numeric())
                 budget.check(text, f"The text in the {title} file")
-                columns = [_plain(c).alias(n) for c, n in zip(frame, names, strict=True)]
-                batch = numbered(pl.DataFrame(columns), first + 1)
+                if wordy:
+                    frame = pl.DataFrame(
+                        [c.cast(pl.String) if c.name in wordy else c for c in frame]
+                    )
+                frame.columns = list(names)
+                batch = numbered(frame, first + 1)
                 first += frame.height
                 yield from [batch] * bool(batch.height)
 
     return Source(list(names), Dialect(kind, headings=renamed(names)), batches, "row", notes=notes)
 
 
-def _plain(column: pl.Series) -> pl.Series:
-    if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
-        return column.cast(pl.String)
-    return column
-
-
 def _text_bytes(column: pl.Series) -> int:
+    column = column.alias("")  # Polars would take a name like ^a$ for a pattern.
     if column.dtype in (pl.String, pl.Binary):
         return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
     if column.dtype in (pl.Categorical, pl.Enum):

@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from vizinho.formats.delimiters import MARKS, detect_delimiter, named_delimiter
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.layout import SAMPLE_ROWS, find_layout
 from vizinho.formats.rows import Row
-from vizinho.formats.source import LINE, Source
+from vizinho.formats.source import LINE, Shortcut, Source
 from vizinho.formats.splitting import split_rows
 from vizinho.models.options import FileOptions
 
@@ -54,21 +55,26 @@ def open_delimited(
 
     if dialect.encoding == "cp1252" and not options.encoding:
         layout.note("The file is not UTF-8, so it was read as cp1252; `encoding` can name another")
-    frames = Body(path, offset, delimiter, layout, budget).frames
-    if path.stat().st_size <= _KEPT_BYTES:
-        frames = list(frames()).__iter__
+    body = Body(path, offset, delimiter, layout, budget)
+    kept = list(body.frames({})) if path.stat().st_size <= _KEPT_BYTES else None
     used = set(layout.used)
     if len(used) < layout.width:
         # A column with no name is dropped only if it is empty to the last line.
-        for frame in frames():
+        for frame in body.frames({}) if kept is None else kept:
             used |= {at for at in range(layout.width) if at not in used and _has_text(frame[:, at])}
     names, headings = layout.name_columns(used)
 
-    def batches() -> Iterator[pl.DataFrame]:
-        for frame in frames():
-            batch = frame[:, [*names, layout.width]] if len(names) < layout.width else frame.clone()
-            batch.columns = [*names.values(), LINE]
-            yield batch
+    def named(frame: pl.DataFrame) -> pl.DataFrame:
+        batch = frame[:, [*names, layout.width]] if len(names) < layout.width else frame.clone()
+        batch.columns = [*names.values(), LINE]
+        return batch
+
+    def head() -> pl.DataFrame:
+        return named(body.sort_out(row for row in rows if row.line >= layout.first_line)[0])
+
+    def batches(types: Mapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
+        placed = {at: types[name] for at, name in names.items() if name in types}
+        return map(named, body.frames(placed) if kept is None else kept)
 
     dialect = replace(
         dialect,
@@ -77,7 +83,15 @@ def open_delimited(
         headings=headings,
         preamble=f"sep={delimiter}{dialect.line_end}" if hint else "",
     )
-    return Source(list(names.values()), dialect, batches, "line", typed=False, notes=layout.notes)
+    return Source(
+        list(names.values()),
+        dialect,
+        partial(batches, {}),
+        "line",
+        typed=False,
+        notes=layout.notes,
+        shortcut=Shortcut(head, batches) if kept is None else None,
+    )
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

@@ -48,7 +48,7 @@ def without_sums(frame: pl.DataFrame, layout: Layout, unit: str) -> pl.DataFrame
 
 
 def _adds_up(column: pl.Series) -> bool:
-    text = column.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+    text = column.alias("").cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False)
     above, last = numbers[:-1], numbers[-1]
     return (

@@ -1,7 +1,8 @@
 """An opened file: what its columns are called, and its cells in batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,15 @@ LINE = "\0line"
 """The extra column of every batch: the line, sheet row or record number, from 1."""
 
 BATCH_CELLS = 1 << 20
+
+
+class Shortcut(NamedTuple):
+    """A quicker pass over long delimited text, for a caller who knows which columns are numbers."""
+
+    head: Callable[[], pl.DataFrame]
+    """Returns the first few rows."""
+    batches: Callable[[Mapping[str, pl.DataType]], Iterator[pl.DataFrame]]
+    """Like `Source.batches`, but a column has the given type in batches where all its cells fit."""
 
 
 @dataclass
@@ -30,6 +40,7 @@ class Source:
     metadata: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """Complete after one pass: the end of a long file may add to them."""
+    shortcut: Shortcut | None = None
 
     @property
     def has_header(self) -> bool:

@@ -70,7 +70,7 @@ class Encoder(BaseModel):
             if column.kind == "category":
                 encoder.category_fits[name] = fit_categories(rows[name])
             elif column.kind == "text":
-                encoder.text_fits[name] = fit_text(rows[name])
+                encoder.text_fits[name] = fit_text(rows[name].alias(""))
             else:
                 default: Scaling = "none" if column.kind == "vector" else "standard"
                 encoder.number_fits[name] = fit_numbers(rows[name], scaling or default)
@@ -149,6 +149,14 @@ class Encoder(BaseModel):
             not places.known.keys() >= set(rows[name].to_list())
             for name, places in zip(self._names("category"), self._layout.categories, strict=True)
         )
+
+    def category_notes(self, batches: list[pl.DataFrame]) -> list[str]:
+        """Return the notes that `encode_instances` would give on these typed rows."""
+        return [
+            note
+            for name, places in zip(self._names("category"), self._layout.categories, strict=True)
+            for note in places.notes(name, (v for rows in batches for v in rows[name].to_list()))
+        ]
 
     def encode_instances(
         self, instances: list[Any], max_number: float = MAX_NUMBER

@@ -7,10 +7,9 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.models.options import TableOptions
-from vizinho.tables.column import Column, Mark
+from vizinho.tables.column import Column
 from vizinho.tables.kinds import Judge, main_sort, names_counter, names_identifier
 from vizinho.tables.missing import Missing
-from vizinho.tables.numbers import cast_numbers
 from vizinho.tables.replay import Replay
 from vizinho.tables.roles import Roles, assign_roles, exported_feature, exported_schema
 from vizinho.tables.schema import Schema
@@ -33,10 +32,10 @@ def infer_schema(
 
     A text file whose parsed cells fit in `room` bytes is not parsed again on its next pass.
     """
-    replay = Replay(0 if source.typed else room)
+    replay = Replay(source, 0 if source.typed else room)
     upload = _Upload(source, options, replay)
     schema = upload.schema()
-    replay.hand_over(source, schema)
+    replay.hand_over(schema)
     return schema, upload.judge.notes
 
 
@@ -54,8 +53,8 @@ class _Upload:
         self.dtypes = pl.Schema()
         self.padded: set[str] = set()
         self.distinct = self._survey(replay)
-        numeric = (one.separators for one in self.surveys.values() if main_sort(one) == "number")
-        decimal = stated_decimal(options) or file_decimal(numeric)
+        numeric = (one for one in self.surveys.values() if main_sort(one) == "number")
+        decimal = stated_decimal(options) or file_decimal(one.separators.proven for one in numeric)
         self.judge = Judge(source.unit, source.dialect.delimiter, decimal)
 
     def _survey(self, replay: Replay) -> dict[str, pl.Series]:
@@ -67,20 +66,20 @@ class _Upload:
             if name in (roles.target, roles.id) or names_identifier(name) or self._may_count(name)
         }
         verbatim = {*kept, *roles.categorical, *roles.text, *filter(roles.left_out, self.surveys)}
-        for batch in self.source.batches():
+        for batch in replay.first_pass(
+            [s for s in self.surveys.values() if s.name not in verbatim]
+        ):
             if batch[roles.target].has_nulls():
-                blank = batch[roles.target].is_null()
+                blank = simplified(batch[roles.target]).is_null()
                 replay.keep(batch.filter(blank), {})
                 batch = batch.filter(~blank)
             self.rows += batch.height
             self.dtypes = self.dtypes or batch.schema
             lines, parsed = batch[LINE], {}
-            columns = {name: simplified(batch[name]) for name in self.surveys}
-            bare = self._bare_numbers(columns, lines)
-            for name, cells in columns.items():
-                values = self.surveys[name].add(cells, lines, bare.get(name))
-                if values is not None and name not in verbatim:
-                    parsed[name] = pl.Series(name, values, nan_to_null=True)
+            for (name, survey), column in zip(self.surveys.items(), batch, strict=False):
+                cells = simplified(column)
+                if (numbers := survey.add(cells, lines)) is not None and name not in verbatim:
+                    parsed[name] = numbers
                 if name in kept:
                     kept[name].append(cells.clear() if cells.dtype.is_nested() else cells.unique())
                 if roles.left_out(name) and is_padded(cells):
@@ -89,20 +88,9 @@ class _Upload:
         if not self.rows:
             raise InvalidInputError(f"No row has a value for the target {quoted(roles.target)}.")
         return {
-            name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[name].unique()
+            name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[""].unique()
             for name, parts in kept.items()
         }
-
-    def _bare_numbers(
-        self, columns: dict[str, pl.Series], lines: pl.Series
-    ) -> dict[str, pl.Series]:
-        """Parse together, and so on every core, the text columns whose decimal mark is proved."""
-        proved: dict[Mark, list[pl.Series]] = {}
-        for name, cells in columns.items():
-            seen = self.surveys[name].separators
-            if cells.dtype == pl.String and seen.glance(cells, lines):
-                proved.setdefault(seen.proven or ".", []).append(cells)
-        return {one.name: one for mark in proved for one in cast_numbers(proved[mark], mark)}
 
     def _may_count(self, name: str) -> bool:
         unnamed = name in self.source.unnamed and self.source.has_header

@@ -69,6 +69,11 @@ class Judge:
         if counts["flag"] == survey.filled > 0:
             return Column(name=name, kind="category", holds="flag")
         sort = main_sort(survey)
+        if sort == "number" and survey.code:
+            self.notes.append(
+                f"{quoted(name)} holds codes, not amounts: {quoted(survey.code)} has a leading zero"
+            )
+            return Column(name=name, kind="category", holds="category")
         if sort is None:
             return Column(name=name, kind="category", holds="category")
         self.refuse_strays(survey, sort, f"categorical={name} or ignore={name}")

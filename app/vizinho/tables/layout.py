@@ -1,6 +1,6 @@
 """Where each feature lies in a vector, and the one computation that puts it there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from vizinho.arrays import Floats
 from vizinho.tables.fitting import CategoryFit, NumberFit
 from vizinho.tables.text import BUCKETS, encode_texts
+from vizinho.tables.wording import listed, quoted
 
 # The square of this, summed over any likely width, is still finite.
 _LARGEST = 1e150
@@ -42,6 +43,18 @@ class CategoryPlaces:
         if value in self.known:
             return self.known[value]
         return self.known[alike] if (alike := self.alike(value)) else UNSEEN
+
+    def notes(self, name: str, values: Iterable[str | None]) -> list[str]:
+        """Tell what became of the values that no stored row has in this column."""
+        new = [value for value in dict.fromkeys(values) if value and value not in self.known]
+        notes = []
+        if unseen := [value for value in new if not self.alike(value)]:
+            what = f"{quoted(name)} {listed(unseen)}"
+            notes.append(f"No stored row has {what}: equally far from all values")
+        if alike := [value for value in new if self.alike(value)]:
+            known = [self.alike(value) for value in alike]
+            notes.append(f"In {quoted(name)}, {listed(alike)} counted as {listed(known)}")
+        return notes
 
 
 class TextPlaces(NamedTuple):

@@ -94,7 +94,7 @@ class Matching:
     def _repack(self, spare: list[str]) -> bool:
         """Take one list column for many number columns, or the other way round."""
         features = self._schema.features
-        numeric = all(column.kind in ("number", "vector") for column in features)
+        numeric = all(column.kind in ("number", "category", "vector") for column in features)
         if numeric and len(spare) == 1 and self._holds_lists(spare[0]):
             self._packed = spare[0]
             return True
@@ -114,7 +114,7 @@ class Matching:
             return False
         cells = self._head[name]
         if cells.dtype == pl.String:
-            return any(text and text.lstrip().startswith("[") for text in cells)
+            return any(text and text.lstrip().startswith("[") for text in cells.to_list())
         return is_number_list(cells.dtype)
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
@@ -138,7 +138,7 @@ class Matching:
             raise InvalidInputError(f"{where}: {error}.") from None
         cells, start = {}, 0
         for column in features:
-            part = start if column.kind == "number" else slice(start, start + column.size)
+            part = slice(start, start + column.size) if column.kind == "vector" else start
             cells[column.name] = simplified(pl.Series(values[:, part].copy()))
             start += column.size
         return cells

@@ -36,7 +36,7 @@ def _grammar(notation: Notation) -> re.Pattern[str]:
     other = "," if notation.decimal == "." else "."
     marks = f"{other}'’{_GAP[1:-1]}" if notation.thousands is None else notation.thousands
     marks = marks.replace(notation.decimal, "").replace(" ", _GAP[1:-1])
-    whole = "[0-9]+"
+    whole = "[0-9]++"  # Possessive: giving digits back one at a time would never help.
     if marks:
         # By code point, so that no mark that a user names has a meaning in the pattern.
         mark = "".join(f"\\U{ord(character):08x}" for character in marks)
@@ -44,7 +44,7 @@ def _grammar(notation: Notation) -> re.Pattern[str]:
     if "," in marks:
         whole += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # as in India: 12,34,567
     point = f"[{notation.decimal}]"
-    digits = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE]{_SIGN}?[0-9]+)?"
+    digits = f"(?:(?:{whole})(?:{point}[0-9]*+)?|{point}[0-9]++)(?:[eE]{_SIGN}?[0-9]++)?"
     before, after = f"(?:{_CURRENCY}{_GAP}*)?", f"(?:{_GAP}*(?:%|{_CURRENCY}))?"
     forms = (
         f"(?:{_SIGN}{_GAP}?)?{before}{digits}{after}",
@@ -76,28 +76,33 @@ def parse_number(text: str, notation: Notation) -> float | None:
     return float(digits)
 
 
-def cast_numbers(columns: list[pl.Series], decimal: Mark) -> list[pl.Series]:
-    """Read the bare numbers of text columns, in parallel; any other cell gives null."""
-    if decimal == "." and len(columns) < 2:
-        return [cells.cast(pl.Float64, strict=False) for cells in columns]
-    cell = pl.all()
+def cast_numbers(cells: pl.Series, decimal: Mark) -> pl.Series:
+    """Read the bare numbers of a text column; any other cell gives null."""
     if decimal == ",":
         # A point must fail the cast: here it can only stand between thousands.
-        bare = ~cell.str.contains(".", literal=True)
-        cell = pl.when(bare).then(cell.str.replace(",", ".", literal=True))
-    return pl.DataFrame(columns).select(cell.cast(pl.Float64, strict=False)).get_columns()
+        text = pl.first().str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+        cells = cells.to_frame().select(text).to_series()
+    return cells.cast(pl.Float64, strict=False)
 
 
-def quick_numbers(cells: pl.Series, notation: Notation, bare: pl.Series | None = None) -> Floats:
+def quick_integers(cells: pl.Series) -> Floats:
+    """Read the cells that are the same number in every notation. The others are left as NaN."""
+    values = cells.cast(pl.Int64, strict=False)
+    if values.null_count() - cells.null_count() > FEW_CELLS:
+        values = cells.str.strip_chars().cast(pl.Int64, strict=False)
+    return values.cast(pl.Float64).to_numpy()
+
+
+def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
     """Read most cells of a text column at once. Those left as NaN are for `parse_number`."""
     if notation.decimal == "," and len(cells) <= FEW_CELLS:
         return np.full(len(cells), np.nan)
-    values = cast_numbers([cells], notation.decimal)[0] if bare is None else bare
+    values = cast_numbers(cells, notation.decimal)
     if values.null_count() - cells.null_count() > FEW_CELLS:
         unread = cells.filter(values.is_null()).drop_nulls().head(FEW_CELLS)
         if any(_grammar(notation).match(text.strip()) for text in set(unread)):
             trimmed = cells.str.strip_chars()
-            [values] = cast_numbers([trimmed], notation.decimal)
+            values = cast_numbers(trimmed, notation.decimal)
             if values.null_count() - cells.null_count() > FEW_CELLS:
                 values = _decorated(trimmed, notation)
     return values.to_numpy()

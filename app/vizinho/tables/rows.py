@@ -59,7 +59,7 @@ def read_rows(
         reader.check_roles(typed, cells[LINE])
         kept += len(target)
         if len(target):
-            yield pl.DataFrame([*typed.values(), *(batch[name] for name in passed), cells[LINE]])
+            yield pl.DataFrame(typed | {name: batch[name] for name in (*passed, LINE)})
     if not kept:
         raise InvalidInputError(f"No row has a value for the target {quoted(schema.target)}.")
     if left_out:
@@ -71,12 +71,17 @@ def read_rows(
 def read_features(
     source: Source, schema: Schema, options: FileOptions, *, max_number: float = MAX_NUMBER
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """Yield each batch as it came, and its typed feature columns with LINE."""
+    """Yield each batch as it came, and its typed feature columns with LINE.
+
+    From the first batch on, the source's dialect has the decimal mark that the file uses.
+    """
     matching = Matching(source, schema, scoring=True)
     reader = _FileReader(source, schema, options, matching, max_number)
     for batch, cells in matching.batches():
-        typed = [reader.read(column, cells) for column in schema.features]
-        yield batch, pl.DataFrame([*typed, cells[LINE]])
+        typed = {column.name: reader.read(column, cells) for column in schema.features}
+        if source.dialect.delimiter:
+            source.dialect = source.dialect.with_decimal(reader.decimal)
+        yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
 
 
 class _FileReader:
@@ -101,14 +106,24 @@ class _FileReader:
             reader.escaped = self._delimiter is not None
             reader.date_format = options.date_format or reader.date_format
 
+    @property
+    def decimal(self) -> Mark:
+        """The decimal mark of the cells read so far. With semicolons, by default the upload's."""
+        shown = file_decimal(
+            one.notation and one.notation.decimal for one in self._readers.values()
+        )
+        usual = self._schema.decimal if self._delimiter == ";" else "."
+        return stated_decimal(self._options) or shown or usual
+
     def read(self, column: Column, cells: Cells) -> pl.Series:
         """Return one column of a batch as it is stored."""
         lines = cells[LINE]
         if column.name not in cells:
             if column.kind == "vector":
-                parts = pl.DataFrame([self.read(part, cells) for part in self._matching.spread])
-                return parts.select(pl.concat_arr(pl.all()).alias(column.name)).to_series()
-            return pl.Series(column.name, dtype=column.dtype).clear(len(lines))
+                spread = enumerate(self._matching.spread)
+                parts = pl.DataFrame({str(at): self.read(part, cells) for at, part in spread})
+                return parts.select(pl.concat_arr(pl.all()).alias("")).to_series()
+            return pl.Series(dtype=column.dtype).clear(len(lines))
         series, reader = cells[column.name], self._readers[column.name]
         if column.holds in ("number", "integer") and series.dtype == pl.String:
             reader.notation = reader.notation or self._notation(column, series, lines)
@@ -149,7 +164,7 @@ class _FileReader:
 
     @cached_property
     def _file_decimal(self) -> Mark | None:
-        return file_decimal(survey.separators for survey in self._surveys.values())
+        return file_decimal(survey.separators.proven for survey in self._surveys.values())
 
     @cached_property
     def _surveys(self) -> dict[str, Survey]:

@@ -8,7 +8,7 @@ import polars as pl
 from vizinho.arrays import Floats
 from vizinho.models.options import FileOptions
 from vizinho.tables.column import Column, Mark
-from vizinho.tables.numbers import Notation, parse_number, quick_numbers
+from vizinho.tables.numbers import Notation, parse_number, quick_integers, quick_numbers
 from vizinho.tables.wording import Example
 
 _GLANCE = 4
@@ -48,11 +48,11 @@ class Separators:
                     self.see(text.strip(), lines[row])
         return bool(self.proofs)
 
-    def skim(self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None = None) -> Floats:
+    def skim(self, cells: pl.Series, lines: pl.Series) -> Floats:
         """Read the cells that can teach nothing more. Those left as NaN are for `see`."""
         if self.glance(cells, lines):
-            return quick_numbers(cells, self._point if self.proven == "." else self._comma, bare)
-        return cells.cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy()
+            return quick_numbers(cells, self._point if self.proven == "." else self._comma)
+        return quick_integers(cells)
 
 
 def stated_decimal(options: FileOptions) -> Mark | None:
@@ -63,9 +63,9 @@ def stated_decimal(options: FileOptions) -> Mark | None:
     return implied.get(options.thousands)
 
 
-def file_decimal(columns: Iterable[Separators]) -> Mark | None:
+def file_decimal(marks: Iterable[Mark | None]) -> Mark | None:
     """Return the decimal mark that most of a file's number columns prove, if any does."""
-    votes = Counter(column.proven for column in columns)
+    votes = Counter(marks)
     if not votes["."] and not votes[","]:
         return None
     return "." if votes["."] > votes[","] else ","

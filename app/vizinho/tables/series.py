@@ -3,6 +3,7 @@
 The shortcuts here only take cells whose meaning is plain; all others go to the cell reader.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Ints, Mask
 from vizinho.tables.cells import CellError, CellReader, trim
 from vizinho.tables.dates import quick_dates
 from vizinho.tables.numbers import FEW_CELLS, Notation, quick_numbers
@@ -22,14 +23,13 @@ def is_number_list(dtype: pl.DataType) -> bool:
 
 
 def simplified(cells: pl.Series) -> pl.Series:
-    """Return a typed file's column with text as String, NaN as null and times in UTC."""
-    dtype = cells.dtype
-    if dtype == pl.String:
-        return cells
+    """Return a column with text as String, NaN as null and times in UTC, and with no name."""
+    # Polars looks a series up by its name, and would take one like ^a$ for a pattern.
+    cells, dtype = cells.alias(""), cells.dtype
     if dtype.is_float():
-        values = cells.to_numpy()
-        has_nan = np.count_nonzero(np.isnan(values)) > cells.null_count()
-        return pl.Series(cells.name, values, nan_to_null=True) if has_nan else cells
+        return cells.fill_nan(None) if math.isnan(cells.sum()) else cells
+    if dtype == pl.String or dtype.is_integer() or dtype.is_nested():
+        return cells
     if dtype in (pl.Date, pl.Datetime):
         # Python has no dates outside these years, and Polars panics when asked for one.
         cells = cells.cast(pl.Datetime("us"), strict=False)
@@ -37,6 +37,12 @@ def simplified(cells: pl.Series) -> pl.Series:
     if dtype in (pl.Categorical, pl.Enum, pl.Null):
         return cells.cast(pl.String)
     return cells.dt.total_seconds(fractional=True) if dtype == pl.Duration else cells
+
+
+def bounds(numbers: pl.Series) -> tuple[float, float]:
+    """Return the least and the greatest of a simplified column of numbers."""
+    low, high = numbers.min(), numbers.max()
+    return (math.inf, -math.inf) if low is None else (float(low), float(high))  # type: ignore[arg-type]
 
 
 def _picked(cells: pl.Series, which: Mask) -> tuple[Ints, list[Any]]:
@@ -55,20 +61,19 @@ def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
 
 
 def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
-    """Return the cells as they are stored. A CellError carries the row at fault."""
+    """Return simplified cells as they are stored. A CellError carries the row at fault."""
     column, dtype = reader.column, cells.dtype
-    if column.holds == "number" and (dtype == pl.String or dtype.is_numeric()):
-        values = _numbers(cells, reader)
-        return pl.Series(column.name, values, nan_to_null=True)
+    if column.holds == "number" and (dtype.is_numeric() or dtype == pl.String):
+        return _numbers(cells, reader)
     if column.holds == "vector":
-        return _vectors(cells, reader).alias(column.name)
+        return _vectors(cells, reader)
     if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
         if quick.null_count() > cells.null_count():
             rows, others = _read_each(cells, quick.is_null().to_numpy(), reader)
             quick = quick.clone().scatter(rows, pl.Series(others, dtype=column.dtype))
-        return quick.alias(column.name)
+        return quick
     _, read = _read_each(cells, np.ones(len(cells), np.bool_), reader)
-    return pl.Series(column.name, read, column.dtype)
+    return pl.Series(read, dtype=column.dtype)
 
 
 def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints, list[Any]]:
@@ -101,17 +106,21 @@ def _quick(cells: pl.Series, reader: CellReader) -> pl.Series | None:
     return None
 
 
-def _numbers(cells: pl.Series, reader: CellReader) -> Floats:
-    if cells.dtype == pl.String:
+def _numbers(cells: pl.Series, reader: CellReader) -> pl.Series:
+    if isinstance(dtype := cells.dtype, pl.String):
         values = quick_numbers(cells, reader.notation or Notation())
     else:
-        values = cells.cast(pl.Float64).to_numpy()
+        cells = cells if isinstance(dtype, pl.Float64) else cells.cast(pl.Float64)
+        low, high = bounds(cells)
+        if max(-low, high) <= reader.max_number and not reader.missing.numbers:
+            return cells
+        values = cells.to_numpy()
     unread = ~(np.abs(values) <= reader.max_number)
     if np.count_nonzero(unread) > cells.null_count():
         rows, others = _read_each(cells, unread, reader)
         values = values.copy()
         values[rows] = np.array(others, np.float64)
-    return reader.missing.blanked(values)
+    return pl.Series(reader.missing.blanked(values), nan_to_null=True)
 
 
 def _vectors(cells: pl.Series, reader: CellReader) -> pl.Series:

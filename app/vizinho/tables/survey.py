@@ -6,19 +6,20 @@ import re
 import numpy as np
 import polars as pl
 
-from vizinho.arrays import Floats
 from vizinho.models.options import FileOptions
 from vizinho.tables.cells import TRUTHS, as_text, parse_list, tidy
 from vizinho.tables.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
 from vizinho.tables.missing import Missing
-from vizinho.tables.numbers import FEW_CELLS
+from vizinho.tables.numbers import FEW_CELLS, cast_numbers
 from vizinho.tables.separators import Separators
-from vizinho.tables.series import distinct, is_number_list
+from vizinho.tables.series import bounds, distinct, is_number_list
 from vizinho.tables.wording import SHOWN, Example
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
 _DIGIT = re.compile(r"\d")
+_SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
+_PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 
 
@@ -68,6 +69,7 @@ class Survey:
         self.percent = False
         self.words: set[str] = set()
         """The distinct cells, apart from those read in bulk."""
+        self._padded: set[str] = set()
         self._read_singly = 0
         self._spaces = 0
 
@@ -93,19 +95,32 @@ class Survey:
             return self.low == self.high
         return len(self.words) == 1 and self._read_singly >= self.filled
 
-    def add(
-        self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None = None
-    ) -> Floats | None:
-        """Count a batch of simplified cells, of which `bare` may hold those already parsed.
+    @property
+    def code(self) -> str | None:
+        """A cell like the postcode 02134, if the column is of such: amounts get more zeros."""
+        least, seen = min(map(str.strip, self._padded), default="000"), self.separators
+        return None if least.startswith("000") or seen.proofs or seen.doubt else least
 
-        Return their values if they were text, and all were plain numbers or missing.
-        """
+    def bare_type(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
+        """Return a type to parse the column as, if its `first` cells leave no more to learn."""
+        if self.order.stated:
+            return None
+        if self.separators.glance(first, lines):
+            bare = cast_numbers(first, ".").null_count() == first.null_count()
+            return pl.Float64() if bare and self.separators.proven == "." else None
+        # Longer ones may be codes, whose leading zeros count.
+        texts = first.drop_nulls().to_list()
+        return pl.Int64() if texts and all(map(_SMALL_INTEGER.fullmatch, texts)) else None
+
+    def add(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
+        """Count a batch of simplified cells. Return them as numbers if all are plainly so."""
         dtype, filled = cells.dtype, len(cells) - cells.null_count()
-        if dtype == pl.String:
-            return self._add_text(cells, lines, bare)
         if dtype.is_numeric():
-            self._add_numbers(cells.cast(pl.Float64).to_numpy())
-        elif dtype == pl.Datetime:
+            self._add_numbers(cells)
+            return cells
+        if dtype == pl.String:
+            return self._add_text(cells, lines)
+        if dtype == pl.Datetime:
             self.counts["date"] += filled
         elif is_number_list(dtype):
             self.counts["vector"] += filled
@@ -115,31 +130,33 @@ class Survey:
             self.counts["nested"] += filled
         else:
             texts = [None if value is None else as_text(value) for value in cells.to_list()]
-            self._add_text(pl.Series(texts, dtype=pl.String), lines, None)
+            self._add_text(pl.Series(texts, dtype=pl.String), lines)
         return None
 
-    def _add_numbers(self, values: Floats) -> None:
-        values = self._missing.blanked(values)
-        self.counts["number"] += len(values) - int(np.count_nonzero(np.isnan(values)))
-        self.low = np.fmin.reduce(values, initial=self.low)
-        self.high = np.fmax.reduce(values, initial=self.high)
+    def _add_numbers(self, numbers: pl.Series) -> None:
+        if self._missing.numbers:
+            values = self._missing.blanked(numbers.cast(pl.Float64).to_numpy())
+            numbers = pl.Series(values, nan_to_null=True)
+        self.counts["number"] += len(numbers) - numbers.null_count()
+        low, high = bounds(numbers)
+        self.low, self.high = min(self.low, low), max(self.high, high)
 
-    def _add_text(
-        self, cells: pl.Series, lines: pl.Series, bare: pl.Series | None
-    ) -> Floats | None:
-        if self._fits_stated_dates(cells):
-            values = np.full(len(cells), np.nan)
-        else:
-            values = self.separators.skim(cells, lines, bare)
-            self._add_numbers(values)
+    def _add_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
+        dated = self._fits_stated_dates(cells)
+        values = np.full(len(cells), np.nan) if dated else self.separators.skim(cells, lines)
+        self._add_numbers(numbers := pl.Series(values, nan_to_null=True))
         if self.separators.proven == "," and not self.grouped:
-            dotted = bare is None or bare.null_count() > cells.null_count()
-            self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
+            self.grouped = cells.str.contains(r"[0-9]\.[0-9]").any()
+        elif not self.separators.proven and self.high >= 100:
+            self._padded.update(cells.filter(cells.str.contains(_PADDED_CODE)).sort().head(1))
+            if self.code:
+                for text, count, _ in distinct(cells, ~np.isnan(values)):
+                    self._remember(text, count)
         unread, plain = np.isnan(values), True
         if len(cells) > FEW_CELLS and unread[0] and parse_date(cells[0] or "", DAY_FIRST):
-            dated = quick_dates(cells).is_not_null().to_numpy()
-            self.counts["date"] += int(np.count_nonzero(dated))
-            unread, plain = unread & ~dated, False
+            dates = quick_dates(cells).is_not_null().to_numpy()
+            self.counts["date"] += int(np.count_nonzero(dates))
+            unread, plain = unread & ~dates, False
         for text, count, row in distinct(cells, unread):
             if not self._missing.value(text):
                 self._add_cell(text, count, lines[row])
@@ -147,7 +164,7 @@ class Survey:
             elif not self._missing.word(text):
                 self.nones += count
                 self._remember(text, count)
-        return values if plain else None
+        return numbers if plain else None
 
     def _fits_stated_dates(self, cells: pl.Series) -> bool:
         """Tell whether `date_format` claims cells, like 20240131, that are numbers too."""

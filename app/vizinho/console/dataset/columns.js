@@ -2,16 +2,38 @@
 
 import { call, datasetPath } from "../shared/api.js";
 import { confirmThat } from "../shared/dialogs.js";
-import { actions, alertFor, card, field, fill, h, muted, notes, select, table } from "../shared/dom.js";
+import {
+  actions,
+  alertFor,
+  card,
+  field,
+  fill,
+  h,
+  muted,
+  notes,
+  select,
+  table,
+} from "../shared/dom.js";
 import { transfer } from "../shared/files.js";
 import { cell, count, percent, shorten } from "../shared/format.js";
 import { remedies } from "../upload/remedies.js";
 import { store, uploadOf } from "../upload/store.js";
 import { linkTo, sampleOf } from "./actions.js";
 
-const KINDS = { number: "Number", date: "Date", vector: "Vector", category: "Category", text: "Free text", ignored: "Ignored", detect: "Detect from the cells" };
+const KINDS = {
+  number: "Number",
+  date: "Date",
+  vector: "Vector",
+  category: "Category",
+  text: "Free text",
+  ignored: "Ignored",
+  detect: "Detect from the cells",
+};
 const OPTION_FOR = { category: "categorical", text: "text", ignored: "ignore" };
-const TASKS = [["classification", "A class (classification)"], ["regression", "A number (regression)"]];
+const TASKS = [
+  ["classification", "A class (classification)"],
+  ["regression", "A number (regression)"],
+];
 
 function kindChoices({ name, kind }, upload) {
   const wasTold = upload?.options[OPTION_FOR[kind]]?.includes(name);
@@ -22,7 +44,9 @@ function kindChoices({ name, kind }, upload) {
 
 /** The upload's options, with each column whose kind was changed moved to the right one. */
 function corrected(options, columns, kinds) {
-  const changed = columns.filter(({ name, kind }) => kinds.get(name) !== kind).map(({ name }) => name);
+  const changed = columns
+    .filter(({ name, kind }) => kinds.get(name) !== kind)
+    .map(({ name }) => name);
   const next = { ...options };
   for (const [kind, option] of Object.entries(OPTION_FOR)) {
     const kept = (options[option] ?? []).filter((name) => !changed.includes(name));
@@ -46,7 +70,9 @@ function remarks({ reason, missing, values, size }, rows) {
 }
 
 function examples(name, rows) {
-  const values = rows.slice(0, 100).flatMap((row) => (row[name] == null ? [] : shorten(cell(row[name]), 30)));
+  const values = rows
+    .slice(0, 100)
+    .flatMap((row) => (row[name] == null ? [] : shorten(cell(row[name]), 30)));
   return [...new Set(values)].slice(0, 4).join(" · ");
 }
 
@@ -58,16 +84,26 @@ export async function columnsTab(context) {
   const kinds = new Map(columns.map((column) => [column.name, column.kind]));
   const status = h("div", {});
   const task = select(TASKS, dataset.task, { onchange: offerApply });
-  const proceed = h("a", { class: "button primary", href: linkTo(name) }, "Looks right, start predicting");
-  const apply = h("button", { class: "primary", hidden: true, onclick: () => correct({}) }, "Apply changes");
+  const proceed = h(
+    "a",
+    { class: "button primary", href: linkTo(name) },
+    "Looks right, start predicting",
+  );
+  const apply = h(
+    "button",
+    { class: "primary", hidden: true, onclick: () => correct({}) },
+    "Apply changes",
+  );
 
   function offerApply() {
-    proceed.hidden = task.value !== dataset.task || columns.some((one) => kinds.get(one.name) !== one.kind);
+    proceed.hidden =
+      task.value !== dataset.task || columns.some((one) => kinds.get(one.name) !== one.kind);
     apply.hidden = !proceed.hidden;
   }
 
   async function correct(remedy) {
-    const loss = "Its rows are read again with your changes, and numbered afresh. Any tuning is dropped.";
+    const loss =
+      "Its rows are read again with your changes, and numbered afresh. Any tuning is dropped.";
     if (await confirmThat(`Replace ${name}?`, loss, "Replace")) await uploadAgain(remedy);
   }
 
@@ -81,10 +117,18 @@ export async function columnsTab(context) {
       const exporting = { query: { format: "parquet" }, blob: true, signal };
       const file = source?.file ?? (await call("GET", datasetPath(name, "/rows"), exporting));
       const options = corrected({ ...source?.options, target, task: task.value }, columns, kinds);
-      context.changed(await store(name, file, { ...options, ...remedy }, { replace: true, signal, onUpload }));
+      context.changed(
+        await store(name, file, { ...options, ...remedy }, { replace: true, signal, onUpload }),
+      );
     } catch (error) {
       // The selects below settle the task and the kinds; only a way of reading cells is left to offer.
-      fill(status, alertFor(error, remedies(error.message, [], remedy, uploadAgain)));
+      fill(
+        status,
+        alertFor(
+          error,
+          remedies(error.message, [], { missing: upload?.options.missing, ...remedy }, uploadAgain),
+        ),
+      );
       apply.disabled = false;
     }
   }
@@ -94,9 +138,17 @@ export async function columnsTab(context) {
       kinds.set(column.name, event.target.value);
       offerApply();
     }
-    const kind = select(kindChoices(column, upload), column.kind, { "aria-label": `Kind of ${column.name}`, onchange });
+    const kind = select(kindChoices(column, upload), column.kind, {
+      "aria-label": `Kind of ${column.name}`,
+      onchange,
+    });
     const quiet = (text) => h("td", { class: "muted" }, text);
-    return [h("th", { scope: "row" }, column.name), kind, examples(column.name, rows), quiet(remarks(column, dataset.rows))];
+    return [
+      h("th", { scope: "row" }, column.name),
+      kind,
+      examples(column.name, rows),
+      quiet(remarks(column, dataset.rows)),
+    ];
   }
 
   const withRemedies = (note) => [note, upload && remedies(note, [], {}, correct)];
@@ -106,7 +158,9 @@ export async function columnsTab(context) {
     card(
       "How your table was read",
       {},
-      muted("Each column's kind decides what “similar” means for it. Change any that was guessed wrongly."),
+      muted(
+        "Each column's kind decides what “similar” means for it. Change any that was guessed wrongly.",
+      ),
       actions(field(`${target} is`, task), proceed, apply),
       status,
       notes(dataset.notes.map(withRemedies)),

@@ -22,7 +22,9 @@ export async function datasetPage(name, signal) {
   const about = muted();
   const problem = h("div", {});
   const body = h("div", {});
-  const links = new Map([...TABS].map(([tab, [label]]) => [tab, h("a", { href: linkTo(name, tab) }, label)]));
+  const links = new Map(
+    [...TABS].map(([tab, [label]]) => [tab, h("a", { href: linkTo(name, tab) }, label)]),
+  );
   let shown = null;
 
   /** What the tabs share. `voting` is the Predict tab's choice of K, weighting and aggregator. */
@@ -47,7 +49,10 @@ export async function datasetPage(name, signal) {
     try {
       fill(panel, await tab(context));
     } catch (error) {
-      fill(panel, alertFor(error, [h("button", { onclick: () => build(panel, tab) }, "Try again")]));
+      fill(
+        panel,
+        alertFor(error, [h("button", { onclick: () => build(panel, tab) }, "Try again")]),
+      );
     }
   }
 
@@ -64,7 +69,10 @@ export async function datasetPage(name, signal) {
 
   async function exportRows() {
     const query = { format: "csv" };
-    download(await call("GET", datasetPath(name, "/rows"), { query, blob: true, signal }), `${name}.csv`);
+    download(
+      await call("GET", datasetPath(name, "/rows"), { query, blob: true, signal }),
+      `${name}.csv`,
+    );
   }
 
   context.changed(await call("GET", datasetPath(name), { signal }));
@@ -75,7 +83,10 @@ export async function datasetPage(name, signal) {
       "header",
       { class: "dataset-head" },
       h("div", {}, h("h1", { tabindex: -1 }, name), about),
-      actions(actionButton("Export CSV", problem, exportRows), deleteButton(name, problem, () => location.assign("#/"))),
+      actions(
+        actionButton("Export CSV", problem, exportRows),
+        deleteButton(name, problem, () => location.assign("#/")),
+      ),
       h("nav", { class: "tabs", "aria-label": "Dataset" }, [...links.values()]),
     ),
     problem,

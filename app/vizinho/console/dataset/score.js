@@ -15,27 +15,54 @@ export function scoreTab(context) {
   async function score(file, reading = {}) {
     const { element, onUpload } = transfer("Predicting…");
     fill(result, element);
-    const query = { ...reading, ...context.voting, probabilities: dataset.task === "classification" };
+    const query = {
+      ...reading,
+      ...context.voting,
+      probabilities: dataset.task === "classification",
+    };
     try {
       const request = { query, body: file, blob: true, signal, onUpload };
       const blob = await call("POST", datasetPath(dataset.name, "/predict"), request);
-      const scored = new File([blob], file.name.replace(/\.gz$/i, "").replace(/(\.[^.]*)?$/, "-scored$1"));
-      const save = h("button", { class: "primary", onclick: () => download(scored, scored.name) }, `Download ${scored.name}`);
+      const scored = new File(
+        [blob],
+        file.name.replace(/\.gz$/i, "").replace(/(\.[^.]*)?$/, "-scored$1"),
+      );
+      const save = h(
+        "button",
+        { class: "primary", onclick: () => download(scored, scored.name) },
+        `Download ${scored.name}`,
+      );
       fill(result, actions(save, muted(`${bytes(scored.size)} · ${setting(context.voting)}`)));
       const { columns, rows } = await fetchPreview(scored, { signal });
-      result.append(table("First scored rows", columns, rows.map((row) => row.map(cell))));
+      result.append(
+        table(
+          "First scored rows",
+          columns,
+          rows.map((row) => row.map(cell)),
+        ),
+      );
     } catch (error) {
-      const alert = alertFor(error, remedies(error.message, [], reading, (next) => score(file, next)));
+      const alert = alertFor(
+        error,
+        remedies(error.message, [], reading, (next) => score(file, next)),
+      );
       element.remove();
       if (alert) result.append(alert);
     }
   }
 
-  const needed = shorten(featuresOf(dataset).map(({ name }) => name).join(", "), 300);
+  const needed = shorten(
+    featuresOf(dataset)
+      .map(({ name }) => name)
+      .join(", "),
+    300,
+  );
   return card(
     `Predict ${dataset.target} for a whole file`,
     {},
-    muted(`It needs these columns: ${needed}. You get the same file back with a prediction in each row, made with the K and weighting of the Predict tab.`),
+    muted(
+      `It needs these columns: ${needed}. You get the same file back with a prediction in each row, made with the K and weighting of the Predict tab.`,
+    ),
     dropZone("Drop new rows here", score),
     result,
   );

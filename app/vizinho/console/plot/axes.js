@@ -6,6 +6,7 @@ import { shorten } from "../shared/format.js";
 
 const LISTED_POSITIONS = 16;
 const FEW_VALUES = 12;
+const DAY = 86_400_000;
 
 const instant = (text) => (text == null ? null : Date.parse(`${text.slice(0, 19)}Z`));
 const timestamp = (milliseconds) => new Date(milliseconds).toISOString().slice(0, 19);
@@ -22,30 +23,41 @@ function numberAxis({ name }, rows, metric) {
     label: name,
     unit: isWhole ? 1 : 0,
     read: (row) => (row[name] == null ? null : Number(row[name])),
-    write: (row, value, step) => ({ ...row, [name]: rounded(Math.min(Math.max(value, -limit), limit), step) }),
+    write: (row, value, step) => ({
+      ...row,
+      [name]: rounded(Math.min(Math.max(value, -limit), limit), step),
+    }),
   };
 }
 
-function dateAxis({ name }) {
+function dateAxis({ name }, rows) {
+  const unit = rows.every((row) => instant(row[name]) % DAY === 0) ? DAY : 1000;
   return {
     label: name,
+    unit,
     layout: { type: "date" },
     place: timestamp,
     read: (row) => instant(row[name]),
-    write: (row, value) => ({ ...row, [name]: timestamp(value) }),
+    write: (row, value) => ({ ...row, [name]: timestamp(Math.round(value / unit) * unit) }),
   };
 }
 
 function categoryAxis({ name, values }) {
   const places = new Map(values.map((value, i) => [value, i]));
-  const ticks = { tickvals: [...places.values()], ticktext: values.map((value) => plain(shorten(value, 16))) };
+  const ticks = {
+    tickvals: [...places.values()],
+    ticktext: values.map((value) => plain(shorten(value, 16))),
+  };
   return {
     label: name,
     unit: 1,
     isCategory: true,
     layout: values.length > 30 ? { showticklabels: false } : ticks,
     read: (row) => places.get(String(row[name])) ?? null,
-    write: (row, value) => ({ ...row, [name]: values[Math.min(Math.max(Math.round(value), 0), values.length - 1)] }),
+    write: (row, value) => ({
+      ...row,
+      [name]: values[Math.min(Math.max(Math.round(value), 0), values.length - 1)],
+    }),
   };
 }
 
@@ -53,18 +65,30 @@ function vectorAxes({ name, size }) {
   return Array.from({ length: Math.min(size, LISTED_POSITIONS) }, (_, i) => ({
     label: `${name}[${i}]`,
     read: (row) => row[name]?.[i] ?? null,
-    write: (row, value, step) => ({ ...row, [name]: (row[name] ?? Array(size).fill(0)).with(i, rounded(value, step)) }),
+    write: (row, value, step) => ({
+      ...row,
+      [name]: (row[name] ?? Array(size).fill(0)).with(i, rounded(value, step)),
+    }),
   }));
 }
 
-const AXES = { number: numberAxis, date: dateAxis, category: categoryAxis, vector: vectorAxes, text: () => [] };
+const AXES = {
+  number: numberAxis,
+  date: dateAxis,
+  category: categoryAxis,
+  vector: vectorAxes,
+  text: () => [],
+};
 
 /** The features' axes, then the target's, which a click cannot move along. */
 export function axesOf(dataset, rows) {
   const { target: name, task, settings } = dataset;
-  const axes = featuresOf(dataset).flatMap((column) => AXES[column.kind](column, rows, settings.metric));
+  const axes = featuresOf(dataset).flatMap((column) =>
+    AXES[column.kind](column, rows, settings.metric),
+  );
   const values = [...new Set(rows.map((row) => String(row[name])))];
-  const target = task === "regression" ? numberAxis({ name }, rows) : categoryAxis({ name, values });
+  const target =
+    task === "regression" ? numberAxis({ name }, rows) : categoryAxis({ name, values });
   return [...axes, { ...target, isTarget: true, write: (row) => row }];
 }
 

@@ -1,10 +1,11 @@
-// The plot as Plotly traces, from the back to the front: regions, rows, links, neighbours, query.
+// The plot as three stacked Plotly figures: regions, rows and the vote. Plotly redraws every point of
+// a figure on any change, so apart from the others a move of the query redraws only a few.
 
-import { plain } from "../shared/chart.js";
-import { outcome, percent, shorten } from "../shared/format.js";
+import { diamond, plain } from "../shared/chart.js";
+import { outcome, shorten } from "../shared/format.js";
 
 const JITTER = 0.5;
-const GOLDEN_STEPS = [0.7548776662, 0.5698402910];
+const GOLDEN_STEPS = [0.7548776662, 0.569840291];
 
 const place = (axis, value) => (value === null || !axis.place ? value : axis.place(value));
 
@@ -20,8 +21,29 @@ function coordinates(axes, rows, isSpread) {
   return { x, y };
 }
 
-function regionTrace({ view, xs, ys, grid }, colours, isSmooth) {
+/** Every figure has the same axes, so that they line up, but only one shows them. */
+function layoutOf({ axes, ranges }, showsAxes) {
+  const [xaxis, yaxis] = axes.map((axis, i) => ({
+    type: "linear",
+    title: shorten(axis.label, 50),
+    range: ranges[i].map((value) => place(axis, value)),
+    ...axis.layout,
+    ...(showsAxes || { color: "rgba(0,0,0,0)", showgrid: false, ticks: "" }),
+  }));
+  return { xaxis, yaxis, hovermode: showsAxes && "closest" };
+}
+
+function coloured(rows, { target }, colours) {
   return {
+    color: rows.map((row) => colours.level(row[target])),
+    colorscale: colours.scale,
+    cmin: colours.low,
+    cmax: colours.high,
+  };
+}
+
+export function regionsFigure({ dataset, colours }, view, { xs, ys, grid }) {
+  const regions = {
     name: "regions",
     type: "heatmap",
     x: xs.map((value) => place(view.axes[0], value)),
@@ -30,67 +52,51 @@ function regionTrace({ view, xs, ys, grid }, colours, isSmooth) {
     colorscale: colours.scale,
     zmin: colours.low,
     zmax: colours.high,
-    zsmooth: isSmooth && "fast",
+    zsmooth: dataset.task === "regression" && "fast",
     opacity: 0.3,
     showscale: false,
-    hoverinfo: "skip",
   };
+  return { data: [regions], layout: layoutOf(view, false) };
 }
 
-export function figure({ dataset, rows, colours, view, query, neighbours, regions }, theme) {
-  const { axes, ranges } = view;
-  const describe = (row) => plain(shorten(`${dataset.target}: ${outcome(dataset, row[dataset.target])}`, 80));
-  const coloured = (some) => ({
-    color: some.map((row) => colours.level(row[dataset.target])),
-    colorscale: colours.scale,
-    cmin: colours.low,
-    cmax: colours.high,
-  });
-  const dots = { type: "scatter", mode: "markers", hoverinfo: "text" };
+export function rowsFigure({ dataset, colours, view, rows }) {
+  const describe = (row) => `${dataset.target}: ${outcome(dataset, row[dataset.target])}`;
+  const size = rows.length > 500 ? 5.5 : 8;
+  const dots = {
+    name: "rows",
+    mode: "markers",
+    ...coordinates(view.axes, rows, true),
+    text: rows.map((row) => plain(shorten(describe(row), 80))),
+    hoverinfo: "text",
+    marker: { ...coloured(rows, dataset, colours), size, opacity: 0.6 },
+  };
+  return { data: [dots], layout: layoutOf(view, true) };
+}
+
+export function voteFigure({ dataset, colours, view, query, neighbours }, theme) {
   const voters = neighbours.map(({ row }) => row);
   const heaviest = Math.max(...neighbours.map(({ weight }) => weight));
+  const ends = voters.flatMap((row) => [query, row, null]);
   const data = [
-    regions?.view === view && regionTrace(regions, colours, dataset.task === "regression"),
-    {
-      ...dots,
-      name: "rows",
-      ...coordinates(axes, rows, true),
-      text: rows.map(describe),
-      marker: { ...coloured(rows), size: rows.length > 500 ? 5.5 : 8, opacity: 0.6, line: { width: 0 } },
-    },
     {
       name: "links",
       mode: "lines",
-      ...coordinates(axes, voters.flatMap((row) => [query, row, null])),
+      ...coordinates(view.axes, ends),
       line: { color: theme.ink, width: 1.2 },
-      opacity: 0.65,
-      hoverinfo: "skip",
+      opacity: 0.7,
     },
     {
-      ...dots,
       name: "neighbours",
-      ...coordinates(axes, voters),
-      text: neighbours.map(({ row, weight }) => `${describe(row)}<br>weight ${percent(weight)}`),
+      mode: "markers",
+      ...coordinates(view.axes, voters),
       marker: {
-        ...coloured(voters),
-        size: neighbours.map(({ weight }) => 7 + 6 * Math.sqrt(weight / heaviest)),
+        ...coloured(voters, dataset, colours),
+        size: neighbours.map(({ weight }) => 6 + 6 * Math.sqrt(weight / heaviest)),
         opacity: 1,
         line: { color: theme.ink, width: 1.5 },
       },
     },
-    {
-      ...dots,
-      name: "query",
-      ...coordinates(axes, [query]),
-      text: [`Your case<br>${describe(query)}`],
-      marker: { symbol: "diamond", size: 14, color: theme.query, line: { color: theme.ink, width: 2 } },
-    },
+    { name: "query", mode: "markers", ...coordinates(view.axes, [query]), marker: diamond(theme) },
   ];
-  const [xaxis, yaxis] = axes.map((axis, i) => ({
-    type: "linear",
-    title: shorten(axis.label, 50),
-    range: ranges[i].map((value) => place(axis, value)),
-    ...axis.layout,
-  }));
-  return { data: data.filter(Boolean), layout: { xaxis, yaxis, hovermode: "closest" } };
+  return { data, layout: layoutOf(view, false) };
 }

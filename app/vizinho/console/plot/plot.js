@@ -6,7 +6,7 @@ import { card, field, fill, h, muted, select } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { latest } from "../shared/latest.js";
 import { axesOf, openingPair } from "./axes.js";
-import { figure } from "./figure.js";
+import { regionsFigure, rowsFigure, voteFigure } from "./figure.js";
 import { projection } from "./projection.js";
 import { fetchRegions } from "./regions.js";
 import { steer } from "./steering.js";
@@ -19,16 +19,29 @@ export function plot(dataset, rows, colours, move, signal) {
   const features = featuresOf(dataset);
   const axes = axesOf(dataset, rows);
   const isPlane = axes.length === 3 && features.every(({ kind }) => kind !== "text");
-  const state = { dataset, rows, colours, view: null, query: null, neighbours: [], regions: null };
+  const state = { dataset, rows, colours, view: null, query: null, neighbours: [] };
   let [projected, voting, painted] = [null, null, null];
   // Key presses can outrun the answers, so each step starts from the last one.
   let aimed = null;
 
-  const canvas = chart({ tabindex: 0, role: "application", "aria-label": "Plot of the rows. The arrow keys move your case." });
+  const [shading, dots, vote] = ["regions", "rows", "vote"].map((layer) =>
+    chart({ "data-layer": layer, "aria-hidden": "true" }),
+  );
+  const label = "Plot of the rows. The arrow keys move your case.";
+  const canvas = h(
+    "div",
+    { class: "layers", tabindex: 0, role: "application", "aria-label": label },
+    shading.element,
+    dots.element,
+    vote.element,
+  );
   const caption = muted();
   const choices = axes.map(({ label }, i) => [String(i), label]);
-  const [x, y] = openingPair(axes, rows)?.map((axis) => String(axes.indexOf(axis))) ?? [PROJECTION, "0"];
-  const across = select([[PROJECTION, "All columns (projection)"], ...choices], x, { onchange: reframe });
+  const [x, y] = openingPair(axes, rows)?.map((axis) => String(axes.indexOf(axis))) ?? [
+    PROJECTION,
+    "0",
+  ];
+  const across = select([[PROJECTION, "Projection"], ...choices], x, { onchange: reframe });
   const up = select(choices, y, { onchange: reframe });
   const upField = field("Up", up);
   const zoom = h("input", { type: "checkbox", onchange: reframe });
@@ -38,26 +51,34 @@ export function plot(dataset, rows, colours, move, signal) {
     return [axes[across.value], axes[up.value]];
   }
 
-  const draw = () => canvas.draw((theme) => figure(state, theme));
-  const hasRegions = ({ axes: [a, b] }) => isPlane && a !== b && a.write && !a.isTarget && !b.isTarget;
+  const hasRegions = ({ axes: [a, b] }) =>
+    isPlane && a !== b && a.write && !a.isTarget && !b.isTarget;
 
   const paint = latest(async (view, asked) => {
     try {
-      state.regions = await fetchRegions(dataset.name, view, asked, signal);
+      const regions = await fetchRegions(dataset.name, view, asked, signal);
+      if (view !== state.view) return;
+      shading.draw(() => regionsFigure(state, view, regions));
+      shading.element.hidden = false;
     } catch (error) {
-      state.regions = null;
+      shading.element.hidden = true;
       caption.textContent = `The regions could not be drawn: ${error.message}`;
     }
-    draw();
   });
 
   function explain({ axes: [first] }) {
     const sentences = [
-      first.write ? "Click, or use the arrow keys, to move your case." : "Click a row to make it your case.",
+      first.write
+        ? "Click, or use the arrow keys, to move your case."
+        : "Click a row to make it your case.",
       hasRegions(state.view) && "The shading is the prediction at each spot.",
-      !isPlane && axes.length !== 2 && "Neighbours are near in all columns, so some may look far here.",
-      rows.length < dataset.rows && `Showing a sample of ${count(rows.length, "row")}; any row can vote.`,
-      state.view.axes.some((axis) => axis.read(state.query) === null) && "Your case has no value on one of these axes.",
+      !isPlane &&
+        axes.length !== 2 &&
+        "Neighbours are near in all columns, so some may look far here.",
+      rows.length < dataset.rows &&
+        `Showing a sample of ${count(rows.length, "row")}; any row can vote.`,
+      state.view.axes.some((axis) => axis.read(state.query) === null) &&
+        "Your case has no value on one of these axes.",
     ];
     fill(caption, sentences.filter(Boolean).join(" "));
   }
@@ -65,11 +86,17 @@ export function plot(dataset, rows, colours, move, signal) {
   function refresh() {
     const near = [state.query, ...state.neighbours.map(({ row }) => row)];
     if (zoom.checked) state.view = viewOf(chosenAxes(), near, true);
-    else if (!state.view || !near.every(state.view.holds)) state.view = viewOf(chosenAxes(), [...rows, ...near]);
+    else if (!state.view || !near.every(state.view.holds))
+      state.view = viewOf(chosenAxes(), [...rows, ...near]);
     const { view } = state;
     explain(view);
-    draw();
-    if (hasRegions(view) && (painted?.view !== view || painted.voting !== voting)) paint(view, voting);
+    vote.draw((theme) => voteFigure(state, theme));
+    if (painted?.view !== view) {
+      dots.draw(() => rowsFigure(state));
+      shading.element.hidden = true;
+    }
+    if (hasRegions(view) && (painted?.view !== view || painted.voting !== voting))
+      paint(view, voting);
     painted = { view, voting };
   }
 
@@ -80,13 +107,13 @@ export function plot(dataset, rows, colours, move, signal) {
   }
 
   const aim = (row) => move((aimed = row));
-  steer(canvas.element, {
+  steer(canvas, {
     click: (shares) => state.view && aim(state.view.clicked(state.query, shares, rows)),
     step: (i, sign) => state.view && aim(state.view.stepped(aimed ?? state.query, i, sign, rows)),
     // A zoomed view follows the query, so it would slide away under a drag.
     canDrag: () => !zoom.checked,
   });
-  canvas.element.addEventListener("blur", () => (aimed = null));
+  canvas.addEventListener("blur", () => (aimed = null));
   reframe();
 
   const key = (shape, label) => h("span", {}, h("span", { class: `swatch ${shape}` }), label);
@@ -94,9 +121,21 @@ export function plot(dataset, rows, colours, move, signal) {
     element: card(
       "The neighbourhood",
       { class: "map" },
-      h("div", { class: "actions" }, field("Across", across), upField, h("label", { class: "check" }, zoom, "Zoom in")),
-      canvas.element,
-      h("div", { class: "legend" }, key("case", "Your case"), key("voter", "Voted"), colours.legend),
+      h(
+        "div",
+        { class: "actions" },
+        field("Across", across),
+        upField,
+        h("label", { class: "check" }, zoom, "Zoom in"),
+      ),
+      canvas,
+      h(
+        "div",
+        { class: "legend" },
+        key("case", "Your case"),
+        key("voter", "Voted"),
+        colours.legend,
+      ),
       caption,
     ),
     /** `query` is the instance with its prediction as the target. */

@@ -20,7 +20,10 @@ function standardised(read, rows) {
 }
 
 function commonWords(name, rows) {
-  const uses = Map.groupBy(rows.flatMap((row) => words(row[name])), (word) => word);
+  const uses = Map.groupBy(
+    rows.flatMap((row) => words(row[name])),
+    (word) => word,
+  );
   const common = [...uses.values()].sort((a, b) => b.length - a.length).slice(0, VOCABULARY);
   return (row) => {
     const present = new Set(words(row[name]));
@@ -30,10 +33,14 @@ function commonWords(name, rows) {
 
 /** A function from a row to the numbers that stand for one of its columns. */
 function encoder({ name, kind, values, size }, rows) {
-  if (kind === "category") return (row) => values.map((value) => Number(value === String(row[name])));
+  if (kind === "category")
+    return (row) => values.map((value) => Number(value === String(row[name])));
   if (kind === "vector") return (row) => row[name] ?? Array(size).fill(0);
   if (kind === "text") return commonWords(name, rows);
-  return standardised((row) => row[name] && (kind === "date" ? Date.parse(row[name]) : Number(row[name])), rows);
+  return standardised(
+    (row) => row[name] && (kind === "date" ? Date.parse(row[name]) : Number(row[name])),
+    rows,
+  );
 }
 
 /** By power iteration: the direction of most variance that is at right angles to `earlier`. */

@@ -13,5 +13,9 @@ export async function fetchRegions(dataset, view, voting, signal) {
   const instances = ys.flatMap((y) => xs.map((x) => view.exactlyAt([x, y])));
   const json = { dataset, instances, probabilities: false, ...voting };
   const { predictions } = await call("POST", "predict", { json, signal });
-  return { view, xs, ys, grid: ys.map((_, row) => predictions.slice(row * xs.length, (row + 1) * xs.length)) };
+  return {
+    xs,
+    ys,
+    grid: ys.map((_, row) => predictions.slice(row * xs.length, (row + 1) * xs.length)),
+  };
 }

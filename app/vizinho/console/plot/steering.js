@@ -5,7 +5,7 @@ const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowDown: [1, -1], Arr
 /** `click` gets the shares across and up the plotting area; `step` gets an axis and a sign. */
 export function steer(element, { click, step, canDrag }) {
   function point({ clientX, clientY }) {
-    const area = element.querySelector(".nsewdrag")?.getBoundingClientRect();
+    const area = element.querySelector("[data-layer=rows] .nsewdrag")?.getBoundingClientRect();
     if (!area) return;
     const shares = [(clientX - area.left) / area.width, (area.bottom - clientY) / area.height];
     if (shares.every((share) => share >= 0 && share <= 1)) click(shares);

@@ -27,7 +27,8 @@ export function viewOf(axes, rows, isClose) {
   }
 
   function written(row, point, steps) {
-    const write = (moved, axis, i) => (point[i] === null ? moved : axis.write(moved, point[i], steps[i]));
+    const write = (moved, axis, i) =>
+      point[i] === null ? moved : axis.write(moved, point[i], steps[i]);
     return axes.reduce(write, row);
   }
   const clickSteps = axes.map((axis, i) => Math.max(axis.unit ?? 0, spans[i] / CLICK_STEPS));
@@ -36,12 +37,22 @@ export function viewOf(axes, rows, isClose) {
     axes,
     ranges,
     pointAt,
-    holds: (row) => pointOf(row).every((value, i) => value === null || (ranges[i][0] <= value && value <= ranges[i][1])),
-    exactlyAt: (point) => written({}, point, spans.map((span) => span / 1e6)),
+    holds: (row) =>
+      pointOf(row).every(
+        (value, i) => value === null || (ranges[i][0] <= value && value <= ranges[i][1]),
+      ),
+    exactlyAt: (point) =>
+      written(
+        {},
+        point,
+        spans.map((span) => span / 1e6),
+      ),
 
     /** The query after a click. A projection cannot be undone, so there it takes the nearest row. */
     clicked(query, shares, sample) {
-      return axes[0].write ? written(query, pointAt(shares), clickSteps) : nearest(sample, pointAt(shares));
+      return axes[0].write
+        ? written(query, pointAt(shares), clickSteps)
+        : nearest(sample, pointAt(shares));
     },
 
     /** The query after a step along axis `i`, forward for a `sign` of 1. */
@@ -49,7 +60,12 @@ export function viewOf(axes, rows, isClose) {
       const point = pointOf(query);
       if (!axes[0].write) {
         const isAhead = (move) => sign * move[i] > Math.abs(move[1 - i]);
-        return nearest(sample.filter((row) => isAhead(offset(row, point))), point) ?? query;
+        return (
+          nearest(
+            sample.filter((row) => isAhead(offset(row, point))),
+            point,
+          ) ?? query
+        );
       }
       const step = Math.max(axes[i].unit ?? 0, spans[i] / KEY_STEPS);
       const from = point[i] ?? pointAt([0.5, 0.5])[i];

@@ -28,7 +28,7 @@ function interval([low, high]) {
 export function answerView(dataset, colours) {
   const value = h("output", { class: "prediction", "aria-label": "Prediction" });
   const detail = h("div", {});
-  const certainty = h("div", { class: "certainty" });
+  const certainty = h("div", {}, dataset.task === "regression" && muted("Working out a range…"));
   return {
     element: [value, detail, certainty],
     show(answer) {
@@ -40,8 +40,14 @@ export function answerView(dataset, colours) {
       certainty.classList.add("stale");
     },
     showCertainty({ intervals, novelty, refusal }) {
-      const warning = "Few stored rows are this far from their neighbours, so trust the answer less.";
-      fill(certainty, intervals && interval(intervals[0]), novelty?.[0] >= UNUSUAL && notes([warning]), refusal && muted(`No range: ${refusal}`));
+      const warning =
+        "Few stored rows are this far from their neighbours, so trust the answer less.";
+      fill(
+        certainty,
+        intervals && interval(intervals[0]),
+        novelty?.[0] >= UNUSUAL && notes([warning]),
+        refusal && muted(`No range: ${refusal}`),
+      );
       certainty.classList.remove("stale");
     },
     fail(alert) {

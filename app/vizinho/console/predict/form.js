@@ -22,7 +22,8 @@ function categoryControl({ values }) {
   function write(value) {
     const text = String(value ?? "");
     // The description lists only the most frequent values.
-    if (![...element.options].some((option) => option.value === text)) element.add(new Option(text, text));
+    if (![...element.options].some((option) => option.value === text))
+      element.add(new Option(text, text));
     element.value = text;
   }
   return { element, write };
@@ -41,7 +42,13 @@ function vectorControl({ size }) {
   };
 }
 
-const CONTROLS = { number: numberControl, date: dateControl, category: categoryControl, text: textControl, vector: vectorControl };
+const CONTROLS = {
+  number: numberControl,
+  date: dateControl,
+  category: categoryControl,
+  text: textControl,
+  vector: vectorControl,
+};
 
 /** `change` gets the instance after each edit. A blank is a missing value. */
 export function queryForm(features, change) {
@@ -57,7 +64,11 @@ export function queryForm(features, change) {
     return { name: column.name, write: (value) => (element.value = value ?? ""), ...control };
   });
   return {
-    element: h("div", { class: "query-fields" }, controls.map(({ name, element, hint }) => field(name, element, hint))),
+    element: h(
+      "div",
+      { class: "query-fields" },
+      controls.map(({ name, element, hint }) => field(name, element, hint)),
+    ),
     /** Fills the form from a row, which may have further columns. */
     set(row) {
       instance = Object.fromEntries(features.map(({ name }) => [name, row[name]]));

@@ -31,5 +31,9 @@ export function neighbourTable(dataset, neighbours, colours) {
     ...names.map((name) => cell(row[name])),
   ];
   const distance = dataset.settings.metric === "haversine" ? "Distance (km)" : "Distance";
-  return table("Neighbours", [dataset.id ?? "Row", dataset.target, "Weight", distance, ...names], neighbours.map(line));
+  return table(
+    "Neighbours",
+    [dataset.id ?? "Row", dataset.target, "Weight", distance, ...names],
+    neighbours.map(line),
+  );
 }

@@ -11,7 +11,9 @@ function literal(value, words = {}) {
   const inner = (item) => literal(item, words);
   if (Array.isArray(value)) return `[${value.map(inner).join(", ")}]`;
   if (value === null || typeof value !== "object") return words[json(value)] ?? json(value);
-  return `{${Object.entries(value).map(([key, item]) => `${json(key)}: ${inner(item)}`).join(", ")}}`;
+  return `{${Object.entries(value)
+    .map(([key, item]) => `${json(key)}: ${inner(item)}`)
+    .join(", ")}}`;
 }
 
 function curl(request) {
@@ -20,7 +22,9 @@ function curl(request) {
     `curl ${quoted(`${server()}/predict`)}`,
     hasKey() && '-H "Authorization: Bearer $VIZINHO_API_KEY"',
     `-d ${quoted(literal(request))}`,
-  ].filter(Boolean).join(" \\\n  ");
+  ]
+    .filter(Boolean)
+    .join(" \\\n  ");
 }
 
 function python({ dataset, instances, ...options }) {
@@ -67,12 +71,26 @@ export function snippets() {
     }
   }
 
-  const languages = segments("Language", [[curl, "curl"], [python, "Python"], [javascript, "fetch"]], write, (next) => {
-    write = next;
-    render();
-  });
+  const languages = segments(
+    "Language",
+    [
+      [curl, "curl"],
+      [python, "Python"],
+      [javascript, "fetch"],
+    ],
+    write,
+    (next) => {
+      write = next;
+      render();
+    },
+  );
   return {
-    element: card("This request, as code", { class: "code" }, h("div", { class: "actions" }, languages, copy), code),
+    element: card(
+      "This request, as code",
+      { class: "code" },
+      h("div", { class: "actions" }, languages, copy),
+      code,
+    ),
     show(next) {
       request = next;
       render();

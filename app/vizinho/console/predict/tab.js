@@ -3,7 +3,6 @@
 import { featuresOf, sampleOf } from "../dataset/actions.js";
 import { plot } from "../plot/plot.js";
 import { call } from "../shared/api.js";
-import { loadCharts } from "../shared/chart.js";
 import { coloursFor } from "../shared/colours.js";
 import { alertFor, card, fill, h, muted } from "../shared/dom.js";
 import { latest } from "../shared/latest.js";
@@ -16,20 +15,24 @@ import { votingControls } from "./voting.js";
 // The server calibrates once for each way of voting, so ask only where a slider comes to rest.
 const REST_MILLISECONDS = 200;
 
-/** Where the form starts: the median of each measurement, and the first row for the rest. */
+/** Where the form starts: the first row, with its measurements off the crowded middle. */
 function opening(features, rows) {
-  const isMeasured = ({ name, kind }) => kind === "number" && new Set(rows.map((row) => row[name])).size > 20;
-  const middle = ({ name }) => {
-    const values = rows.map((row) => row[name]).filter((value) => value !== null).sort((a, b) => a - b);
-    return [name, values[values.length >> 1]];
+  const isMeasured = ({ name, kind }) =>
+    kind === "number" && new Set(rows.map((row) => row[name])).size > 20;
+  const high = ({ name }) => {
+    const values = rows
+      .map((row) => row[name])
+      .filter((value) => value !== null)
+      .sort((a, b) => a - b);
+    return [name, values[Math.floor(0.85 * values.length)]];
   };
-  return { ...rows[0], ...Object.fromEntries(features.filter(isMeasured).map(middle)) };
+  return { ...rows[0], ...Object.fromEntries(features.filter(isMeasured).map(high)) };
 }
 
 export async function predictTab(context) {
   const { dataset, signal } = context;
   if (!dataset.rows) return muted("This dataset has no rows. Append some to predict from it.");
-  const [rows] = await Promise.all([sampleOf(dataset, signal), loadCharts()]);
+  const rows = await sampleOf(dataset, signal);
   const features = featuresOf(dataset);
   const colours = coloursFor(dataset, rows);
   const answer = answerView(dataset, colours);
@@ -54,7 +57,11 @@ export async function predictTab(context) {
       const neighbours = await withRows(dataset.name, found.neighbors[0], signal);
       answer.show(found);
       fill(voters, neighbourTable(dataset, neighbours, colours));
-      map.show({ ...asked.instances[0], [dataset.target]: found.predictions[0] }, neighbours, voting);
+      map.show(
+        { ...asked.instances[0], [dataset.target]: found.predictions[0] },
+        neighbours,
+        voting,
+      );
       clearTimeout(resting);
       resting = setTimeout(calibrate, REST_MILLISECONDS, asked);
     } catch (error) {
@@ -79,7 +86,12 @@ export async function predictTab(context) {
   return h(
     "div",
     { class: "workbench" },
-    card("Your case", { class: "query" }, form.element, h("button", { onclick: shuffle }, "Fill from a random row")),
+    card(
+      "Your case",
+      { class: "query" },
+      form.element,
+      h("button", { onclick: shuffle }, "Fill from a random row"),
+    ),
     h(
       "div",
       { class: "verdict" },

@@ -4,19 +4,25 @@ import { card, h, muted, table } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 
 export function confusionMatrix({ labels, matrix }) {
-  function line(counts, actual) {
+  const names = labels.map(String);
+  const order = [...names.keys()].sort((a, b) =>
+    names[a].localeCompare(names[b], "en", { numeric: true }),
+  );
+  function line(actual) {
+    const counts = matrix[actual];
     const total = counts.reduce((sum, one) => sum + one, 0);
-    const cell = (rows, predicted) => {
+    const cell = (predicted) => {
+      const rows = counts[predicted];
       const colour = predicted === actual ? "--good" : "--bad";
       const background = `color-mix(in srgb, var(${colour}) ${55 * Math.sqrt(rows / total || 0)}%, transparent)`;
       return h("td", { class: rows ? null : "muted", style: { background } }, number(rows));
     };
-    return [h("th", { scope: "row" }, String(labels[actual])), ...counts.map(cell)];
+    return [h("th", { scope: "row" }, names[actual]), ...order.map(cell)];
   }
   return card(
     "Confusion matrix",
     { class: labels.length > 8 ? "confusion wide" : "confusion" },
     muted("At the best setting. Each line is a true class, split by what was predicted for it."),
-    table("Counts", ["True ↓ Predicted →", ...labels.map(String)], matrix.map(line)),
+    table("Counts", ["True ↓ Predicted →", ...order.map((i) => names[i])], order.map(line)),
   );
 }

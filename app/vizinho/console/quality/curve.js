@@ -1,24 +1,35 @@
 // Error against K, with a line for each weighting.
 
-import { chart } from "../shared/chart.js";
+import { chart, diamond } from "../shared/chart.js";
 import { PALETTE, swatch } from "../shared/colours.js";
 import { card, h, muted, segments } from "../shared/dom.js";
 import { setting, WEIGHTINGS } from "../shared/format.js";
 import { errorName, errorOf, tickFormat } from "./scores.js";
 
 export function errorCurve({ results, best }) {
-  const canvas = chart({ role: "img", "aria-label": `Error against K. It is lowest at ${setting(best)}.` });
+  const canvas = chart({
+    role: "img",
+    "aria-label": `Error against K. It is lowest at ${setting(best)}.`,
+  });
   const weightings = [...WEIGHTINGS];
 
   function draw(aggregator) {
     const lines = weightings.map(([weights, name], i) => {
-      const scores = results.filter((one) => one.weights === weights && one.aggregator === aggregator);
+      const scores = results.filter(
+        (one) => one.weights === weights && one.aggregator === aggregator,
+      );
       const line = { color: PALETTE[i], width: weights === best.weights ? 3 : 1.5 };
       return { name, mode: "lines", x: scores.map(({ k }) => k), y: scores.map(errorOf), line };
     });
     canvas.draw((theme) => {
-      const marker = { symbol: "diamond", size: 12, color: theme.query, line: { color: theme.ink, width: 2 } };
-      const lowest = { mode: "markers", x: [best.k], y: [errorOf(best)], marker, hoverinfo: "skip" };
+      const marker = diamond(theme);
+      const lowest = {
+        mode: "markers",
+        x: [best.k],
+        y: [errorOf(best)],
+        marker,
+        hoverinfo: "skip",
+      };
       return {
         data: aggregator === best.aggregator ? [...lines, lowest] : lines,
         layout: {
@@ -31,13 +42,20 @@ export function errorCurve({ results, best }) {
   }
 
   draw(best.aggregator);
-  const aggregators = [...new Set(results.map((one) => one.aggregator))].map((name) => [name, name]);
+  const aggregators = [...new Set(results.map((one) => one.aggregator))].map((name) => [
+    name,
+    name,
+  ]);
   return card(
     "Error against K",
     {},
     muted("Too few neighbours follow the noise; too many blur the pattern. Lower is better."),
     best.aggregator && segments("Combined by", aggregators, best.aggregator, draw),
     canvas.element,
-    h("div", { class: "legend" }, weightings.map(([, name], i) => h("span", {}, swatch(PALETTE[i]), name))),
+    h(
+      "div",
+      { class: "legend" },
+      weightings.map(([, name], i) => h("span", {}, swatch(PALETTE[i]), name)),
+    ),
   );
 }

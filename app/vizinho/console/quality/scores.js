@@ -10,6 +10,14 @@ export const errorName = (score) => (isClasses(score) ? "Wrong answers" : "Typic
 export const tickFormat = (score) => (isClasses(score) ? ".1~%" : "");
 
 export function scoreTile(title, score, detail) {
-  const [value, unit] = isClasses(score) ? [percent(score.accuracy), "right"] : [number(score.rmse), "typical error"];
-  return h("div", { class: "score" }, h("h3", {}, title), h("p", {}, h("b", {}, value), ` ${unit}`), h("small", {}, detail));
+  const [value, unit] = isClasses(score)
+    ? [percent(score.accuracy), "right"]
+    : [number(score.rmse), "typical error"];
+  return h(
+    "div",
+    { class: "score" },
+    h("h3", {}, title),
+    h("p", {}, h("b", {}, value), " ", h("span", {}, unit)),
+    h("small", {}, detail),
+  );
 }

@@ -2,7 +2,6 @@
 
 import { actionButton } from "../dataset/actions.js";
 import { call, datasetPath } from "../shared/api.js";
-import { loadCharts } from "../shared/chart.js";
 import { actions, alertFor, card, fill, h, muted, notes, waiting } from "../shared/dom.js";
 import { count, outcome, setting } from "../shared/format.js";
 import { latest } from "../shared/latest.js";
@@ -15,14 +14,18 @@ const K_MAX = 50;
 
 function evaluate({ name, task, settings }, signal) {
   const json = { k_max: Math.min(Math.max(K_MAX, settings.k), 1000) };
-  if (task === "regression") json.aggregators = [...new Set(["mean", "median", settings.aggregator])];
+  if (task === "regression")
+    json.aggregators = [...new Set(["mean", "median", settings.aggregator])];
   return call("POST", datasetPath(name, "/evaluate"), { json, signal });
 }
 
 function overview(dataset, evaluation, changed) {
   const { results, best, baseline } = evaluation;
   const { k, weights, aggregator } = dataset.settings;
-  const now = results.find((one) => one.k === k && one.weights === weights && (one.aggregator ?? aggregator) === aggregator);
+  const now = results.find(
+    (one) =>
+      one.k === k && one.weights === weights && (one.aggregator ?? aggregator) === aggregator,
+  );
   const problem = h("div", {});
   async function adopt() {
     const json = { k: best.k, weights: best.weights, aggregator: best.aggregator };
@@ -35,9 +38,15 @@ function overview(dataset, evaluation, changed) {
       { class: "scores" },
       now && scoreTile("Current setting", now, setting(now)),
       scoreTile("Best setting", best, setting(best)),
-      scoreTile("Without neighbours", baseline, `Always answering ${outcome(dataset, baseline.prediction)}`),
+      scoreTile(
+        "Without neighbours",
+        baseline,
+        `Always answering ${outcome(dataset, baseline.prediction)}`,
+      ),
     ),
-    now && setting(now) === setting(best) ? null : actions(actionButton("Use the best setting", problem, adopt)),
+    now && setting(now) === setting(best)
+      ? null
+      : actions(actionButton("Use the best setting", problem, adopt)),
     problem,
     notes(evaluation.notes),
   ];
@@ -52,9 +61,13 @@ export function qualityTab(context) {
     fill(scores, waiting("Predicting rows from the others, for every K…"));
     fill(charts);
     try {
-      const [evaluation] = await Promise.all([evaluate(dataset, signal), loadCharts()]);
+      const evaluation = await evaluate(dataset, signal);
       fill(scores, overview(dataset, evaluation, changed));
-      fill(charts, errorCurve(evaluation), evaluation.confusion && confusionMatrix(evaluation.confusion));
+      fill(
+        charts,
+        errorCurve(evaluation),
+        evaluation.confusion && confusionMatrix(evaluation.confusion),
+      );
     } catch (error) {
       fill(scores, alertFor(error, [h("button", { onclick: () => refresh() }, "Try again")]));
     }

@@ -8,15 +8,28 @@ import { percent, setting } from "../shared/format.js";
 import { scoreTile } from "./scores.js";
 
 function importance({ columns, tuned }) {
-  const ranked = columns.filter((column) => column.importance != null).sort((a, b) => b.importance - a.importance);
-  if (!ranked.length) return tuned && muted("Weighing the columns did not help here, so they count as before.");
-  const entry = ({ name, importance: share }) => [name, share / ranked[0].importance, percent(share)];
-  return [h("h3", {}, "Importance of each column"), h("div", { class: "importance" }, bars(ranked.map(entry)))];
+  const ranked = columns
+    .filter((column) => column.importance != null)
+    .sort((a, b) => b.importance - a.importance);
+  if (!ranked.length)
+    return tuned && muted("Weighing the columns did not help here, so they count as before.");
+  const entry = ({ name, importance: share }) => [
+    name,
+    share / ranked[0].importance,
+    percent(share),
+  ];
+  return [
+    h("h3", {}, "Importance of each column"),
+    h("div", { class: "importance" }, bars(ranked.map(entry))),
+  ];
 }
 
 function comparison(result) {
-  const tiles = [scoreTile("Before", result.before, setting(result.before)), scoreTile("After", result.after, setting(result.after))];
-  return [h("div", { class: "scores" }, tiles), muted("Both on rows that the tuning did not learn from."), notes(result.notes)];
+  const tiles = [
+    scoreTile("Before", result.before, setting(result.before)),
+    scoreTile("After", result.after, setting(result.after)),
+  ];
+  return [h("div", { class: "scores" }, tiles), notes(result.notes)];
 }
 
 async function runTuning(name, signal, onProgress) {
@@ -60,10 +73,14 @@ export function tuningCard(context, changed) {
     start.disabled = undo.hidden = true;
     let result = null;
     try {
-      result = await runTuning(name, AbortSignal.any([context.signal, stopping.signal]), (progress) => {
-        meter.value = progress.fraction;
-        stage.textContent = progress.stage;
-      });
+      result = await runTuning(
+        name,
+        AbortSignal.any([context.signal, stopping.signal]),
+        (progress) => {
+          meter.value = progress.fraction;
+          stage.textContent = progress.stage;
+        },
+      );
       changed(await call("GET", datasetPath(name)));
     } finally {
       fill(status, result && comparison(result));
@@ -73,6 +90,15 @@ export function tuningCard(context, changed) {
   }
 
   rest();
-  const about = "Learns how much each column should count, then picks K and the weighting. It takes up to half a minute, and can be undone.";
-  return card("Make it better", { class: "tuning" }, muted(about), actions(start, undo), problem, status, learned);
+  const about =
+    "Learns how much each column should count, then picks K and the weighting. It takes up to half a minute, and can be undone.";
+  return card(
+    "Make it better",
+    { class: "tuning" },
+    muted(about),
+    actions(start, undo),
+    problem,
+    status,
+    learned,
+  );
 }

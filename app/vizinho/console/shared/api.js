@@ -58,7 +58,9 @@ function followLines(request, onLine) {
 async function refusal(request) {
   const { status, response } = request;
   const isProblem = request.getResponseHeader("Content-Type") === "application/problem+json";
-  const detail = isProblem ? (await new Response(response).json()).detail : `The server answered ${status}.`;
+  const detail = isProblem
+    ? (await new Response(response).json()).detail
+    : `The server answered ${status}.`;
   return Object.assign(new Error(detail), { status });
 }
 
@@ -67,7 +69,9 @@ export async function call(method, path, options = {}) {
   const key = sessionStorage.getItem(KEY);
   const request = await exchange(method, path, key, options);
   if (request.status < 300) {
-    return options.blob || options.onLine || !request.response ? request.response : parse(request.response);
+    return options.blob || options.onLine || !request.response
+      ? request.response
+      : parse(request.response);
   }
   const error = await refusal(request);
   const isLocked = error.status === 401 || (error.status === 403 && key);

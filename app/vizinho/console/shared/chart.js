@@ -1,19 +1,21 @@
 // Plotly charts in the page's theme.
 
-import { h } from "./dom.js";
+import { alertFor, fill, h } from "./dom.js";
 
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
 const redraws = new WeakMap();
 let library = null;
 
 /** Fetches Plotly on first use: it is large, and the first page needs no chart. */
-export function loadCharts() {
+function loadLibrary() {
   return (library ??= new Promise((resolve, reject) => {
     const onerror = () => {
       library = null;
       reject(new Error("The charting library could not be loaded."));
     };
-    document.head.append(h("script", { src: "static/plotly/plotly.min.js", onload: resolve, onerror }));
+    document.head.append(
+      h("script", { src: "static/plotly/plotly.min.js", onload: resolve, onerror }),
+    );
   }));
 }
 
@@ -21,6 +23,14 @@ export function loadCharts() {
 export function plain(text) {
   return String(text).replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }
+
+/** The marker for the one point that a chart is about. */
+export const diamond = ({ query, ink }) => ({
+  symbol: "diamond",
+  size: 13,
+  color: query,
+  line: { color: ink, width: 2 },
+});
 
 function currentTheme() {
   const style = getComputedStyle(document.documentElement);
@@ -39,7 +49,7 @@ function themed(layout, theme) {
     title: { text: plain(own.title), standoff: 10 },
   });
   return {
-    margin: { l: 60, r: 8, t: 8, b: 46 },
+    margin: { l: 44, r: 8, t: 8, b: 46 },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { family: theme.sans, size: 12, color: theme.muted },
@@ -58,6 +68,7 @@ export function chart(attributes) {
   let figure = null;
 
   function redraw() {
+    if (!window.Plotly) return;
     const { clientWidth: width, clientHeight: height } = element;
     if (!figure || !width) return;
     const theme = currentTheme();
@@ -71,7 +82,7 @@ export function chart(attributes) {
     element,
     draw(next) {
       figure = next;
-      redraw();
+      loadLibrary().then(redraw, (error) => fill(element, alertFor(error)));
     },
   };
 }

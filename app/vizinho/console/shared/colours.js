@@ -5,8 +5,16 @@ import { number } from "./format.js";
 
 // Mid tones, which show on both the light and the dark background.
 export const PALETTE = [
-  "#4a6ee0", "#e8702a", "#1fa187", "#c94f9b", "#8d6ad8",
-  "#38a9d6", "#d6454f", "#85a832", "#a87a4e", "#7d8799",
+  "#4a6ee0",
+  "#e8702a",
+  "#1fa187",
+  "#c94f9b",
+  "#8d6ad8",
+  "#38a9d6",
+  "#d6454f",
+  "#85a832",
+  "#a87a4e",
+  "#7d8799",
 ];
 const RAMP = ["#3f51c9", "#2596c4", "#52b788", "#e0b02e", "#e2552b"];
 const LEGEND_CLASSES = 30;
@@ -21,7 +29,11 @@ export function bars(entries) {
 }
 
 export function bar(share, background = "") {
-  return h("span", { class: "bar" }, h("span", { style: { width: `${100 * share}%`, background } }));
+  return h(
+    "span",
+    { class: "bar" },
+    h("span", { style: { width: `${100 * share}%`, background } }),
+  );
 }
 
 const stops = (colours) => colours.map((colour, i) => [i / (colours.length - 1), colour]);
@@ -51,7 +63,10 @@ function numberColours(targets) {
     const from = Math.min(Math.floor(place), RAMP.length - 2);
     return `color-mix(in srgb, ${RAMP[from]}, ${RAMP[from + 1]} ${100 * (place - from)}%)`;
   }
-  const ramp = h("span", { class: "ramp", style: { background: `linear-gradient(90deg, ${RAMP})` } });
+  const ramp = h("span", {
+    class: "ramp",
+    style: { background: `linear-gradient(90deg, ${RAMP})` },
+  });
   const legend = h("span", {}, number(low), ramp, number(high));
   return { level: Number, css, legend, scale: stops(RAMP), low, high };
 }

@@ -22,7 +22,12 @@ export const confirmThat = (title, consequence, verb) => ask(title, muted(conseq
 
 /** Resolves to the key that was typed, or to null. */
 export async function askForKey(refusal) {
-  const input = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    pattern: "[ -~]+",
+    autocomplete: "off",
+  });
   const content = [
     refusal && h("p", { class: "alert", role: "alert" }, refusal),
     muted("It is VIZINHO_API_KEY or, if that is not set, the file api-key in the data folder."),

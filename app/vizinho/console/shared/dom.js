@@ -52,12 +52,27 @@ export function card(title, attributes, ...children) {
 
 /** A table that scrolls on its own, by keyboard too. */
 export function table(label, head, rows) {
-  const cell = (tag, content) => (content instanceof HTMLTableCellElement ? content : h(tag, {}, content));
-  const line = (tag, cells) => h("tr", {}, cells.map((content) => cell(tag, content)));
+  const cell = (tag, content) =>
+    content instanceof HTMLTableCellElement ? content : h(tag, {}, content);
+  const line = (tag, cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((content) => cell(tag, content)),
+    );
   return h(
     "div",
     { class: "scrolls", tabindex: 0, role: "group", "aria-label": label },
-    h("table", {}, h("thead", {}, line("th", head)), h("tbody", {}, rows.map((row) => line("td", row)))),
+    h(
+      "table",
+      {},
+      h("thead", {}, line("th", head)),
+      h(
+        "tbody",
+        {},
+        rows.map((row) => line("td", row)),
+      ),
+    ),
   );
 }
 
@@ -66,14 +81,26 @@ export const waiting = (text) => h("p", { class: "muted waiting", role: "status"
 export const actions = (...buttons) => h("div", { class: "actions" }, buttons);
 
 export function notes(items = []) {
-  return items.length > 0 && h("ul", { class: "notes" }, items.map((item) => h("li", {}, item)));
+  return (
+    items.length > 0 &&
+    h(
+      "ul",
+      { class: "notes" },
+      items.map((item) => h("li", {}, item)),
+    )
+  );
 }
 
 /** What went wrong, with buttons that put it right. Cancelling is no error. */
 export function alertFor(error, buttons = []) {
   if (error.name === "AbortError") return null;
   const message = h("p", {}, error.message);
-  return h("div", { class: "alert", role: "alert" }, message, buttons.length > 0 && actions(buttons));
+  return h(
+    "div",
+    { class: "alert", role: "alert" },
+    message,
+    buttons.length > 0 && actions(buttons),
+  );
 }
 
 export function download(blob, filename) {

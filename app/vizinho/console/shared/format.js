@@ -7,7 +7,10 @@ const format = (value, options) => value.toLocaleString("en", options);
 export function number(value) {
   const size = Math.abs(value);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) return value.toPrecision(4);
-  return format(value, size >= 1e4 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 5 });
+  return format(
+    value,
+    size >= 1e4 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 5 },
+  );
 }
 
 export const percent = (share) => format(share, { style: "percent", maximumFractionDigits: 1 });
@@ -22,7 +25,8 @@ export function bytes(size) {
 /** A stored or previewed cell. Short whole numbers may be years, so they get no separator. */
 export function cell(value) {
   if (value == null) return "–";
-  if (Array.isArray(value)) return `[${value.slice(0, 4).map(cell).join(", ")}${value.length > 4 ? ", …" : ""}]`;
+  if (Array.isArray(value))
+    return `[${value.slice(0, 4).map(cell).join(", ")}${value.length > 4 ? ", …" : ""}]`;
   if (typeof value === "number" && Math.abs(value) >= 1e4) return number(value);
   if (typeof value === "number") return String(Number(value.toPrecision(7)));
   if (typeof value === "object") return shorten(JSON.stringify(value), LONGEST_CELL);
@@ -30,7 +34,8 @@ export function cell(value) {
 }
 
 /** A target or a prediction. A class is shown exactly as it is. */
-export const outcome = (dataset, value) => (dataset.task === "regression" ? number(value) : String(value));
+export const outcome = (dataset, value) =>
+  dataset.task === "regression" ? number(value) : String(value);
 
 export const WEIGHTINGS = new Map([
   ["uniform", "All alike"],

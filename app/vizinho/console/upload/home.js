@@ -8,7 +8,11 @@ import { summary } from "../shared/format.js";
 import { startUpload } from "./preview.js";
 
 const EXAMPLES = [
-  { file: "houses.csv", title: "House prices", about: "Predict a number from area, bedrooms and district." },
+  {
+    file: "houses.csv",
+    title: "House prices",
+    about: "Predict a number from area, bedrooms and district.",
+  },
   { file: "mail.csv", title: "Spam or not", about: "Predict a class, with its probability." },
   {
     file: "temperatures.csv",
@@ -32,16 +36,27 @@ export async function homePage() {
   }
 
   const example = (one) =>
-    h("button", { class: "tile", onclick: () => tryExample(one) }, h("strong", {}, one.title), h("span", {}, one.about));
+    h(
+      "button",
+      { class: "tile", onclick: () => tryExample(one) },
+      h("strong", {}, one.title),
+      h("span", {}, one.about),
+    );
 
   function stored(dataset) {
     const about = [h("strong", {}, dataset.name), h("span", {}, dataset.error ?? summary(dataset))];
     if (!dataset.error) return h("a", { class: "tile", href: linkTo(dataset.name) }, about);
-    const damaged = h("div", { class: "tile" }, about, deleteButton(dataset.name, problem, () => damaged.remove()));
+    const damaged = h(
+      "div",
+      { class: "tile" },
+      about,
+      deleteButton(dataset.name, problem, () => damaged.remove()),
+    );
     return damaged;
   }
 
-  const shelf = (title, tiles) => h("section", {}, h("h2", {}, title), h("div", { class: "tiles" }, tiles));
+  const shelf = (title, tiles) =>
+    h("section", {}, h("h2", {}, title), h("div", { class: "tiles" }, tiles));
   const element = h(
     "div",
     { class: "home" },
@@ -52,7 +67,9 @@ export async function homePage() {
         "div",
         {},
         h("h1", { tabindex: -1 }, "Ask the ", h("em", {}, "neighbours"), "."),
-        muted("Give vizinho a table of past cases. For any new case it finds the most similar rows, lets them vote, and shows you who said what."),
+        muted(
+          "Give vizinho a table of past cases. For any new case it finds the most similar rows, lets them vote, and shows you who said what.",
+        ),
         dropZone("Drop a table here", startUpload),
       ),
       h("img", { src: "static/neighbours.svg", alt: "", width: 440, height: 300 }),

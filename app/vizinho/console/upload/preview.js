@@ -35,7 +35,10 @@ export async function fetchPreview(file, request) {
 }
 
 function freeName(filename, taken) {
-  const words = filename.replace(/\.[^.]*$/, "").normalize().match(/[\p{L}\p{N}_]+/gu) ?? ["table"];
+  const words = filename
+    .replace(/\.[^.]*$/, "")
+    .normalize()
+    .match(/[\p{L}\p{N}_]+/gu) ?? ["table"];
   const stem = words.join("-").slice(0, 90);
   let name = stem;
   for (let copy = 2; taken.has(name); copy++) name = `${stem}-${copy}`;
@@ -65,7 +68,10 @@ export const previewPage = (signal) => chosen && pageFor(chosen, signal);
 
 async function pageFor({ file, options }, signal) {
   const { datasets } = await call("GET", "datasets", { signal });
-  const name = h("input", { required: true, value: freeName(file.name, new Set(datasets.map((one) => one.name))) });
+  const name = h("input", {
+    required: true,
+    value: freeName(file.name, new Set(datasets.map((one) => one.name))),
+  });
   const submit = h("button", { class: "primary", disabled: true }, "Upload");
   const sheet = h("div", { class: "preview" });
   const status = h("div", {});
@@ -96,7 +102,10 @@ async function pageFor({ file, options }, signal) {
   const preview = latest(async (next) => {
     const watching = adopt(next, "Reading the file…");
     try {
-      const found = await fetchPreview(file, { query: { ...forReading(options), limit: 8 }, ...watching });
+      const found = await fetchPreview(file, {
+        query: { ...forReading(options), limit: 8 },
+        ...watching,
+      });
       columns = found.columns;
       fill(sheet, targetPicker(found, options.target, aim), notes(found.notes));
       sheet.querySelector("th.target").scrollIntoView({ block: "nearest" });
@@ -117,7 +126,8 @@ async function pageFor({ file, options }, signal) {
       submit.disabled = false;
       if (error.status !== 409) return refuse(error, (fixed) => upload(fixed, replace));
       fill(status);
-      const loss = "A dataset has this name already. Its rows and tuning would be lost. To keep it, cancel and choose another name.";
+      const loss =
+        "A dataset has this name already. Its rows and tuning would be lost. To keep it, cancel and choose another name.";
       if (await confirmThat(`Replace ${name.value}?`, loss, "Replace")) upload(options, true);
     }
   }
@@ -131,10 +141,23 @@ async function pageFor({ file, options }, signal) {
   const element = h(
     "form",
     { class: "stack", onsubmit },
-    h("header", {}, h("h1", { tabindex: -1 }, "Which column should be predicted?"), muted(`${file.name} · ${bytes(file.size)} · Pick the target. The other columns decide which rows are alike.`)),
+    h(
+      "header",
+      {},
+      h("h1", { tabindex: -1 }, "Which column should be predicted?"),
+      muted(
+        `${file.name} · ${bytes(file.size)} · Pick the target. The other columns decide which rows are alike.`,
+      ),
+    ),
     h("div", { class: "card" }, sheet, reading.element),
     status,
-    h("div", { class: "actions" }, field("Dataset name", name), submit, h("a", { class: "button", href: "#/" }, "Cancel")),
+    h(
+      "div",
+      { class: "actions" },
+      field("Dataset name", name),
+      submit,
+      h("a", { class: "button", href: "#/" }, "Cancel"),
+    ),
   );
   return { title: file.name, element };
 }

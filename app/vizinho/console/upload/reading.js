@@ -3,17 +3,46 @@
 import { field, h, select } from "../shared/dom.js";
 
 const OPTIONS = {
-  delimiter: ["Between cells", [[",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["|", "Bar"], ["space", "Spaces"]]],
-  header: ["First row", [["true", "Column names"], ["false", "Data"]]],
-  decimal: ["Decimal mark", [[".", "Point (1.5)"], [",", "Comma (1,5)"]]],
-  thousands: ["Thousands mark", [[",", "Comma (1,000)"], [".", "Point (1.000)"], [" ", "Space (1 000)"]]],
+  delimiter: [
+    "Between cells",
+    [
+      [",", "Comma"],
+      [";", "Semicolon"],
+      ["tab", "Tab"],
+      ["|", "Bar"],
+      ["space", "Spaces"],
+    ],
+  ],
+  header: [
+    "First row",
+    [
+      ["true", "Column names"],
+      ["false", "Data"],
+    ],
+  ],
+  decimal: [
+    "Decimal mark",
+    [
+      [".", "Point (1.5)"],
+      [",", "Comma (1,5)"],
+    ],
+  ],
+  thousands: [
+    "Thousands mark",
+    [
+      [",", "Comma (1,000)"],
+      [".", "Point (1.000)"],
+      [" ", "Space (1 000)"],
+    ],
+  ],
   date_format: ["Date format", "such as %d/%m/%Y"],
   encoding: ["Encoding", "such as cp1252"],
   sheet: ["Workbook sheet", "the first with data"],
 };
 
 /** Those of the options that a preview takes. */
-export const forReading = (options) => Object.fromEntries(Object.keys(OPTIONS).map((name) => [name, options[name]]));
+export const forReading = (options) =>
+  Object.fromEntries(Object.keys(OPTIONS).map((name) => [name, options[name]]));
 
 /** `change` gets each option that is edited. */
 export function readingOptions(change) {

@@ -1,0 +1,60 @@
+"""Keyboards, phones and dark screens."""
+
+from playwright.sync_api import expect
+
+from tests.console.driver import HALVES, HOUSES, Console
+
+
+def test_the_keyboard_alone_leads_from_an_example_to_a_moved_query(console, api):
+    page, keyboard = console.page, console.page.keyboard
+    console.home()
+    looks_right = page.get_by_role("link", name="Looks right")
+    for control in (console.button("House prices"), console.button("Upload and"), looks_right):
+        console.tab_to(control)
+        keyboard.press("Enter")
+    expect(console.voters).to_have_count(5)
+    console.tab_to(console.field("area"))
+    keyboard.type("60")
+    console.tab_to(page.get_by_role("slider"))
+    keyboard.press("ArrowRight")
+    expect(console.voters).to_have_count(6)
+    console.tab_to(console.plot)
+    keyboard.press("ArrowRight")
+    assert 60 < int(console.field("area").input_value()) < 66
+
+
+def test_every_page_fits_a_phone_and_a_tap_moves_the_query(api, browser, server):
+    name = "a_very_long_column_name_" * 4
+    api.upload(HALVES.replace("side", name), target=name)
+    page = browser.new_page(viewport={"width": 360, "height": 740}, has_touch=True)
+    console = Console(page, server.url)
+
+    def assert_fits(landmark):
+        expect(landmark).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    console.home()
+    assert_fits(console.button("House prices"))
+    console.choose(HOUSES.decode())
+    assert_fits(console.button("Upload and predict"))
+    for tab, title in (("columns", "How your"), ("quality", "Confusion"), ("score", "whole file")):
+        console.open(tab)
+        assert_fits(console.card(title))
+    console.open()
+    assert_fits(console.voters.first)
+    expect(console.prediction).to_have_text("east")
+    console.plot.tap(position={"x": 90, "y": 100})
+    expect(console.prediction).to_have_text("west")
+    console.leave()
+
+
+def test_the_page_and_its_charts_follow_the_colour_scheme(console, api):
+    api.upload(HALVES, target="side")
+    console.open()
+    body, title = console.page.locator("body"), console.rows.locator(".xtitle")
+    expect(body).to_have_css("background-color", "rgb(246, 243, 236)")
+    expect(title).to_have_css("fill", "rgb(95, 99, 115)")
+    console.page.emulate_media(color_scheme="dark")
+    expect(body).to_have_css("background-color", "rgb(16, 19, 29)")
+    expect(title).to_have_css("fill", "rgb(162, 169, 190)")
+    console.page.emulate_media(color_scheme="light")

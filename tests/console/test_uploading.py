@@ -1,0 +1,125 @@
+"""From a file to a dataset whose guesses are right."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.calls import ok
+from tests.console.driver import HOUSES, LINE
+
+SHOPS = "shop_id,floor,area,rent\n" + "".join(
+    f"{100 + i},{i % 3},{30 + i},{500.5 + 7 * i}\n" for i in range(30)
+)
+
+
+def kinds(api):
+    return {column["name"]: column["kind"] for column in ok(api.get("/datasets/data"))["columns"]}
+
+
+def apply_changes(console):
+    console.button("Apply changes").click()
+    console.agree("Replace")
+    console.see_columns()
+
+
+def test_a_dropped_file_is_stored_with_the_target_picked_from_its_preview(console, api):
+    console.home()
+    files = console.page.evaluate_handle(
+        """(text) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], "São Paulo (2).csv"));
+            return transfer;
+        }""",
+        HOUSES.decode(),
+    )
+    console.page.get_by_text("Drop a table here").dispatch_event("drop", {"dataTransfer": files})
+    expect(console.page.get_by_role("cell", name="Butantã").first).to_be_visible()
+    console.page.get_by_role("radio", name="district").check()
+    console.button("Upload and predict district").click()
+    console.see_columns()
+    stored = ok(api.get("/datasets/São-Paulo-2"))
+    assert (stored["target"], stored["rows"]) == ("district", 240)
+
+
+def test_every_example_uploads(console, api):
+    for title in ("House prices", "Spam or not", "Temperature map"):
+        console.home()
+        console.button(title).click()
+        console.button("Upload and predict").click()
+        console.see_columns()
+    stored = ok(api.get("/datasets"))["datasets"]
+    assert [(one["target"], one["settings"]["metric"]) for one in stored] == [
+        ("price", "euclidean"),
+        ("label", "euclidean"),
+        ("temperature", "haversine"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "remedy", "first_row"),
+    [
+        ("x,y\n" + "1,10\n2,500\n3,900\n" * 5, "They are classes", {"x": 1, "y": 10}),
+        ("x,y\n01/02/2024,a\n03/04/2024,b\n", "Day first", {"x": "2024-02-01T00:00:00", "y": "a"}),
+        ("x,y\n12O,a\n2,b\n3,a\n4,b\n", "Treat “12O” as missing", {"x": None, "y": "a"}),
+        ("x,y\n12O,a\n2,b\n3,a\n4,b\n", "Read x as categories", {"x": "12O", "y": "a"}),
+    ],
+    ids=["task", "date_format", "missing", "categorical"],
+)
+def test_a_refusal_is_fixed_with_one_click(console, api, table, remedy, first_row):
+    console.upload(table)
+    console.alert.get_by_role("button", name=remedy).click()
+    console.see_columns()
+    assert ok(api.get("/datasets/data/rows"))["rows"][0] == first_row
+
+
+def test_a_guess_is_corrected_from_the_file_and_back(console, api):
+    console.upload(SHOPS)
+    console.field("Kind of floor").select_option("Category")
+    console.field("Kind of shop_id").select_option("detect")
+    apply_changes(console)
+    assert kinds(api) == {"shop_id": "number", "floor": "category", "area": "number"}
+    console.field("Kind of floor").select_option("detect")
+    console.field("Kind of shop_id").select_option("Ignored")
+    apply_changes(console)
+    assert kinds(api) == {"shop_id": "ignored", "floor": "number", "area": "number"}
+
+
+def test_a_correction_keeps_what_was_written_from_elsewhere(console, api):
+    console.upload(SHOPS)
+    console.field("Kind of floor").select_option("Category")
+    api.append("shop_id,floor,area,rent\n999,1,80,900.5\n")
+    ok(api.patch("/datasets/data", json={"k": 3}))
+    apply_changes(console)
+    stored = ok(api.get("/datasets/data"))
+    assert (stored["rows"], stored["settings"]["k"]) == (31, 3)
+    assert kinds(api) == {"shop_id": "ignored", "floor": "category", "area": "number"}
+
+
+def test_the_task_is_corrected_without_the_file(console, api):
+    api.upload("x,stars\n1,1\n2,2\n3,2\n4,3\n", target="stars", weights="distance")
+    console.open("columns")
+    console.field("stars is").select_option("regression")
+    apply_changes(console)
+    assert ok(api.get("/datasets/data"))["task"] == "regression"
+
+
+def test_nothing_is_replaced_or_deleted_without_a_yes(console, api):
+    api.upload(LINE, target="y")
+    console.home()
+    console.choose(SHOPS)
+    expect(console.field("Dataset name")).to_have_value("data-2")
+    console.field("Dataset name").fill("data")
+    for answer, rows in (("Cancel", 4), ("Replace", 30)):
+        console.button("Upload and predict").click()
+        console.agree(answer)
+        expect(console.dialog).to_be_hidden()
+        if answer == "Replace":
+            console.see_columns()
+        assert ok(api.get("/datasets/data"))["rows"] == rows
+
+    console.button("Delete").click()
+    console.page.keyboard.press("Escape")
+    assert api.get("/datasets/data").status_code == 200
+    console.button("Delete").click()
+    console.agree("Delete")
+    expect(console.page.get_by_text("Drop a table here")).to_be_visible()
+    assert api.get("/datasets/data").status_code == 404

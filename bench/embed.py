@@ -1,6 +1,6 @@
 """Makes sentence embeddings for `bench.grid others --embeddings`.
 
-pip install huggingface-hub onnxruntime tokenizers
+pip install huggingface-hub onnxruntime "tokenizers>=1"
 python -m bench.embed TABLE.csv COLUMN OUT.npy
 """
 
@@ -17,11 +17,12 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 
 def embed(sentences: list[str]) -> np.ndarray:
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.no_padding()
+    tokenizer.padding = None
+    encode = tokenizer.compile().encode
     model = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
 
     def mean_of_tokens(sentence: str) -> np.ndarray:
-        ids = np.array([tokenizer.encode(sentence).ids])
+        ids = np.array([encode(sentence).ids])
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
         return model.run(None, inputs)[0][0].mean(axis=0)
 

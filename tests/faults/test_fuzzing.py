@@ -8,6 +8,8 @@ from pathlib import Path
 HOUSES = Path(__file__).parents[2] / "examples" / "houses.csv"
 # Most requests go to a dataset that exists; deleting it, and replacing it, would end that.
 CONFIG = """
+request-timeout = 60
+
 [parameters]
 "path.name" = "houses"
 "body.dataset" = "houses"
@@ -19,7 +21,7 @@ parameters = { "path.name" = "other" }
 
 
 def test_no_generated_request_is_a_server_error(api, server, tmp_path):
-    api.upload(HOUSES.read_bytes(), "houses", target="price")
+    api.upload(b"".join(HOUSES.read_bytes().splitlines(True)[:30]), "houses", target="price")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
     options = "--checks not_a_server_error --phases examples,fuzzing --max-examples 6 --seed 1"

@@ -42,9 +42,9 @@ def test_every_page_fits_a_phone_and_a_tap_moves_the_query(api, browser, server)
         assert_fits(console.card(title))
     console.open()
     assert_fits(console.voters.first)
-    expect(console.prediction).to_have_text("east")
-    console.plot.tap(position={"x": 90, "y": 100})
     expect(console.prediction).to_have_text("west")
+    console.plot.tap(position={"x": 260, "y": 100})
+    expect(console.prediction).to_have_text("east")
     console.leave()
 
 

@@ -86,7 +86,7 @@ def test_every_kind_of_column_has_a_control_and_long_ids_keep_their_digits(conso
         | {"label": 2**62 + 10 + i}
         for i, note in enumerate(["red door", "green gate", "blue wall", "grey roof"])
     ]
-    api.upload(table, target="label", id="id", text="note", k=1)
+    api.upload(table, target="label", task="classification", id="id", text="note", k=1)
     console.open()
     console.field("day").fill("2024-03-04T00:00")
     console.field("open").select_option("true")

@@ -14,7 +14,7 @@ def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
     matrix = console.card("Confusion matrix")
     expect(matrix.get_by_role("rowheader")).to_have_text(["a", "b"])
     expect(matrix.get_by_role("cell")).to_have_text(["3", "1", "0", "3"])
-    curve = console.card("Error against K").get_by_role("img")
+    curve = console.card("Error against K").get_by_role("img", name="It is lowest")
     expect(curve.locator(".js-line")).to_have_count(6)
     uniform = [1 - one["accuracy"] for one in evaluation["results"] if one["weights"] == "uniform"]
     assert curve.evaluate("(chart) => chart.data[0].y") == pytest.approx(uniform)

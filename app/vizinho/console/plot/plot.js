@@ -113,7 +113,7 @@ export function plot(dataset, rows, colours, move, signal) {
     // A zoomed view follows the query, so it would slide away under a drag.
     canDrag: () => !zoom.checked,
   });
-  canvas.addEventListener("blur", () => (aimed = null));
+  canvas.addEventListener("focus", () => (aimed = null));
   reframe();
 
   const key = (shape, label) => h("span", {}, h("span", { class: `swatch ${shape}` }), label);

@@ -16,6 +16,8 @@ export function steer(element, { click, step, canDrag }) {
   element.addEventListener("pointerdown", (event) => isHeld(event) && point(event));
   element.addEventListener("pointermove", (event) => isHeld(event) && canDrag() && point(event));
   element.addEventListener("pointerup", (event) => isMouse(event) || point(event));
+  // Plotly cancels the press that would give the focus, and with it the arrow keys.
+  element.addEventListener("pointerup", () => element.focus({ preventScroll: true }));
   element.addEventListener("keydown", (event) => {
     if (!ARROWS[event.key] || event.altKey || event.metaKey) return;
     event.preventDefault();

@@ -19,7 +19,7 @@ export const shorten = (text, most) => (text.length > most ? `${text.slice(0, mo
 
 export function bytes(size) {
   const [unit, scale] = size < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
-  return `${format(size / scale, { maximumFractionDigits: 1 })} ${unit}`;
+  return `${format(size / scale, { maximumSignificantDigits: 3 })} ${unit}`;
 }
 
 /** A stored or previewed cell. Short whole numbers may be years, so they get no separator. */

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import polars as pl
+import pyarrow.parquet
 import pytest
 import xlsxwriter
 
@@ -37,6 +38,13 @@ def repeated(value, rows):
     return pl.select(x=pl.repeat(value, rows))
 
 
+def text_as_differences(file):
+    table = repeated("x" * 10_000, 5000).to_arrow(compat_level=pl.CompatLevel.oldest())
+    pyarrow.parquet.write_table(
+        table, file, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
+    )
+
+
 def long_list():
     return pl.Series("x", np.zeros((1, 4_000_000), np.int8)).to_frame()
 
@@ -51,6 +59,7 @@ BOMBS = {
     "parquet list": lambda: saved(long_list().write_parquet),
     "parquet page": lambda: saved(repeated("x" * 2 * BUDGET, 1).write_parquet, statistics=False),
     "parquet dictionary": lambda: saved(repeated("x" * 10_000, 10_000).write_parquet),
+    "parquet differences": lambda: saved(text_as_differences),
     "arrow nulls": lambda: saved(repeated(None, 1_000_000_000).write_ipc_stream),
     "arrow buffer": lambda: saved(repeated("x" * 2 * BUDGET, 1).write_ipc, compression="zstd"),
     "arrow shared text": lambda: saved(repeated("x" * 10_000, 10_000).write_ipc_stream),

@@ -99,6 +99,10 @@ def test_what_is_left_out_or_guessed_is_noted(read, kind, said):
         ("0,1\n.5,7\n.2,8\n", ["1"], ["0", "1"], [(".5", "7"), (".2", "8")]),
         ("k,2019,2020\na,1,2\n", ["k"], ["k", "2019", "2020"], [("a", "1", "2")]),
         ("k,2019,2020\na,1,2\n", ["2020"], ["k", "2019", "2020"], [("a", "1", "2")]),
+        ("k,1990,2000\na,1,2\n", ["-1"], ["k", "1990", "2000"], [("a", "1", "2")]),
+        ("1990,2000\n1999,5\n", ["-1"], 2, [("1990", "2000"), ("1999", "5")]),
+        ("# a,1\n#b,2\n", (), 2, [("# a", "1"), ("#b", "2")]),
+        ("p,x\np,x\ne,y\n", ["-1"], 2, [("p", "x"), ("p", "x"), ("e", "y")]),
         ("x,x,x_2\n1,2,3\n", (), ["x", "x_3", "x_2"], [("1", "2", "3")]),
         ("#,x\n1,2\n", (), ["#", "x"], [("1", "2")]),
         ("c,x\n#f00,1\n#0f0,2\n", (), ["c", "x"], [("#f00", "1"), ("#0f0", "2")]),
@@ -125,6 +129,35 @@ def test_row_names_from_pandas_and_r_are_an_unnamed_column(read, body):
     assert table.columns == ["column_1", "x", "y"]
     assert table.source.unnamed == {"column_1"}
     assert table.rows == [("0", "5", "a"), ("1", "6", "b")]
+
+
+CLAIMS = "loss,age,cost\nPartial,3,120.5\nNone,5,0\nPartial,8,300\nMinor,2,45\nMinor,1,20\n"
+
+
+@pytest.mark.parametrize("last", ["Total,12,9000", "Total,,9000", "Average,4,70"])
+def test_a_category_named_like_a_total_is_kept(read, last):
+    table = read(CLAIMS + last)
+    assert len(table.rows) == 6
+    assert "it was kept" in table.notes
+
+
+@pytest.mark.parametrize("footer", ["Total,19,485.5\nAverage,3.8,97.1", 'Total,,"$485.50"'])
+def test_totals_that_add_up_are_left_out(read, footer):
+    assert read(CLAIMS + footer).rows == read(CLAIMS).rows
+
+
+def test_a_long_table_loses_its_total(read):
+    table = read("k,x\n" + "".join(f"k{x},{x}\n" for x in range(1000)) + "Total,499500\n")
+    assert len(table.rows) == 1000
+
+
+def test_a_row_that_adds_up_by_chance_is_kept(read):
+    assert len(read("a,b\n1,1\n-1,1\n1,-1\n-1,-1\n1,1\n1,1\n").rows) == 6
+
+
+def test_a_header_that_nothing_proves_is_noted(read):
+    assert "header=false" in read("sun,no\nrain,yes\n", ["-1"]).notes
+    assert not read("sky,play\nrain,yes\n", ["play"]).notes
 
 
 def test_an_unnamed_column_with_one_late_value_is_kept(read):
@@ -167,6 +200,7 @@ def test_options_settle_a_file(read):
         ("1,2\n3,4,5\n6,7,8\n", {}, "Line 1 has 2 cells"),
         ("x,y\n" + "1,2\n" * 30_000 + "3\n" + "1,\n" * 30_000, {}, "Line 30002 has 1 cell "),
         (CLEAN.replace("120,house", '120,"house'), {}, "Line 3 opens a quote"),
+        ("unknown,a\n1,b\n2,a\n", {}, "header=true"),
         ("1.5,2O,3,4\n1,2,3,4\n5,6,7,8\n", {}, "header=true"),
         (b"x,y\n\xc3\xa9,1\n" + b"a,1\n" * 30_000 + b"\xe9,1\n", {}, "Line 30003 is not valid"),
         (CLEAN, {"encoding": "klingon"}, "not an `encoding`"),

@@ -46,12 +46,12 @@ class Table:
         assert rows[self.schema.names].schema == self.schema.dtypes()
         return rows[[*self.schema.names, *skip]].rows()
 
-    def score(self, body):
+    def typed(self, body):
         with self._open(body, FileOptions()) as source:
-            rows = pl.concat(
-                typed for _, typed in read_features(source, self.schema, FileOptions())
-            )
-        return rows[:, :-1].rows()
+            return pl.concat(rows for _, rows in read_features(source, self.schema, FileOptions()))
+
+    def score(self, body):
+        return self.typed(body)[:, :-1].rows()
 
     def export(self, dialect, metadata=None):
         carried = {SCHEMA_KEY: metadata or self.schema.model_dump_json()}

@@ -159,3 +159,15 @@ def test_cell_reads_a_filter_as_its_column_would(upload):
     assert [schema.cell(*cell) for cell in cells] == [12, 1200, datetime(2024, 3, 1), "7"]
     with pytest.raises(InvalidInputError, match="not a number"):
         schema.cell("x", True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "stored"),
+    [
+        (["02134", "94105", "00501"], ["02134", "94105", "00501"]),
+        (["007", "0930", "12"], [7, 930, 12]),
+        (["0001250", "0012500", "0125000"], [1250, 12500, 125000]),
+    ],
+)
+def test_postcodes_keep_their_zeros_and_padded_amounts_do_not(column, cells, stored):
+    assert column(cells)["x"] == stored

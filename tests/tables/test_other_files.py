@@ -90,13 +90,25 @@ def test_ignored_columns_may_be_absent_and_skipped_ones_pass(upload):
 def test_numbers_and_vectors_stand_for_each_other(upload):
     numbers, vectors = upload("a,b,y\n1,2,p\n"), upload(VECTORS, target=None)
     for body in (npy([[5.0, 6.0]]), [{"v": [5, 6]}], "5,6\n", "a,b\n5,6\n", 'v\n"[5, 6]"\n'):
-        assert numbers.score(body) == [(5, 6)]
+        assert np.ravel(numbers.score(body)).tolist() == [5, 6]
         assert vectors.score(body) == [([5, 6],)]
     assert numbers.append(VECTORS) == [(1, 2, "a"), (3, 4, "b")]
     assert vectors.append("5,6,c\n7,8,d\n")[0] == ([5, 6], "c")
     for table in (numbers, vectors):
         with pytest.raises(InvalidInputError, match="3 numbers, not 2"):
             table.score(npy([[5.0, 6.0, 7.0]]))
+
+
+def test_a_matrix_may_hold_category_codes(upload):
+    table = upload("a,b,y\n1.5,7,p\n2.5,8,q\n", categorical=["b"])
+    assert table.score(npy([[5.0, 8.0]])) == [(5, "8")]
+
+
+def test_a_matrix_encodes_as_its_columns_would(upload):
+    table = upload("a,b,c,y\n1,7,0,p\n2,9,0,q\n5,4,0,q\n", missing=["-1"])
+    scored = table.typed(npy([[5.0, np.nan, 1.0], [-1.0, 3.0, 0.0]]))
+    expected, _ = table.encoder().encode_instances([[5, None, 1], [None, 3, 0]])
+    assert np.array_equal(table.encoder().encode(scored), expected)
 
 
 @pytest.fixture(scope="module")

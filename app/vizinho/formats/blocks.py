@@ -200,7 +200,7 @@ class Body:
                 self.layout.note(REPEATED_HEADER)
             elif fits:
                 kept.append(row)
-            elif row.is_comment() and not any(map(is_figure, row.cells[1:])):
+            elif row.is_aside():
                 self.layout.note("Comment lines among the rows were left out")
             else:
                 strays.append(row)

@@ -38,6 +38,8 @@ class Unpacked(NamedTuple):
     columns: int
     values: int
     nbytes: int
+    most_bytes: int = 0
+    """What text that is stored as differences could unpack to."""
 
     def check(self, budget: Budget, what: str) -> None:
         """Refuse the table if that is too much."""

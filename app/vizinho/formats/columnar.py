@@ -16,6 +16,7 @@ from vizinho.formats.parquet_size import parquet_size
 from vizinho.formats.source import BATCH_CELLS, Source, batch_rows, in_batches, numbered
 
 _PANDAS_ROW_COUNTER = "__index_level_0__"
+_MEASURED_ROWS = 16
 _AS_TEXT = (pl.Categorical, pl.Enum, pl.Null)
 
 
@@ -26,6 +27,11 @@ def open_parquet(path: Path, budget: Budget) -> Source:
         size.check(budget, "The Parquet file, unpacked,")
         scan = pl.scan_parquet(path, glob=False)
         schema = scan.collect_schema()
+        if size.most_bytes > budget.limit:
+            # Each value may repeat the one before it at no cost, so measure some.
+            rows = range(0, size.rows, -(-size.rows // _MEASURED_ROWS) or 1)
+            text = sum(_text_bytes(cells) for at in rows for cells in scan.slice(at, 1).collect())
+            budget.check(text * rows.step, "The text in the Parquet file")
         metadata = pl.read_parquet_metadata(path)
         metadata.pop("ARROW:schema", None)
 

@@ -11,6 +11,7 @@ from vizinho.formats.rows import Row, is_figure, usual_width
 
 _COMPARED_ROWS = 20
 _JUDGED_COLUMNS = 200
+_YEAR = re.compile(r"(1[89]|2[01])\d\d\b")
 _NO_VALUE = re.compile(r"|na|n/a|nan|null|none|-?inf|[-?.]+|#.+", re.IGNORECASE)
 
 
@@ -77,7 +78,7 @@ def _first_table_row(rows: list[Row]) -> int:
 
 def _is_sparse_data(row: Row, below: Row) -> bool:
     """Whether what passed for a title above a table with no header is a row with empty cells."""
-    if len(row.cells) != len(below.cells) or row.is_comment() or row.line + row.span < below.line:
+    if len(row.cells) != len(below.cells) or row.is_aside() or row.line + row.span < below.line:
         return False
     pairs = zip(row.cells, below.cells, strict=True)
     return all(is_figure(a) == is_figure(b) for a, b in pairs if a.strip() and b.strip())
@@ -111,30 +112,38 @@ def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:
     """Tell whether the first row names the columns, when it holds no name that we expect."""
     top = rows[0]
     words, figures = _votes(rows)
-    if words >= max(figures, 1) or (len(rows) > 1 and _numbers_its_columns(top, rows[1])):
+    # A name does not come up again among its column's values, as a category does.
+    cells = [cell.strip() for cell in top.cells[:_JUDGED_COLUMNS]]
+    below = _rows_below(rows) if words else rows[1:]
+    recurring = sum(
+        not is_figure(cell) and cell in _column(below, at) for at, cell in enumerate(cells)
+    )
+    if words > figures + recurring or (below and _numbers_its_columns(top, below)):
         return True
     if expected and all(re.fullmatch(r"column_\d+", name) for name in expected):
         return False
     if words:
         raise InvalidInputError(
-            f"The first row, {quoted(', '.join(top.filled()))}, has both names and numbers above "
-            "columns of numbers. Say whether it is a header, with `header=true` or `header=false`."
+            f"The first row, {quoted(', '.join(top.filled()))}, has both names and values like "
+            "those below it. Say whether it is a header, with `header=true` or `header=false`."
         )
-    if figures:
-        return False
-    # All text: a name does not come up again among its column's values, as a category does.
-    below = _rows_below(rows)
-    cells = [cell.strip() for cell in top.cells[:_JUDGED_COLUMNS]]
-    recurring = sum(cell in _column(below, position) for position, cell in enumerate(cells))
-    return 3 * recurring < len(cells) and (bool(below) or len(expected) < 2)
+    return not figures and 3 * recurring < len(cells) and (bool(below) or len(expected) < 2)
 
 
-def _numbers_its_columns(top: Row, below: Row) -> bool:
-    """Whether the first row counts 0, 1, 2… or years, in a way that its data would not."""
-    numbers, data = _whole_numbers(top), _whole_numbers(below)
-    if len(numbers) < (5 if data else 3) or not (numbers[0] == 0 or 1800 < numbers[0] < 2200):
+def _numbers_its_columns(top: Row, below: list[Row]) -> bool:
+    """Whether the first row has years or a count such as 0, 1, 2…, as its data does not."""
+    numbers, data = _whole_numbers(top), _whole_numbers(below[0])
+    steps = _steps(numbers)
+    if not steps or min(steps) < 1:
         return False
-    return _counts_up(numbers) and not (data and _counts_up(data))
+    if all(_YEAR.fullmatch(str(number)) for number in numbers):
+        cells = (cell for row in below[:_COMPARED_ROWS] for cell in row.filled())
+        if not any(map(_YEAR.match, cells)):
+            return True
+    counts = numbers[0] == 0 or _YEAR.fullmatch(str(numbers[0])) is not None
+    if not data:
+        return len(steps) == 1 and len(numbers) >= (3 if counts and steps == {1} else 5)
+    return counts and len(numbers) >= 5 and steps == {1} != _steps(data)
 
 
 def _whole_numbers(row: Row) -> list[int]:
@@ -142,8 +151,8 @@ def _whole_numbers(row: Row) -> list[int]:
     return list(map(int, figures)) if all(map(str.isdecimal, figures)) else []
 
 
-def _counts_up(numbers: list[int]) -> bool:
-    return all(after == before + 1 for before, after in pairwise(numbers))
+def _steps(numbers: list[int]) -> set[int]:
+    return {after - before for before, after in pairwise(numbers)}
 
 
 def _is_commented_header(row: Row, table: list[Row]) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.header import find_start, uncommented
-from vizinho.formats.names import name_columns, quoted, renamed
+from vizinho.formats.names import fold, name_columns, quoted, renamed
 from vizinho.formats.rows import Row, is_figure, usual_width
 
 SAMPLE_ROWS = 200
@@ -60,6 +60,17 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], u
         notes.append("No header was found, so the columns are named column_1, column_2 and so on")
         used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
         return Layout(top.line, width, None, used, notes)
+    all_text = not any(is_figure(cell) for row in body for cell in row.cells)
+    if (
+        all_text
+        and expected
+        and not header
+        and {*map(fold, top.cells)}.isdisjoint(map(fold, expected))
+    ):
+        notes.append(
+            f"All cells are text; {unit} {top.line} was taken for the header. If it is data, "
+            "pass header=false"
+        )
     cells = _line_up(uncommented(top.cells, width), body, width, notes)
     used = {at for at, cell in enumerate(cells) if cell.strip() or at in used}
     return Layout(top.line + top.span, len(cells), cells, used, notes)

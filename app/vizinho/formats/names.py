@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-_LISTED_COLUMNS = 30
+SHOWN = 5
+_LONGEST_QUOTE = 80
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
 
@@ -31,14 +32,20 @@ def unknown_column(name: str, columns: Sequence[str]) -> str:
     if nearest:
         alike = [column for column, key in zip(columns, folded, strict=True) if key == nearest[0]]
         return f"There is no column {quoted(name)}. Did you mean {' or '.join(map(quoted, alike))}?"
-    listed = ", ".join(map(quoted, columns[:_LISTED_COLUMNS]))
-    rest = f" and {len(columns) - _LISTED_COLUMNS} more" if len(columns) > _LISTED_COLUMNS else ""
-    return f"There is no column {quoted(name)}. The columns are {listed}{rest}."
+    return f"There is no column {quoted(name)}. The columns are {listed(columns, most=30)}."
 
 
-def quoted(text: str) -> str:
-    """Show a user's text in a message, cut short if it is long."""
-    return repr(text if len(text) <= 80 else text[:77] + "...")
+def quoted(value: object) -> str:
+    """Show a user's value in a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+
+def listed(values: Sequence[object], total: int | None = None, most: int = SHOWN) -> str:
+    """Show the first few values, and how many more there are."""
+    shown = values[:most]
+    more = (len(values) if total is None else total) - len(shown)
+    return ", ".join(map(quoted, shown)) + (f" and {more:,} more" if more else "")
 
 
 def name_columns(cells: Sequence[str], notes: list[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from vizinho.formats.budget import Unpacked
 
 # Field numbers in parquet.thrift.
 _ROW_GROUPS, _COLUMNS, _GROUP_ROWS, _COLUMN_METADATA = 4, 1, 3, 3
+_ENCODINGS, _DELTA_BYTE_ARRAY = 2, 7
 _VALUES, _UNCOMPRESSED_BYTES, _SIZE_STATISTICS, _TEXT_BYTES = 5, 6, 16, 1
 # Type codes of Thrift's compact protocol.
 _TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = *range(1, 11), 12
@@ -31,6 +32,11 @@ def parquet_size(path: Path) -> Unpacked:
                 dict(chunk.get(_SIZE_STATISTICS, {})).get(_TEXT_BYTES, 0),
             )
             for chunk in chunks
+        ),
+        most_bytes=sum(
+            abs(chunk[_VALUES] * chunk[_UNCOMPRESSED_BYTES])
+            for chunk in chunks
+            if _DELTA_BYTE_ARRAY in chunk[_ENCODINGS]
         ),
     )
 

@@ -13,7 +13,7 @@ from vizinho.formats.budget import Budget
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note, without_sums
 from vizinho.formats.layout import REPEATED_HEADER, SAMPLE_ROWS, find_layout
-from vizinho.formats.names import match_column, quoted
+from vizinho.formats.names import listed, match_column, quoted
 from vizinho.formats.rows import Row, is_figure
 from vizinho.formats.source import LINE, Source, in_batches
 from vizinho.formats.values import as_text, to_column
@@ -40,8 +40,8 @@ def open_workbook(
 
     layout = find_layout(list(map(_as_row, rows[:SAMPLE_ROWS])), options.header, expected, "row")
     if others and options.sheet is None:
-        listed = ", ".join(map(quoted, others))
-        layout.note(f"The sheet {quoted(sheet)} was read; `sheet` can name another: {listed}")
+        rest = listed(others, most=30)
+        layout.note(f"The sheet {quoted(sheet)} was read; `sheet` can name another: {rest}")
     rows = [row for row in rows if row[0] >= layout.first_line]
     body = [row for row in rows if not layout.is_repeated_header(row[1])]
     if len(body) < len(rows):
@@ -98,8 +98,8 @@ def _sheet_names(workbook: CalamineWorkbook, asked: str | None) -> list[str]:
         return names
     if name := match_column(asked, names):
         return [name]
-    listed = ", ".join(map(quoted, names))
-    raise InvalidInputError(f"There is no sheet {quoted(asked)}. The sheets are {listed}.")
+    known = listed(names, most=30)
+    raise InvalidInputError(f"There is no sheet {quoted(asked)}. The sheets are {known}.")
 
 
 def _value(cell: Any) -> Any:

@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,8 +47,8 @@ def _write(frames: Frames, dialect: Dialect, metadata: Mapping[str, str] | None)
             return _npy(frames)
         case "arrow_stream":
             return _arrow_stream(frames)
-        case "parquet" | "arrow" | "xlsx":
-            return _by_way_of_disk(frames, dialect, dict(metadata or {}))
+        case "arrow" | "parquet" | "xlsx":
+            return _indexed(frames, dialect, dict(metadata or {}))
 
 
 def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -90,7 +90,7 @@ def _raw_vectors(frames: Frames) -> Iterator[bytes]:
 
 
 def _npy(frames: Frames) -> Iterator[bytes]:
-    column = pl.concat(frame[:, -1] if frame.width else pl.Series() for frame in frames)
+    column = pl.concat(frame.to_series(-1) if frame.width else pl.Series() for frame in frames)
     values = column.to_numpy()
     file = io.BytesIO()
     np.save(file, values.astype(str) if values.dtype == object else values, allow_pickle=False)
@@ -100,15 +100,21 @@ def _npy(frames: Frames) -> Iterator[bytes]:
 def _arrow_stream(frames: Frames) -> Iterator[bytes]:
     """Polars writes only whole streams, so join them under the first one's schema message."""
     for index, frame in enumerate(frames):
-        plain = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
-        stream = plain.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+        if any(isinstance(dtype, pl.Categorical | pl.Enum) for dtype in frame.dtypes):
+            frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+        stream = frame.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
         schema_end = 8 + int.from_bytes(stream[4:8], "little")
         yield stream[schema_end if index else 0 : -len(_END_OF_STREAM)]
     yield _END_OF_STREAM
 
 
-def _by_way_of_disk(frames: Frames, dialect: Dialect, metadata: dict[str, str]) -> Iterator[bytes]:
+def _indexed(frames: Frames, dialect: Dialect, metadata: dict[str, str]) -> Iterator[bytes]:
     """Write a format that ends in an index, with one batch in memory at a time."""
+    head = list(islice(frames, 2))
+    if len(head) == 1 and dialect.format == "arrow":
+        yield head[0].write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+        return
+    frames = chain(head, frames)
     with TemporaryDirectory() as folder:
         target = Path(folder, "table")
         if dialect.format == "xlsx":

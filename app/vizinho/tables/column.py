@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from vizinho.vocabulary import Kind
 
+STAND_IN = "\0"
+"""Ends the name of a column that is part of a stored vector, or all the features in one."""
+
 Mark = Literal[".", ","]
 
 # "flag" is a true/false category; "label" is text in which only a blank is missing.

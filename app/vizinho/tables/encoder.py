@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from vizinho.arrays import Floats
 from vizinho.tables.cells import MAX_NUMBER
+from vizinho.tables.column import STAND_IN
 from vizinho.tables.fitting import (
     CategoryFit,
     NumberFit,
@@ -125,7 +126,8 @@ class Encoder(BaseModel):
     def encode(self, rows: pl.DataFrame) -> Floats:
         """Return the vectors of typed rows, as a new C-contiguous array."""
         layout = self._layout
-        numbers = [rows[name] for name in self._names("number", "date", "vector")]
+        packed = [name for name in rows.columns[:1] if name.endswith(STAND_IN)]
+        numbers = [rows[name] for name in packed or self._names("number", "date", "vector")]
         categories = [rows[name] for name in self._names("category")]
         texts = [rows[name] for name in self._names("text")]
         vectors = np.empty((rows.height, layout.width))

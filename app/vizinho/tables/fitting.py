@@ -49,7 +49,7 @@ class CategoryFit(BaseModel):
 def as_numbers(cells: pl.Series) -> Floats:
     """Return a stored number, date or vector column as [rows, positions], NaN where missing."""
     if cells.dtype == pl.Datetime:
-        days: Floats = cells.to_physical().cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
+        days: Floats = cells.cast(pl.Int64).cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
         return days[:, None]
     values = cells.to_numpy()
     return values if values.ndim == 2 else values[:, None]

@@ -8,7 +8,7 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
 from vizinho.tables.cells import CellError, CellReader
-from vizinho.tables.column import Column
+from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import FEW_CELLS
 from vizinho.tables.schema import Schema
@@ -16,9 +16,6 @@ from vizinho.tables.series import is_number_list, read_series, simplified
 from vizinho.tables.wording import listed, place
 
 Cells = dict[str, pl.Series]
-
-PART = "\0"
-"""Ends the name of each part of a spread vector, as it ends no stored column's."""
 
 
 class Matching:
@@ -36,9 +33,11 @@ class Matching:
         taken = set(self._origins.values())
         spare = [name for name in offered if name not in taken]
         self._packed: str | None = None
+        self.features = schema.features
+        """The columns to score by. A list column may stand in for them, if all are numbers."""
         self.spread: list[Column] = []
         """The number columns that together make the dataset's one vector."""
-        if self._origins.keys().isdisjoint(features) and self._repack(spare):
+        if self._origins.keys().isdisjoint(features) and self._repack(spare, scoring):
             spare, needed = [], needed.difference(features)
         unknown = [name for name in spare if name not in source.unnamed]
         if unknown and not scoring:
@@ -91,25 +90,35 @@ class Matching:
             f"{len(schema.names)}: {listed(schema.names, most=30)}. Add a header line."
         )
 
-    def _repack(self, spare: list[str]) -> bool:
+    def _repack(self, spare: list[str], scoring: bool) -> bool:
         """Take one list column for many number columns, or the other way round."""
         features = self._schema.features
         numeric = all(column.kind in ("number", "category", "vector") for column in features)
         if numeric and len(spare) == 1 and self._holds_lists(spare[0]):
-            self._packed = spare[0]
+            if scoring and all(column.kind != "category" for column in features):
+                self.features = [self._whole(spare[0] + STAND_IN)]
+                self._origins[spare[0] + STAND_IN] = spare[0]
+            else:
+                self._packed = spare[0]
             return True
         if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
             self.spread = [
-                Column(name=name + PART, kind="number", holds="number") for name in spare
+                Column(name=name + STAND_IN, kind="number", holds="number") for name in spare
             ]
-            self._origins |= {name + PART: name for name in spare}
+            self._origins |= {name + STAND_IN: name for name in spare}
         return bool(self.spread)
+
+    def _whole(self, name: str) -> Column:
+        size = sum(column.size for column in self._schema.features)
+        return Column(name=name, kind="vector", holds="vector", size=size)
 
     @cached_property
     def _head(self) -> pl.DataFrame | None:
         return next((batch.head(FEW_CELLS) for batch in self._source.batches()), None)
 
     def _holds_lists(self, name: str) -> bool:
+        if self._source.raw_vectors:
+            return name == "features"
         if self._head is None:
             return False
         cells = self._head[name]
@@ -127,17 +136,14 @@ class Matching:
     def _unpacked(self, batch: pl.DataFrame) -> Cells:
         if self._packed is None:
             return {}
-        features = self._schema.features
-        size = sum(column.size for column in features)
-        whole = Column(name=self._packed, kind="vector", holds="vector", size=size)
         try:
-            reader = CellReader(whole, Missing(), float("inf"))
+            reader = CellReader(self._whole(self._packed), Missing(), float("inf"))
             values = read_series(simplified(batch[self._packed]), reader).to_numpy()
         except CellError as error:
             where = place(self._source.unit, batch[LINE][error.row], self._packed)
             raise InvalidInputError(f"{where}: {error}.") from None
         cells, start = {}, 0
-        for column in features:
+        for column in self._schema.features:
             part = slice(start, start + column.size) if column.kind == "vector" else start
             cells[column.name] = simplified(pl.Series(values[:, part].copy()))
             start += column.size

@@ -10,10 +10,10 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.models.options import FileOptions
 from vizinho.tables.cells import MAX_NUMBER, CellError, CellReader
-from vizinho.tables.column import Column, Mark
+from vizinho.tables.column import STAND_IN, Column, Mark
 from vizinho.tables.dates import UNDECIDED
 from vizinho.tables.kinds import ASK_DATE_FORMAT, ASK_DECIMAL
-from vizinho.tables.matching import PART, Cells, Matching
+from vizinho.tables.matching import Cells, Matching
 from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import Notation
 from vizinho.tables.schema import Schema
@@ -73,12 +73,13 @@ def read_features(
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Yield each batch as it came, and its typed feature columns with LINE.
 
+    A matrix of all the features stays one column, which the encoder takes in their place.
     From the first batch on, the source's dialect has the decimal mark that the file uses.
     """
     matching = Matching(source, schema, scoring=True)
     reader = _FileReader(source, schema, options, matching, max_number)
     for batch, cells in matching.batches():
-        typed = {column.name: reader.read(column, cells) for column in schema.features}
+        typed = {column.name: reader.read(column, cells) for column in matching.features}
         if source.dialect.delimiter:
             source.dialect = source.dialect.with_decimal(reader.decimal)
         yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
@@ -100,7 +101,7 @@ class _FileReader:
         self._missing = Missing(schema.missing)
         self._readers = {
             column.name: CellReader(column, self._missing, max_number)
-            for column in (*schema.stored, *matching.spread)
+            for column in (*schema.stored, *matching.features, *matching.spread)
         }
         for reader in self._readers.values():
             reader.escaped = self._delimiter is not None
@@ -191,4 +192,6 @@ class _FileReader:
             raise self._refusal(weight, line, "a row weight must be a number, zero or more.")
 
     def _refusal(self, name: str, line: int, problem: str) -> InvalidInputError:
-        return InvalidInputError(f"{place(self._unit, line, name.removesuffix(PART))}: {problem}")
+        return InvalidInputError(
+            f"{place(self._unit, line, name.removesuffix(STAND_IN))}: {problem}"
+        )

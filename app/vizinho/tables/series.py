@@ -131,8 +131,10 @@ def _vectors(cells: pl.Series, reader: CellReader) -> pl.Series:
             cells = cells.list.to_array(size) if (cells.list.len() == size).all() else cells
         if cells.dtype == dtype:
             values = reader.missing.blanked(cells.to_numpy())
-            if np.abs(values).max(initial=0) <= reader.max_number:
+            if max(-values.min(initial=0), values.max(initial=0)) <= reader.max_number:
                 return cells
+            if not cells.has_nulls() and not (np.abs(values) > reader.max_number).any():
+                return pl.Series(values.ravel(), nan_to_null=True).reshape(values.shape)
         cells = cells.cast(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None))
     _, items = _read_each(cells, np.ones(len(cells), np.bool_), reader)
     if all(item is not None for item in items):

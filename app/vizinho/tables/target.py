@@ -101,7 +101,7 @@ def _are_labels(survey: Survey, cells: pl.Series, missing: Missing, typed: bool)
         return False
     # One "NA" among JSON numbers makes strings of them all, and some exports quote every value.
     has_marker = any(missing.value(text.strip()) for text in cells.drop_nulls())
-    measured = bool(survey.separators.proofs) and 2 * len(cells) > survey.filled > _MOST_CLASSES
+    measured = bool(survey.separators.proofs) and 2 * len(cells) > survey.filled > _ROWS_PER_CLASS
     return not (has_marker or measured)
 
 

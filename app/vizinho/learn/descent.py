@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import sparse
 
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.kernels import kernel, reads, writes
@@ -148,6 +148,8 @@ def learn_mixing(lesson: Lesson, budget: Budget) -> Singles:
 def _descend(
     objective: Callable[[Floats], tuple[float, Floats]], start: Floats, budget: Budget
 ) -> Floats:
+    from scipy import optimize  # Slow to import, and most starts never tune.
+
     def stop_when_late(_: Floats) -> None:
         if not budget.left:
             raise StopIteration

@@ -26,7 +26,8 @@ import tritonclient.http as triton
 from bench.servers import vizinho
 from vizinho import Client
 
-STORED_ROWS, WIDTH, K = 10_000, 16, 10
+# Few rows are stored, so that the search does not hide what each way in costs.
+STORED_ROWS, WIDTH, K = 1_000, 16, 10
 COMMAND = [sys.executable, "-m", "vizinho"]
 
 Way = Callable[[np.ndarray], list[int]]
@@ -111,7 +112,7 @@ def main() -> None:
         Client(url) as client,
         httpx.Client(base_url=url, timeout=None) as http_client,
         closing(http.client.HTTPConnection(url.removeprefix("http://"))) as connection,
-        triton.InferenceServerClient(url.removeprefix("http://")) as v2,
+        triton.InferenceServerClient(url.removeprefix("http://"), network_timeout=600) as v2,
     ):
         client.upload("data", stored, labels[:STORED_ROWS], task="classification", k=K)
         np.save(saved := Path(folder, "batch.npy"), batch)

@@ -66,6 +66,7 @@ def test_each_mistake_is_named(api):
         "ends inside": infer(api, in_binary(5, datatype="BYTES"), binary=b"\xff\xff\xff\xffa"),
         "not UTF-8": infer(api, in_binary(5, datatype="BYTES"), binary=b"\1\0\0\0\xff"),
         "wieghts": infer(api, GOOD, parameters={"wieghts": "distance"}),
+        "no query": infer(api, GOOD, path=INFER + "?k=1"),
         "k is 3": infer(api, GOOD, parameters={"k": 3}),
         "Header-Content": api.post(INFER, headers={"Inference-Header-Content-Length": "-1"}),
         "compressed": api.post(INFER, content=b"\x1f\x8b", headers={"Content-Encoding": "gzip"}),

@@ -20,6 +20,7 @@ from vizinho.api.v2.messages import (
 )
 from vizinho.api.v2.outputs import describe_outputs
 from vizinho.catalog import Question, Snapshot
+from vizinho.errors import InvalidInputError
 from vizinho.models.predictions import PredictOptions
 
 SERVER = ServerMetadata(
@@ -29,9 +30,10 @@ SERVER = ServerMetadata(
 router = APIRouter(
     prefix="/v2",
     tags=["Open Inference Protocol"],
-    dependencies=NO_QUERY,
     responses={"default": {"model": InferenceError, "description": "An error"}},
 )
+reading_route = partial(router.get, dependencies=NO_QUERY)
+# These do without dependencies, which take FastAPI longer than the search takes.
 inference_route = partial(
     router.post,
     response_model=InferResponse,
@@ -39,45 +41,45 @@ inference_route = partial(
 )
 
 
-@router.get("")
+@reading_route("")
 async def server_metadata() -> ServerMetadata:
     """Name the server and the extensions that it supports."""
     return SERVER
 
 
-@router.get("/health/live")
+@reading_route("/health/live")
 async def server_live() -> dict[str, bool]:
     """Answer 200 whenever the process answers at all."""
     return {"live": True}
 
 
-@router.get("/health/ready")
+@reading_route("/health/ready")
 async def server_ready(service: TheService) -> dict[str, bool]:
     """Answer as `/health` does."""
     await service.check_ready()
     return {"live": True, "ready": True}
 
 
-@router.get("/models/{name}")
+@reading_route("/models/{name}")
 async def model_metadata(name: Name, service: TheService) -> ModelMetadata:
     """Describe the tensors that a dataset takes and gives."""
     return _metadata(await service.current(name))
 
 
-@router.get("/models/{name}/versions/{version}")
+@reading_route("/models/{name}/versions/{version}")
 async def version_metadata(name: Name, version: str, service: TheService) -> ModelMetadata:
     """The same, if `version` is the dataset's latest."""
     return _metadata(await _model(service, name, version))
 
 
-@router.get("/models/{name}/ready")
+@reading_route("/models/{name}/ready")
 async def model_ready(name: Name, service: TheService) -> ModelReady:
     """Answer 200 if the dataset can predict."""
     await service.current(name)
     return ModelReady(name=name, ready=True)
 
 
-@router.get("/models/{name}/versions/{version}/ready")
+@reading_route("/models/{name}/versions/{version}/ready")
 async def version_ready(name: Name, version: str, service: TheService) -> ModelReady:
     """The same, if `version` is the dataset's latest."""
     await _model(service, name, version)
@@ -85,17 +87,15 @@ async def version_ready(name: Name, version: str, service: TheService) -> ModelR
 
 
 @inference_route("/models/{name}/infer", openapi_extra=json_body(InferRequest))
-async def infer(name: Name, request: Request, service: TheService) -> Response:
+async def infer(name: Name, request: Request) -> Response:
     """Predict for one `[n, d]` tensor or a tensor for each column, in JSON or in binary."""
-    return await _infer(service, request, name, None)
+    return await _infer(request, name, None)
 
 
 @inference_route("/models/{name}/versions/{version}/infer", openapi_extra=json_body(InferRequest))
-async def version_infer(
-    name: Name, version: str, request: Request, service: TheService
-) -> Response:
+async def version_infer(name: Name, version: str, request: Request) -> Response:
     """The same, if `version` is the dataset's latest."""
-    return await _infer(service, request, name, version)
+    return await _infer(request, name, version)
 
 
 async def _model(service: Service, name: str, version: str | None) -> Snapshot:
@@ -114,8 +114,13 @@ def _metadata(snapshot: Snapshot) -> ModelMetadata:
     )
 
 
-async def _infer(service: Service, request: Request, name: str, version: str | None) -> Response:
+async def _infer(request: Request, name: str, version: str | None) -> Response:
+    service: Service = request.app.state.service
     scope = request.scope
+    if scope["query_string"]:
+        raise InvalidInputError(
+            "This route takes no query. Put options in the body's `parameters`."
+        )
     body = await read_body(service, scope, request.receive)
     snapshot = await _model(service, name, version)
     if len(body) <= SMALL_BODY_BYTES:

@@ -83,7 +83,8 @@ class Space:
         return self._learned(encoded) if self._learned else encoded
 
     def targets(self, rows: pl.DataFrame) -> Targets:
-        column = rows[self.model.table.target]
+        # Polars would read a name such as ^a$ as a pattern.
+        column = rows[self.model.table.target].alias("")
         if not self.has_numeric_target:
             column = column.cast(pl.String).cast(self._codes).to_physical().cast(pl.Int64)
         return column.to_numpy()

@@ -94,7 +94,7 @@ class Shard:
         return Neighbours(
             distances,
             positions,
-            targets if self.version.space.target_dtype == pl.Float64 else targets.astype(np.int64),
+            targets if targets.dtype.kind == "f" else targets.astype(np.int64),
             self._weights.values[rows] if self.version.table.row_weight else None,
             self._index.vectors(rows) - self._index.place(vectors)[:, None] if offsets else None,
             self._ids_at(rows, positions) if ids else None,

@@ -52,8 +52,12 @@ class Postgres:
     def new_database(self) -> str:
         """Return the URL of an empty database."""
         name = f"db{next(self._numbers)}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "vizinho", name)
+        self._run("createdb", name)
         return f"postgresql://vizinho:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def drop_database(self, url: str) -> None:
+        """Remove a database. Its many files go faster now than once they have reached the disk."""
+        self._run("dropdb", "--force", url.rpartition("/")[2])
 
     def start(self) -> None:
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
@@ -89,7 +93,13 @@ class Postgres:
             [f"{programs()}/{program}", *arguments],
             user=self._user,
             cwd=self._folder,
-            env={"PGDATA": str(self._data), "PGPASSWORD": PASSWORD},
+            env={
+                "PGDATA": str(self._data),
+                "PGHOST": "127.0.0.1",
+                "PGPORT": str(self.port),
+                "PGUSER": "vizinho",
+                "PGPASSWORD": PASSWORD,
+            },
             stdout=subprocess.DEVNULL,
             check=True,
         )

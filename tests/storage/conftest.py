@@ -27,7 +27,10 @@ def new_url(request, tmp_path_factory):
     def make(kind):
         if kind == "sqlite":
             return f"sqlite:///{tmp_path_factory.mktemp('store')}/vizinho.db"
-        return request.getfixturevalue("postgres").new_database()
+        postgres = request.getfixturevalue("postgres")
+        url = postgres.new_database()
+        request.addfinalizer(lambda: postgres.drop_database(url))
+        return url
 
     return make
 

@@ -66,21 +66,23 @@ def _source(
     notes: list[str] = []
     cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
     names = name_columns(cells, notes)
-    wordy = {name for name, dtype in schema.items() if isinstance(dtype, _AS_TEXT)}
+    other = [name for name, dtype in schema.items() if not dtype.is_numeric()]
+    wordy = {name for name in other if isinstance(schema[name], _AS_TEXT)}
 
     def batches() -> Iterator[pl.DataFrame]:
         first = text = 0
         with _reading(title):
             for frame in frames():
                 # Cells can share one long string, which costs nothing until a later step copies it.
-                text += sum(_text_bytes(cells) for cells in frame if not cells.dtype.is_numeric())
+                text += sum(_text_bytes(frame.get_column(name)) for name in other)
                 budget.check(text, f"The text in the {title} file")
                 if wordy:
                     frame = pl.DataFrame(
                         [c.cast(pl.String) if c.name in wordy else c for c in frame]
                     )
-                frame.columns = list(names)
-                batch = numbered(frame, first + 1)
+                batch = frame.clone()
+                batch.columns = list(names)
+                batch = numbered(batch, first + 1)
                 first += frame.height
                 yield from [batch] * bool(batch.height)
 

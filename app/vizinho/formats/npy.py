@@ -16,7 +16,7 @@ from vizinho.formats.source import Source, batch_rows, numbered
 def open_npy(path: Path, budget: Budget) -> Source:
     """Open a .npy matrix as raw vectors; float64 rows are not copied."""
     try:
-        matrix = np.load(path, mmap_mode="r", allow_pickle=False)
+        matrix = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError):
         raise InvalidInputError(
             "The .npy file is damaged, cut short, or holds Python objects, which are never "

@@ -33,8 +33,8 @@ class Matching:
         taken = set(self._origins.values())
         spare = [name for name in offered if name not in taken]
         self._packed: str | None = None
-        self.features = schema.features
-        """The columns to score by. A list column may stand in for them, if all are numbers."""
+        self.columns = schema.features if scoring else schema.stored
+        """The columns to read. When scoring, one list column may stand in for all the numbers."""
         self.spread: list[Column] = []
         """The number columns that together make the dataset's one vector."""
         if self._origins.keys().isdisjoint(features) and self._repack(spare, scoring):
@@ -96,7 +96,7 @@ class Matching:
         numeric = all(column.kind in ("number", "category", "vector") for column in features)
         if numeric and len(spare) == 1 and self._holds_lists(spare[0]):
             if scoring and all(column.kind != "category" for column in features):
-                self.features = [self._whole(spare[0] + STAND_IN)]
+                self.columns = [self._whole(spare[0] + STAND_IN)]
                 self._origins[spare[0] + STAND_IN] = spare[0]
             else:
                 self._packed = spare[0]
@@ -129,8 +129,9 @@ class Matching:
     def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""
         for batch in self._source.batches():
-            cells = {name: simplified(batch[origin]) for name, origin in self._origins.items()}
-            cells[LINE] = batch[LINE]
+            given = batch.to_dict()
+            cells = {name: simplified(given[origin]) for name, origin in self._origins.items()}
+            cells[LINE] = given[LINE]
             yield batch, cells | self._unpacked(batch)
 
     def _unpacked(self, batch: pl.DataFrame) -> Cells:

@@ -80,7 +80,8 @@ def cast_numbers(cells: pl.Series, decimal: Mark) -> pl.Series:
     """Read the bare numbers of a text column; any other cell gives null."""
     if decimal == ",":
         # A point must fail the cast: here it can only stand between thousands.
-        text = pl.first().str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+        bare = ~pl.first().str.contains(".", literal=True)
+        text = pl.when(bare).then(pl.first().str.replace(",", ".", literal=True))
         cells = cells.to_frame().select(text).to_series()
     return cells.cast(pl.Float64, strict=False)
 

@@ -79,7 +79,7 @@ def read_features(
     matching = Matching(source, schema, scoring=True)
     reader = _FileReader(source, schema, options, matching, max_number)
     for batch, cells in matching.batches():
-        typed = {column.name: reader.read(column, cells) for column in matching.features}
+        typed = {column.name: reader.read(column, cells) for column in matching.columns}
         if source.dialect.delimiter:
             source.dialect = source.dialect.with_decimal(reader.decimal)
         yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
@@ -101,7 +101,7 @@ class _FileReader:
         self._missing = Missing(schema.missing)
         self._readers = {
             column.name: CellReader(column, self._missing, max_number)
-            for column in (*schema.stored, *matching.features, *matching.spread)
+            for column in (*matching.columns, *matching.spread)
         }
         for reader in self._readers.values():
             reader.escaped = self._delimiter is not None

@@ -146,7 +146,8 @@ class Survey:
         values = np.full(len(cells), np.nan) if dated else self.separators.skim(cells, lines)
         self._add_numbers(numbers := pl.Series(values, nan_to_null=True))
         if self.separators.proven == "," and not self.grouped:
-            self.grouped = cells.str.contains(r"[0-9]\.[0-9]").any()
+            dotted = cells.str.contains(".", literal=True).any()
+            self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
         elif not self.separators.proven and self.high >= 100:
             self._padded.update(cells.filter(cells.str.contains(_PADDED_CODE)).sort().head(1))
             if self.code:

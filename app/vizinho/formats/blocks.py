@@ -12,8 +12,8 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from vizinho.arrays import Ints
 from vizinho.formats.budget import Budget
+from vizinho.formats.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
 from vizinho.formats.footers import TAIL_ROWS, count_footer, footer_note, without_sums
 from vizinho.formats.layout import REPEATED_HEADER, Layout, ragged
 from vizinho.formats.rows import Row, is_figure
@@ -103,7 +103,7 @@ class Body:
         with self.path.open("rb") as file:
             start = file.seek(self.offset)
             while block := self._read_block(file, size):
-                count = _count(block, "\n")
+                count = count_bytes(block, "\n")
                 if block.isspace():
                     line += count
                 elif (frame := self._parse_regular(block, line, count, types)) is not None:
@@ -131,7 +131,7 @@ class Body:
         size = file.seek(min(start + size, self._size)) + len(_read_line(file, self.budget)) - start
         file.seek(start)
         parts = [file.read(size)]
-        quotes = _count(parts[0], '"') if b'"' in parts[0] else 0
+        quotes = count_bytes(parts[0], '"') if b'"' in parts[0] else 0
         while quotes % 2 and len(parts) < 100 and (line := _read_line(file, self.budget)):
             parts.append(line)
             quotes += line.count(b'"')
@@ -146,8 +146,10 @@ class Body:
             return None
         if count * self.layout.width > 2 * len(block):
             return None  # Mostly short lines, which Polars would fill up to the full width.
-        quotes = _find(block, '"') if b'"' in block else np.empty(0, np.int64)
-        if len(quotes) and (self.delimiter == SPACES or _is_odd(quotes, block, self.delimiter)):
+        quotes = find_bytes(block, '"') if b'"' in block else np.empty(0, np.int64)
+        if len(quotes) and (
+            self.delimiter == SPACES or has_odd_quote(quotes, block, self.delimiter)
+        ):
             return None
         if self.delimiter == SPACES:
             block = b"\n".join(b" ".join(text.split()) for text in block.split(b"\n"))
@@ -156,7 +158,7 @@ class Body:
 
         starts = np.arange(count)
         if frame.height != count:
-            ends_a_row = np.searchsorted(quotes, _find(block, "\n")[: count - 1]) % 2 == 0
+            ends_a_row = np.searchsorted(quotes, find_bytes(block, "\n")[: count - 1]) % 2 == 0
             starts = starts[np.concatenate([[True], ends_a_row])]
         if frame.height != len(starts):
             return None
@@ -173,7 +175,7 @@ class Body:
             return None
         # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
         if frame[:, self.layout.width - 1].has_nulls():
-            between = _count_unquoted(block, self.delimiter, quotes)
+            between = count_unquoted(block, self.delimiter, quotes)
             if between != len(starts) * (self.layout.width - 1):
                 return None
         return frame
@@ -243,31 +245,3 @@ def _holds(column: pl.Series, text: str) -> bool:
 
 def _cells(frame: pl.DataFrame) -> int:
     return frame.height * frame.width
-
-
-def _count(block: bytes, character: str) -> int:
-    # Several times faster than bytes.count.
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
-
-
-def _find(block: bytes, character: str) -> Ints:
-    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(character))
-
-
-def _count_unquoted(block: bytes, character: str, quotes: Ints) -> int:
-    if not len(quotes):
-        return _count(block, character)
-    places = _find(block, character)
-    before = np.searchsorted(places, quotes)
-    return len(places) - int((before[1::2] - before[::2]).sum())
-
-
-def _is_odd(quotes: Ints, block: bytes, delimiter: str) -> bool:
-    """Whether a quote stands anywhere but at the edge of a cell, or doubled inside one."""
-    text = np.frombuffer(block, np.uint8)
-    if len(quotes) % 2:
-        return True
-    edges = f'"\r\n{delimiter}'.encode()
-    # A block ends in a line feed, which is also what index -1 finds before a quote at its start.
-    outside = text[quotes[::2] - 1], text[1:][quotes[1::2]]
-    return any(side.tobytes().translate(None, edges) for side in outside)

@@ -10,13 +10,13 @@ from vizinho.kernels import inlined, kernel, reads, writes
 from vizinho.search.codes import squared_length
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.frame import Singles
+from vizinho.search.halving import similar_together
 from vizinho.search.simd import CACHE_LINE, TILE_ROWS, Codes, Ints32
 
 # A cell is whole tiles: this many at most, and fewer of wide codes, so that it stays in the cache.
 MOST_TILES, MOST_TILE_COLUMNS = 4, 384
 # Boxes cover the leading columns, where a projection puts most of the spread.
 BOX_COLUMNS = 32
-SAMPLE_ROWS = 64
 # The start of a place in the last tile that holds no row. No row's score is so low.
 VACANT = -(2**30)
 
@@ -40,7 +40,7 @@ class Cells(NamedTuple):
         tile_count, columns = -(-count // TILE_ROWS), min(swept, BOX_COLUMNS)
         size = TILE_ROWS * min(max(MOST_TILE_COLUMNS // swept, 1), MOST_TILES)
         cells = cls(
-            _similar_together(codes[:, :columns], size),
+            similar_together(codes, columns, size),
             _aligned_zeros(tile_count, swept // 2, 2 * TILE_ROWS),
             np.full((tile_count, TILE_ROWS), VACANT, np.int32),
             _aligned_zeros(count, width - swept),
@@ -61,20 +61,6 @@ def _aligned_zeros(*shape: int) -> Codes:
     """Start on a cache line, so that no vector load straddles two."""
     memory = np.zeros(math.prod(shape) + CACHE_LINE, np.int16)
     return memory[-memory.ctypes.data % CACHE_LINE // 2 :][: math.prod(shape)].reshape(shape)
-
-
-def _similar_together(codes: Codes, size: int) -> Ints32:
-    """Order the rows by halving them, in whole cells, along the column that varies most."""
-    order = np.arange(len(codes), dtype=np.int32)
-    parts = [order]
-    while parts:
-        rows = parts.pop()
-        if len(rows) > size:
-            column = codes[rows[:: len(rows) // SAMPLE_ROWS]].var(axis=0).argmax()
-            rows[:] = rows.take(codes[:, column][rows].argsort(kind="stable"))
-            middle = -(-len(rows) // size) // 2 * size
-            parts += rows[:middle], rows[middle:]
-    return order
 
 
 @inlined

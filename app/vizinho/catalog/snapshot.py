@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Protocol
@@ -97,13 +97,6 @@ class Snapshot:
     def sample(self, limit: int) -> Sample:
         with self.stored() as stored:
             return self._as_sample(self.gather(stored.sample(limit)))
-
-    def samples(self) -> Iterator[Sample]:
-        with self.stored() as stored:
-            for rows in stored.frames():
-                # A few bytes of text or categories can encode to a thousand numbers.
-                for piece in rows.iter_slices(max(1, 2**22 // max(1, self.encoder.width))):
-                    yield self._as_sample(piece)
 
     def locate(self, written_ids: list[str]) -> pl.DataFrame:
         """Return the id and position of each row asked for, in that order. All must exist."""

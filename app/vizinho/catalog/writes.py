@@ -151,7 +151,7 @@ def tune_dataset(
         before=tuned.before,
         after=tuned.after,
         settings=description.settings,
-        importance=tuned.tuning.importance if tuned.tuning else {},
+        importance=tuned.importance,
         notes=tuned.notes,
     )
 

@@ -117,7 +117,7 @@ class TuneResult(Answer):
     """The new settings, scored on the same rows."""
     settings: DatasetSettings
     importance: dict[str, float]
-    """Each column's share of the learned distance; empty if the plain distance did as well."""
+    """Each column's share of the learned distance, even if the plain one did as well."""
     notes: list[str]
 
 

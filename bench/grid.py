@@ -27,16 +27,20 @@ from bench.workloads import Workload
 from tests import oracle
 
 Load = Callable[[str, int], Speed]
+# Workers and threads. Beyond the grid, only the two that use each core once are tried.
+PEER_SETUPS = {"grid": [(1, 1), (1, 2), (2, 1), (2, 2)], "others": [(1, 2), (2, 1)]}
 CHECKED_QUERIES = 8
 EDITED_ROWS = 500
 
 
-def start_peers(workload: Workload, folder: Path, stack: ExitStack) -> dict[str, str]:
+def start_peers(
+    workload: Workload, setups: list[tuple[int, int]], folder: Path, stack: ExitStack
+) -> dict[str, str]:
     (folder / "workload").write_bytes(pickle.dumps(replace(workload, queries=[])))
     peers = {}
-    for engine, workers, threads in product(("faiss", "sklearn"), (1, 2), ("1", "2")):
+    for engine, (workers, threads) in product(("faiss", "sklearn"), setups):
         env = {"PEER_WORKLOAD": str(folder / "workload"), "PEER_ENGINE": engine}
-        env |= {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+        env |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
         command = [sys.executable, "-m", "bench.peers", f"--workers={workers}"]
         peers[f"{engine} {workers}w {threads}t"] = Process(command, folder / "peers.log", env)
     with ThreadPoolExecutor(2) as pool:
@@ -135,7 +139,8 @@ def race(
 def cells(name: str, workload: Workload, arguments: argparse.Namespace) -> Iterator[dict]:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch)
-        ours, peers = start_ours(workload, folder, stack), start_peers(workload, folder, stack)
+        ours = start_ours(workload, folder, stack)
+        peers = start_peers(workload, PEER_SETUPS[arguments.set], folder, stack)
         for load_name, load in request_loads(workload, folder).items():
             (setup, speed), (peer, peer_speed) = race(
                 load, [ours, peers], arguments.seconds, arguments.rounds

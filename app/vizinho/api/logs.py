@@ -33,9 +33,7 @@ CONFIG: dict[str, Any] = {
 
 
 def log_requests(served: list[Served]) -> None:
-    lines = [
-        orjson.dumps(request._asdict(), option=orjson.OPT_APPEND_NEWLINE) for request in served
-    ]
+    lines = [orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE) for request in served]
     # A full disk or a closed pipe costs the log, not the service.
     with suppress(OSError):
         sys.stdout.buffer.write(b"".join(lines))

@@ -23,8 +23,8 @@ from vizinho.models.predictions import PredictRequest
 # The event loop parses, encodes and answers requests up to these sizes itself.
 SMALL_BODY_BYTES = 32 * 2**10
 SMALL_NEIGHBOURS = 2048
-# A search shorter than the trip to a thread and back is also done on the spot.
-INSTANT_SECONDS = 150e-6
+# A search estimated below this is quicker than a trip to a thread, so it is done on the spot.
+INSTANT_SECONDS = 400e-6
 # A longer search than this would keep the others in its batch waiting.
 BATCHED_SECONDS = 0.25
 

@@ -4,6 +4,7 @@ For them, a task and the ASGI layers cost more than the prediction. Only a succe
 here, by the same functions as elsewhere; anything else goes on the ordinary way.
 """
 
+import asyncio
 import time
 from typing import Any
 
@@ -21,6 +22,7 @@ RESPONSE = (
 )
 # Each asks for something that only the ordinary way does.
 SPECIAL_HEADERS = frozenset({b"origin", b"expect", b"upgrade", b"transfer-encoding"})
+IDLE_CHECK_SECONDS = 1
 
 
 class Application:
@@ -61,6 +63,7 @@ class ShortcutProtocol(HttpToolsProtocol):
     app: Application
     scope: Any
     _held: bytes | None = None
+    _idle_check: asyncio.TimerHandle | None = None
 
     def on_headers_complete(self) -> None:
         if self.url == b"/predict" and self._may_hold():
@@ -80,7 +83,7 @@ class ShortcutProtocol(HttpToolsProtocol):
             if response := self.app.answer(self.scope, self._named, self._held, date):
                 self._held = None
                 self.transport.write(response)
-                return self.on_response_complete()
+                return self._close_when_idle()
             self._release()
         return super().on_message_complete()
 
@@ -100,6 +103,16 @@ class ShortcutProtocol(HttpToolsProtocol):
             and (self.cycle is None or self.cycle.response_complete)
             and not self.flow.write_paused
         )
+
+    def _close_when_idle(self) -> None:
+        """Start uvicorn's keep-alive timer a little later: setting it each time is costly."""
+        if self._idle_check is None:
+            self._idle_check = self.loop.call_later(IDLE_CHECK_SECONDS, self._check_idle)
+
+    def _check_idle(self) -> None:
+        self._idle_check = None
+        if self._held is None and (self.cycle is None or self.cycle.response_complete):
+            self.on_response_complete()
 
     def _release(self) -> None:
         if self._held is not None:

@@ -6,7 +6,8 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -19,7 +20,8 @@ FLUSH_SECONDS = 0.1
 CALLERS_ID = re.compile(rb"[\w.:-]{1,128}")
 
 
-class Served(NamedTuple):
+@dataclass
+class Served:
     """One request. Its query string and body are left out, as they may hold row values."""
 
     time: float

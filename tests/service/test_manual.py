@@ -13,8 +13,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/choosing-k.md"])
-def test_the_curl_commands_run(server, api, page):
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/choosing-k.md", "docs/rows.md"])
+def test_the_curl_commands_run(server, api, page, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")
     commands = COMMAND.findall((ROOT / page).read_text())
     assert commands
@@ -22,7 +23,7 @@ def test_the_curl_commands_run(server, api, page):
         command = command.replace("localhost:8000", server.url).replace(
             "curl", "curl -sS --fail-with-body", 1
         )
-        done = subprocess.run(["bash", "-c", command], cwd=ROOT, capture_output=True, text=True)
+        done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, (command, done.stdout, done.stderr)
         assert shown in done.stdout
 

@@ -5,7 +5,7 @@ import itertools
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +37,7 @@ class Served:
 class Traffic:
     """Hands batches of served requests to its listeners."""
 
-    def __init__(self, app: ASGIApp, listeners: list[Callable[[list[Served]], None]]) -> None:
+    def __init__(self, app: ASGIApp, listeners: Sequence[Callable[[list[Served]], None]]) -> None:
         self._app = app
         self._listeners = listeners
         self._noted: list[tuple[Any, ...]] = []

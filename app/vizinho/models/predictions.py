@@ -13,7 +13,7 @@ Instance = Annotated[
     Any, WithJsonSchema({"anyOf": [{"type": "object"}, {"type": "array", "items": {}}]})
 ]
 
-EXAMPLE = {
+EXAMPLE: dict[str, Any] = {
     "dataset": "houses",
     "instances": [{"area": 80, "bedrooms": 2, "district": "Pinheiros"}],
     "k": 3,

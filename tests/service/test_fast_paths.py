@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from http.client import HTTPResponse
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from tests.calls import ok, refusal
 from vizinho.api.matrices import split_matrix
+from vizinho.api.shortcut import IDLE_CHECK_SECONDS
 from vizinho.storage import Store
 from vizinho.storage.commits import CommitCount
 
@@ -53,6 +55,20 @@ def test_a_request_may_come_a_byte_at_a_time(connection):
     for byte in raw_request([1, 1]):
         connection.sendall(bytes([byte]))
     assert b'"predictions":["low"]' in receive(connection)[2]
+
+
+def test_a_slow_body_goes_on_the_ordinary_way(connection):
+    request = raw_request([1, 1])
+    connection.sendall(request[:-5])
+    time.sleep(1.2 * IDLE_CHECK_SECONDS)
+    connection.sendall(request[-5:])
+    assert b'"predictions":["low"]' in receive(connection)[2]
+
+
+def test_an_offer_of_http2_does_not_cost_the_body(connection):
+    for _ in range(2):
+        connection.sendall(raw_request([8, 8], "Connection: Upgrade", "Upgrade: h2c"))
+        assert b'"predictions":["high"]' in receive(connection)[2]
 
 
 def test_pipelined_requests_are_answered_in_order(connection):

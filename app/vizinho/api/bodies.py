@@ -2,24 +2,18 @@
 
 import asyncio
 import codecs
-import errno
-import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, get_origin
 
 from fastapi import Request
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
 from vizinho.api.problems import invalid
-from vizinho.errors import DiskFullError, InvalidInputError, TooLargeError
+from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.settings import Settings
 
 # Bodies that only carry options.
@@ -34,16 +28,20 @@ def too_large(limit: int, setting: str) -> TooLargeError:
     return TooLargeError(f"The body is past the limit of {limit} bytes ({setting}).")
 
 
+async def receive_in_time(receive: Receive) -> Message:
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            return await receive()
+    except TimeoutError:
+        raise HTTPException(408, f"No data came for {STALL_SECONDS} seconds") from None
+
+
 def limited(scope: Scope, receive: Receive, limit: int, setting: str, read: int = 0) -> Request:
     """Return a request whose body is refused as soon as it is known to be past `limit`."""
 
     async def counted() -> Message:
         nonlocal read
-        try:
-            async with asyncio.timeout(STALL_SECONDS):
-                message = await receive()
-        except TimeoutError:
-            raise HTTPException(408, f"No data came for {STALL_SECONDS} seconds") from None
+        message = await receive_in_time(receive)
         read += len(message.get("body", b""))
         if read > limit:
             raise too_large(limit, setting)
@@ -98,33 +96,3 @@ def with_fields(options: BaseModel, form: FormData, model: type[Model]) -> Model
         return model.model_validate(options.model_dump(round_trip=True) | fields)
     except ValidationError as error:
         raise invalid(error, "query") from None
-
-
-class Scratch:
-    """This process's folder for bodies on their way in and answers on their way out."""
-
-    def __init__(self, root: Path) -> None:
-        # A free lock means that its process died, and left its files behind.
-        for lock in root.glob("*.lock"):
-            with suppress(Timeout, OSError), FileLock(lock, blocking=False):
-                shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
-                lock.unlink(missing_ok=True)
-        self._folder = root / secrets.token_hex(8)
-        self._lock = FileLock(self._folder.with_suffix(".lock"), thread_local=False)
-        self._lock.acquire()
-
-    @contextmanager
-    def file(self) -> Iterator[Path]:
-        """Give a path in a folder of its own, which is removed afterwards."""
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-                yield Path(folder) / "body"
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise DiskFullError from error
-            raise
-
-    def close(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._lock.release()

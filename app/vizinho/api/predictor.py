@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vizinho.api.access import check_options
-from vizinho.api.bodies import limited, parse_json
+from vizinho.api.bodies import limited, parse_json, receive_in_time
 from vizinho.api.matrices import split_matrix
 from vizinho.api.problems import response_for
 from vizinho.api.service import Service
@@ -70,7 +70,7 @@ async def predict_json(service: Service, scope: Scope, receive: Receive) -> byte
 async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
     """Read a prediction's body. Nearly all come in one piece, which costs nothing to check."""
     limit = service.settings.max_predict_bytes
-    message = await receive()
+    message = await receive_in_time(receive)
     if message["type"] == "http.disconnect":
         raise ClientDisconnect
     body: bytes = message.get("body", b"")

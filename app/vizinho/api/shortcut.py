@@ -9,12 +9,12 @@ import time
 from typing import Any
 
 from starlette.types import Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from vizinho.api.access import Gate
 from vizinho.api.predictor import SMALL_BODY_BYTES, predict_instantly
 from vizinho.api.service import Service
 from vizinho.api.traffic import ROUTE, Traffic
+from vizinho.api.upgrades import NoUpgradeProtocol
 
 RESPONSE = (
     b"HTTP/1.1 200 OK\r\n%s: %s\r\ncontent-type: application/json\r\n"
@@ -57,7 +57,7 @@ class Application:
         return RESPONSE % (*date, len(answer), request_id, answer)
 
 
-class ShortcutProtocol(HttpToolsProtocol):
+class ShortcutProtocol(NoUpgradeProtocol):
     """Holds a small `POST /predict` back from uvicorn until its body is whole."""
 
     app: Application
@@ -68,6 +68,7 @@ class ShortcutProtocol(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         if self.url == b"/predict" and self._may_hold():
             self._held = b""
+            self._check_idle_soon()
         else:
             super().on_headers_complete()
 
@@ -83,7 +84,7 @@ class ShortcutProtocol(HttpToolsProtocol):
             if response := self.app.answer(self.scope, self._named, self._held, date):
                 self._held = None
                 self.transport.write(response)
-                return self._close_when_idle()
+                return None
             self._release()
         return super().on_message_complete()
 
@@ -104,14 +105,17 @@ class ShortcutProtocol(HttpToolsProtocol):
             and not self.flow.write_paused
         )
 
-    def _close_when_idle(self) -> None:
-        """Start uvicorn's keep-alive timer a little later: setting it each time is costly."""
+    def _check_idle_soon(self) -> None:
+        """Leave a stalled or idle client to uvicorn's timers later: each is costly to set."""
         if self._idle_check is None:
             self._idle_check = self.loop.call_later(IDLE_CHECK_SECONDS, self._check_idle)
 
     def _check_idle(self) -> None:
         self._idle_check = None
-        if self._held is None and (self.cycle is None or self.cycle.response_complete):
+        if self.transport.is_closing():
+            return
+        self._release()
+        if self.cycle is None or self.cycle.response_complete:
             self.on_response_complete()
 
     def _release(self) -> None:

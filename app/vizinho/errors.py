@@ -1,5 +1,9 @@
 """Everything that vizinho refuses or fails at. The HTTP layer gives each a status."""
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class VizinhoError(Exception):
     """`detail` says what is wrong and what to do; `pointer` locates it in a JSON body."""

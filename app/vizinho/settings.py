@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from vizinho.errors import InvalidInputError
+from vizinho.vocabulary import MAX_NUMBER
 
 CONTAINER_MEMORY_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
@@ -47,8 +48,7 @@ class Settings(BaseSettings):
     max_predict_bytes: int = Field(64 * 2**20, ge=1)
     memory_budget: int = Field(default_factory=half_of_memory, ge=1)
     max_neighbors: int = Field(10_000_000, ge=1)
-    # Squared distances between larger numbers would overflow a float64.
-    max_number: float = Field(1e100, gt=0, le=1e100)
+    max_number: float = Field(MAX_NUMBER, gt=0, le=MAX_NUMBER)
     max_waiting: int = Field(1024, ge=1)
 
     @field_validator("cors_origins", mode="before")

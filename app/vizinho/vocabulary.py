@@ -11,5 +11,8 @@ Weighting = Literal[
 ]
 Aggregator = Literal["mean", "median", "linear"]
 
+# Squared distances between larger numbers would overflow a float64.
+MAX_NUMBER = 1e100
+
 Label = bool | int | float | str
 RowId = int | str

@@ -181,9 +181,9 @@ def test_shards_without_a_ray_address_are_refused(api):
     rows = {"features": [[0], [1]], "targets": ["a", "b"]}
     assert "ray_address" in refusal(api.put("/datasets/data?shards=2", json=rows), 422)
     refusal(api.get("/datasets/data"), 404)
-    api.upload(rows)
+    version = api.upload(rows)["version"]
     assert "ray_address" in refusal(api.patch("/datasets/data", json={"shards": 2}), 422)
-    assert api.predict([[0]], k=1)["version"] == 1
+    assert api.predict([[0]], k=1)["version"] == version
 
 
 def answer(api):

@@ -107,6 +107,11 @@ def test_labels_come_back_as_they_went_in(api, labels):
     assert [(type(label), label) for label in predictions] == [(type(x), x) for x in labels]
 
 
+def test_codes_that_are_one_number_stay_two_classes(api):
+    api.upload("x,code\n1,1.10\n2,1.1\n3,2\n", target="code", task="classification")
+    assert api.predict([[1], [2], [3]], k=1)["predictions"] == ["1.10", "1.1", "2"]
+
+
 def test_a_byte_order_mark_is_no_part_of_a_name(api):
     api.upload(b'\xef\xbb\xbf"label",x\r\nlow,1\r\nhigh,9\r\n', target="label")
     assert api.predict([[2]], k=1)["predictions"] == ["low"]

@@ -59,6 +59,8 @@ def test_a_matrix_is_answered_with_a_vector(api):
     api.upload({"features": [[0, 0], [5, 5]], "targets": [3, 4]}, task="classification", k=1)
     np.save(file := io.BytesIO(), np.array([[4, 4], [1, 0]], np.float32))
     assert np.load(io.BytesIO(score(api, file.getvalue()))).tolist() == [4, 3]
+    more = api.post("/datasets/data/predict?probabilities=true", content=file.getvalue())
+    assert "answer=json" in refusal(more, 422)
 
 
 def test_a_long_file_keeps_its_order(api):

@@ -9,8 +9,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from vizinho.api.batcher import Batcher
-from vizinho.api.bodies import Scratch
 from vizinho.api.lanes import Lane
+from vizinho.api.scratch import Scratch
 from vizinho.api.versions import Versions
 from vizinho.catalog import Catalog, Snapshot
 from vizinho.errors import UnavailableError, VizinhoError

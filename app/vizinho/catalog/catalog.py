@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class Catalog:
-    """Loads versions and publishes them. Every method but `loaded` may block."""
+    """Loads versions and publishes them. Its methods may block; reading `loaded` does not."""
 
     def __init__(self, settings: Settings) -> None:
         heap.share_one_heap()

@@ -14,8 +14,8 @@ from pydantic import SecretStr
 from ray.exceptions import ActorDiedError, RayError, RayTaskError
 
 from vizinho.catalog.keeper import Keeper, LoadingError, Post, is_superseded, layout_of
-from vizinho.catalog.version import Manifest
-from vizinho.errors import StaleError, UnavailableError, VizinhoError
+from vizinho.catalog.version import Manifest, overtaken
+from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings
 from vizinho.storage import Store
 
@@ -137,7 +137,7 @@ class Crew:
         name, url = self._manifest.name, self._settings.store_url
         with closing(Store(url)) as store, store.read(name) as reader:
             if is_superseded(self._manifest, reader):
-                raise StaleError(f"Dataset '{name}' kept changing meanwhile. Try again.")
+                raise overtaken(name)
         log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
         self._actors[number] = None
 

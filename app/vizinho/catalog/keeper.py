@@ -14,8 +14,8 @@ from pydantic import SecretStr
 
 from vizinho.catalog.rows import StoredRows, open_rows
 from vizinho.catalog.shard import Engine, Shard
-from vizinho.catalog.version import Manifest, Version, read_manifest
-from vizinho.errors import StaleError, UnavailableError, VizinhoError
+from vizinho.catalog.version import Manifest, Version, overtaken, read_manifest
+from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.storage import Reader, Store
 
 # How often writes are loaded ahead of the requests that will need them.
@@ -139,7 +139,7 @@ class Keeper:
         }
         earlier = held.get(max((v for v in held if v <= manifest.version), default=0))
         if is_refitted or (held and not earlier):
-            raise StaleError(f"Dataset '{manifest.name}' kept changing meanwhile. Try again.")
+            raise overtaken(manifest.name)
         # Letting go first means that a refit needs room for one copy of the rows, not two.
         self._held = held
         space = Version.read(stored.reader, earlier.version if earlier else None).space

@@ -36,7 +36,7 @@ class Question:
         self.answered = 0
         self.voting = _voting(snapshot, options)
         self.is_regression = self.voting.task == "regression"
-        self._is_linear = self.is_regression and self.voting.aggregator == "linear"
+        self._is_linear = self.voting.fits_planes
         self._is_calibrated = options.novelty or options.coverage is not None
         self._where = condition(options.where, snapshot.table) if options.where else None
         self.is_plain = not (options.where or self._is_calibrated or self._is_linear)
@@ -56,6 +56,9 @@ class Question:
         return vectors
 
     def answers(self, vectors: Floats) -> Iterator[Answer]:
+        if self._is_calibrated:
+            # First, since it reads stored rows, which a write during a long search may remove.
+            self.snapshot.calibration(self.voting)
         reach = self.voting.reach
         step = max(1, SLICE_CELLS // (reach * (vectors.shape[1] if self._is_linear else 1)))
         for start in range(0, len(vectors), step):

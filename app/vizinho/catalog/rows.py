@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Ints
-from vizinho.catalog.version import Manifest, read_manifest
-from vizinho.errors import DamagedError, StaleError
+from vizinho.catalog.version import Manifest, overtaken, read_manifest
+from vizinho.errors import DamagedError
 from vizinho.storage import Chunk, Reader, Store
 from vizinho.tables import Schema
 
@@ -102,7 +102,7 @@ def open_rows(store: Store, manifest: Manifest) -> Iterator[StoredRows]:
     with store.read(manifest.name) as reader, naming_damage(manifest.name):
         stored = read_manifest(reader)
         if (stored.uploaded_at, stored.removed) != (manifest.uploaded_at, manifest.removed):
-            raise StaleError(f"Dataset '{manifest.name}' kept changing meanwhile. Try again.")
+            raise overtaken(manifest.name)
         yield StoredRows(reader, manifest)
 
 

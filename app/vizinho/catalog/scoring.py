@@ -28,6 +28,12 @@ def score(
         raise InvalidInputError("`neighbors` does not fit in a table. Add `answer=json` for them.")
     expected = snapshot.table.names
     with open_table(file, options, memory_budget=limits.memory_budget, expected=expected) as source:
+        adds_columns = options.probabilities or options.coverage or options.novelty
+        if adds_columns and source.dialect.format == "npy" and options.answer != "json":
+            raise InvalidInputError(
+                "A .npy answer holds only the predictions. For `probabilities`, `coverage` or "
+                "`novelty`, add `answer=json` or send Arrow."
+            )
         answered = _answered(question, source, options, limits)
         if options.answer == "json":
             answers = (answer for _, answer in answered)

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from vizinho.arrays import Floats, Targets
-from vizinho.errors import DamagedError, NotFoundError
+from vizinho.errors import DamagedError, NotFoundError, StaleError
 from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
 from vizinho.predict import Voting
@@ -138,6 +138,10 @@ def read_manifest(reader: Reader) -> Manifest:
 
 def no_dataset(name: str) -> NotFoundError:
     return NotFoundError(f"There is no dataset named '{name}'. GET /datasets lists them.")
+
+
+def overtaken(name: str) -> StaleError:
+    return StaleError(f"Dataset '{name}' kept changing meanwhile. Try again.")
 
 
 def _parse(document: type[Document], data: bytes) -> Document:

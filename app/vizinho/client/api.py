@@ -9,7 +9,7 @@ from vizinho.client.batches import Batch, OnRows
 from vizinho.client.outputs import Output, writing
 from vizinho.client.session import Call, Session, dataset_path
 from vizinho.client.tables import Table, Values, as_body
-from vizinho.client.tuning import JSON_LINES, TuningLines
+from vizinho.client.tuning import TuningLines
 from vizinho.client.values import as_json
 from vizinho.client.wire import AsyncWire, BlockingWire, OnBytes
 from vizinho.errors import InvalidInputError
@@ -22,7 +22,7 @@ from vizinho.models.datasets import (
     TuneResult,
     UnreadableDataset,
 )
-from vizinho.models.learning import Audit, Evaluation, Progress
+from vizinho.models.learning import JSON_LINES, Audit, Evaluation, Progress
 from vizinho.models.predictions import PredictResponse
 from vizinho.vocabulary import RowId
 

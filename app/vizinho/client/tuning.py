@@ -9,8 +9,6 @@ from vizinho.models.datasets import TuneResult
 from vizinho.models.learning import Progress
 from vizinho.models.problems import Problem
 
-JSON_LINES = "application/x-ndjson"
-
 
 class Line(BaseModel):
     progress: Progress | None = None

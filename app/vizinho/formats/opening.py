@@ -1,6 +1,5 @@
 """Telling a file's format from its bytes, and opening it."""
 
-import errno
 import gzip
 import re
 import zlib
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vizinho.errors import DiskFullError, InvalidInputError
+from vizinho.errors import NO_ROOM, DiskFullError, InvalidInputError
 from vizinho.formats.arrow_size import CONTINUATION, FILE_MAGIC
 from vizinho.formats.budget import Budget
 from vizinho.formats.columnar import open_arrow, open_parquet
@@ -61,7 +60,7 @@ def open_table(
                 _gunzip(path, unpacked, budget)
             source = _open(unpacked if is_gzip else path, converted, options, budget, expected)
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno in NO_ROOM:
                 raise DiskFullError("There is no room on disk to unpack the file.") from error
             raise
         source.dialect = replace(source.dialect, gzip=is_gzip)

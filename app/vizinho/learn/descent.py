@@ -8,16 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 from scipy import sparse
 
-from vizinho.arrays import Floats, Ints, Targets
+from vizinho.arrays import Floats, Ints, Singles, Targets
 from vizinho.kernels import kernel, reads, writes
 from vizinho.learn.budget import Budget
 from vizinho.learn.dataset import others_than
 from vizinho.search import Index, Metric
-
-Singles = NDArray[np.float32]
 
 NEIGHBOURS = 50
 STEPS = 12

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from vizinho.models.options import Strict
+from vizinho.models.options import Answer, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Weighting
 
-
-class Answer(BaseModel):
-    """A response whose attribute docstrings describe it in the OpenAPI schema."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
+# The media type in which a tuning reports its progress.
+JSON_LINES = "application/x-ndjson"
 
 
 def _left_out_when_absent() -> Any:
@@ -76,7 +73,7 @@ class EvaluateRequest(Strict):
     weights: list[Weighting] | None = Field(None, min_length=1, max_length=6)
     """By default, all."""
     aggregators: list[Aggregator] | None = Field(None, min_length=1, max_length=3)
-    """Regression only. By default `mean` and `median`; `linear` takes longer."""
+    """Regression only. By default `mean` and `median`, and on a small table `linear`."""
 
 
 class Evaluation(Answer):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from vizinho.arrays import Floats
-from vizinho.search.frame import Singles, sample
+from vizinho.arrays import Floats, Singles
+from vizinho.search.frame import sample
 from vizinho.search.simd import RUN
 
 SAMPLE_ROWS, PROBES = 4096, 64

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from vizinho.arrays import Singles
 from vizinho.kernels import inlined, kernel, reads, writes
 from vizinho.search.codes import squared_length
 from vizinho.search.distance import MANHATTAN
-from vizinho.search.frame import Singles
 from vizinho.search.halving import similar_together
 from vizinho.search.simd import CACHE_LINE, TILE_ROWS, Codes, Ints32
 

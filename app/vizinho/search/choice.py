@@ -11,7 +11,7 @@ from vizinho.search.sketch import Sketch
 from vizinho.search.tree import Tree
 
 FEWEST_INDEXED = 48
-# Smaller blocks are rebuilt too often to repay a trial or a projection.
+# Smaller blocks are rebuilt on each write, too often to repay a trial or a projection.
 FEWEST_STUDIED = 10_001
 # A tree wins up to the first width, given the rows, and has no chance past the second.
 NARROW, NARROW_ROWS, WIDE = 3, 2048, 32

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from vizinho.arrays import Singles
 from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
 from vizinho.search import frame
 from vizinho.search.distance import MANHATTAN
-from vizinho.search.frame import ROUNDOFF, Singles
+from vizinho.search.frame import ROUNDOFF
 from vizinho.search.simd import RUN, Codes
 from vizinho.search.threads import share
 

@@ -4,11 +4,11 @@ import faiss
 import numba
 import numpy as np
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import kernel, reads
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.finder import Block
-from vizinho.search.frame import ROUNDOFF, Frame, Singles, as_total, copy_radius, norm
+from vizinho.search.frame import ROUNDOFF, Frame, as_total, copy_radius, norm
 from vizinho.search.scan import Scan, measure
 from vizinho.search.simd import Ints32
 
@@ -19,13 +19,12 @@ CELLS_AT_ONCE = 1 << 18
 
 
 class Flat:
-    """Holds a block's float32 copies, in row order unless `order` lists another."""
+    """Holds a block's float32 copies, in row order. With another `order` it only holds them."""
 
     def __init__(self, block: Block, order: Ints32 | None = None) -> None:
         count, width = block.vectors.shape
         self.block = block
         self.frame = Frame.around(block.vectors)
-        self._order = order
         self._index = faiss.IndexFlat(width, _FAISS_METRICS.get(block.formula, faiss.METRIC_L2))
         # Filled in place: `add` would need a second copy, or leave spare capacity behind.
         self._index.codes.resize(count * self._index.code_size)
@@ -66,8 +65,6 @@ class Flat:
         queries, found_distances, found_rows = queries[which], distances[which], rows[which]
         points = self.frame.copies(queries)
         totals, candidates = self._index.search(points, count)
-        if self._order is not None:
-            candidates = self._order[candidates].astype(np.int64)
         measure(queries, allowed, found_distances, found_rows, *self.block, candidates)
         limits = _limits(
             points, found_distances, self.block.formula, self.block.p, self.frame.scale

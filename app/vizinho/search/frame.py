@@ -11,11 +11,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Singles
 from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN, radius
 
-Singles = NDArray[np.float32]
 Number = TypeVar("Number", np.float32, np.float64)
 
 # Twice float32's unit roundoff, which leaves room for the second-order terms of each bound.

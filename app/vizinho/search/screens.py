@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined
 from vizinho.search import frame, nearest, simd
 from vizinho.search.cells import VACANT, Cells
 from vizinho.search.codes import Coding
 from vizinho.search.distance import MANHATTAN, distance
 from vizinho.search.finder import Block
-from vizinho.search.frame import Frame, Singles
+from vizinho.search.frame import Frame
 from vizinho.search.simd import TILE_ROWS, Codes, Ints32
 
 # What is kept about each query: facts of its copy and its code, then its current limits.

@@ -5,7 +5,7 @@ import math
 import numba
 import numpy as np
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined, kernel, reads
 from vizinho.search import frame, nearest
 from vizinho.search.axes import Projection
@@ -14,7 +14,7 @@ from vizinho.search.codes import CODING_ARGUMENTS, Coding, encode, squared_lengt
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.finder import SEARCH_ARGUMENTS, Block
 from vizinho.search.flat import Flat
-from vizinho.search.frame import FRAME_ARGUMENTS, Frame, Singles
+from vizinho.search.frame import FRAME_ARGUMENTS, Frame
 from vizinho.search.screens import (
     BOX_LIMIT,
     ERROR,

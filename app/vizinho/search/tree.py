@@ -3,13 +3,13 @@
 import numba
 import numpy as np
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined, kernel, reads
 from vizinho.search import frame, nearest, simd
 from vizinho.search.distance import distance, radius
 from vizinho.search.finder import EVERY_ROW, SEARCH_ARGUMENTS, Block
 from vizinho.search.flat import Flat
-from vizinho.search.frame import FRAME_ARGUMENTS, Singles
+from vizinho.search.frame import FRAME_ARGUMENTS
 from vizinho.search.partition import CHILD, LEAF, REPEATS, START, STOP, Partition
 from vizinho.search.simd import Ints32
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import orjson
 
+from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
 from vizinho.tables.dates import DAY_FIRST, MONTH_FIRST, UNDECIDED, in_utc, parse_date
 from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import Notation, parse_number, plain_digits
 from vizinho.tables.separators import Separators, customary_decimal, undecided
-from vizinho.tables.wording import quoted
+from vizinho.vocabulary import MAX_NUMBER
 
-MAX_NUMBER = 1e100
 TRUTHS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
 
@@ -109,7 +109,9 @@ class CellReader:
             return None
         if not -self.max_number <= number <= self.max_number:
             limit = f"{self.max_number:g}"
-            raise CellError(value, f"is not a finite number within the limit of ±{limit}")
+            raise CellError(
+                value, f"is not a finite number within the limit of ±{limit} (`max_number`)"
+            )
         return float(number)
 
     def _integer(self, value: Any) -> int | None:

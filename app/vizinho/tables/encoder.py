@@ -8,7 +8,6 @@ import polars as pl
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats
-from vizinho.tables.cells import MAX_NUMBER
 from vizinho.tables.column import STAND_IN
 from vizinho.tables.fitting import (
     CategoryFit,
@@ -23,7 +22,7 @@ from vizinho.tables.instances import InstanceEncoder
 from vizinho.tables.layout import Layout
 from vizinho.tables.schema import Schema
 from vizinho.tables.text import BUCKETS
-from vizinho.vocabulary import Kind, MetricName, Scaling
+from vizinho.vocabulary import MAX_NUMBER, Kind, MetricName, Scaling
 
 # Rows are encoded in pieces that fit the cache, but in runs long enough to be worth a slice.
 _PIECE, _RUN = 120_000, 2_000

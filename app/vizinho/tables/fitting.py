@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError
+from vizinho.formats.names import listed
 from vizinho.tables.column import Column
 from vizinho.tables.text import fit_rarity
-from vizinho.tables.wording import listed
 from vizinho.vocabulary import Scaling
 
 MOST_CATEGORIES = 128

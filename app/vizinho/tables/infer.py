@@ -6,6 +6,7 @@ import polars as pl
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
+from vizinho.formats.names import SHOWN, listed, quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
 from vizinho.tables.kinds import Judge, main_sort, names_counter, names_identifier
@@ -17,7 +18,6 @@ from vizinho.tables.separators import file_decimal, stated_decimal
 from vizinho.tables.series import simplified
 from vizinho.tables.survey import Survey
 from vizinho.tables.target import are_plain_integers, is_padded, target_column
-from vizinho.tables.wording import SHOWN, listed, quoted
 from vizinho.vocabulary import Task
 
 _ENOUGH_ROWS = 20
@@ -117,7 +117,6 @@ class _Upload:
             task=task,
             id=roles.id,
             row_weight=roles.row_weight,
-            raw_vectors=export.raw_vectors if export else self.source.raw_vectors,
             decimal=export.decimal if export else self.judge.decimal or ".",
             missing=self.markers,
         )

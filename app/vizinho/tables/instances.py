@@ -13,13 +13,13 @@ import numpy as np
 from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats import unknown_column
+from vizinho.formats.names import listed, quoted
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column
 from vizinho.tables.fitting import MICROSECONDS_A_DAY
 from vizinho.tables.layout import Layout
 from vizinho.tables.missing import Missing
 from vizinho.tables.schema import Schema
-from vizinho.tables.wording import listed, quoted
 
 _NUMBER_TYPES = frozenset((int, float))
 _SHORT_ROW = 128

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vizinho.errors import InvalidInputError
+from vizinho.formats.names import quoted
 from vizinho.tables.column import Column, Mark
 from vizinho.tables.dates import DAY_FIRST, MONTH_FIRST, UNDECIDED
 from vizinho.tables.separators import customary_decimal, undecided
 from vizinho.tables.survey import Survey
-from vizinho.tables.wording import Example, place, quoted
+from vizinho.tables.wording import Example, place
 
 Sort = Literal["number", "date", "vector"]
 

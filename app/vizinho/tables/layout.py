@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vizinho.arrays import Floats
+from vizinho.formats.names import listed, quoted
 from vizinho.tables.fitting import CategoryFit, NumberFit
 from vizinho.tables.text import BUCKETS, encode_texts
-from vizinho.tables.wording import listed, quoted
 
 # The square of this, summed over any likely width, is still finite.
 _LARGEST = 1e150

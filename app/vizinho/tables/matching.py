@@ -7,13 +7,14 @@ import polars as pl
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
+from vizinho.formats.names import listed
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import FEW_CELLS
 from vizinho.tables.schema import Schema
 from vizinho.tables.series import is_number_list, read_series, simplified
-from vizinho.tables.wording import listed, place
+from vizinho.tables.wording import place
 
 Cells = dict[str, pl.Series]
 

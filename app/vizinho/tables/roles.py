@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import Source, match_column
+from vizinho.formats.names import listed, quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
 from vizinho.tables.schema import SCHEMA_KEY, Schema, find_column
-from vizinho.tables.wording import listed, quoted
 
 
 @dataclass(frozen=True)

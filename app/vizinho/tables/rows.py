@@ -8,8 +8,9 @@ import polars as pl
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
+from vizinho.formats.names import SHOWN, listed, quoted
 from vizinho.models.options import FileOptions
-from vizinho.tables.cells import MAX_NUMBER, CellError, CellReader
+from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import STAND_IN, Column, Mark
 from vizinho.tables.dates import UNDECIDED
 from vizinho.tables.kinds import ASK_DATE_FORMAT, ASK_DECIMAL
@@ -26,7 +27,8 @@ from vizinho.tables.separators import (
 )
 from vizinho.tables.series import distinct, read_series
 from vizinho.tables.survey import Survey
-from vizinho.tables.wording import SHOWN, Example, listed, place, quoted
+from vizinho.tables.wording import Example, place
+from vizinho.vocabulary import MAX_NUMBER
 
 
 def read_rows(

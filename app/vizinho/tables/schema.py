@@ -7,11 +7,10 @@ from pydantic import BaseModel, ConfigDict
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
-from vizinho.formats.names import fold
+from vizinho.formats.names import fold, quoted
 from vizinho.tables.cells import CellError, CellReader
 from vizinho.tables.column import Column, Mark
 from vizinho.tables.missing import Missing
-from vizinho.tables.wording import quoted
 from vizinho.vocabulary import Scaling, Task
 
 SCHEMA_KEY = "vizinho.schema"
@@ -29,7 +28,6 @@ class Schema(BaseModel):
     task: Task
     id: str | None = None
     row_weight: str | None = None
-    raw_vectors: bool = False
     decimal: Mark = "."
     """The decimal mark of the upload as a whole."""
     missing: list[str] = []

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import polars as pl
 
+from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
 from vizinho.tables.cells import TRUTHS, as_text, parse_list, tidy
 from vizinho.tables.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
@@ -13,7 +14,7 @@ from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import FEW_CELLS, cast_numbers
 from vizinho.tables.separators import Separators
 from vizinho.tables.series import bounds, distinct, is_number_list
-from vizinho.tables.wording import SHOWN, Example
+from vizinho.tables.wording import Example
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000

@@ -3,6 +3,7 @@
 import polars as pl
 
 from vizinho.errors import InvalidInputError
+from vizinho.formats.names import quoted
 from vizinho.tables.cells import PADDED, CellError, CellReader
 from vizinho.tables.column import Column, Holds
 from vizinho.tables.kinds import Judge, main_sort
@@ -10,7 +11,6 @@ from vizinho.tables.missing import Missing
 from vizinho.tables.numbers import Notation
 from vizinho.tables.series import read_series
 from vizinho.tables.survey import Survey
-from vizinho.tables.wording import quoted
 from vizinho.vocabulary import Task
 
 _MOST_CLASSES = 20
@@ -68,10 +68,14 @@ def target_column(
     def values(holds: Holds) -> pl.Series:
         reader = CellReader(column.model_copy(update={"holds": holds}), missing, float("inf"))
         reader.notation = Notation(column.decimal, thousands)
-        return read_series(cells, reader).drop_nulls()
+        spelled = cells.str.strip_chars().unique() if cells.dtype == pl.String else cells.unique()
+        return read_series(spelled, reader).drop_nulls()
 
     numbers = values("number")
-    if not (numbers == numbers.floor()).all() or not numbers.is_finite().all():
+    fractions = numbers.filter(numbers != numbers.floor())
+    if task and fractions.is_duplicated().any():
+        return classes("label")  # Codes such as 1.1 and 1.10, which as numbers would be one class.
+    if len(fractions) or not numbers.is_finite().all():
         return column, task or "regression"
     try:
         integers = values("integer").unique()

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from vizinho.formats.names import SHOWN, listed, quoted
-
-__all__ = ["SHOWN", "Example", "listed", "place", "quoted"]
+from vizinho.formats.names import quoted
 
 
 class Example(NamedTuple):

@@ -18,6 +18,7 @@ from vizinho.api.service import Service, TheService
 from vizinho.catalog.writes import tune_dataset
 from vizinho.models.datasets import TuneResult
 from vizinho.models.learning import (
+    JSON_LINES,
     Audit,
     AuditRequest,
     EvaluateRequest,
@@ -25,8 +26,6 @@ from vizinho.models.learning import (
     Progress,
     TuneRequest,
 )
-
-JSON_LINES = "application/x-ndjson"
 
 router = APIRouter(tags=["learning"], dependencies=NO_QUERY)
 

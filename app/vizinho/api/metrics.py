@@ -24,8 +24,8 @@ BUCKETS = (0.00025, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 
 # A tally is a count for each bucket and one for beyond, then these two sums.
 SECONDS, ROWS = -2, -1
 METHODS = {method.value: method.value for method in HTTPMethod}
-# How old another worker's queue depths and memory may be.
-REPORT_SECONDS = 0.5
+# How old another worker's report may be.
+REPORT_SECONDS = 0.25
 # A scrape must answer when the database or a shard does not.
 PATIENCE_SECONDS = 2
 
@@ -50,13 +50,11 @@ class Metrics:
             tally[bisect_left(BUCKETS, request.seconds)] += 1
             tally[SECONDS] += request.seconds
             tally[ROWS] += request.rows
-        if self._reports.is_shared:
-            self._reports.publish(self._report())
 
     async def scrape(self) -> bytes:
         """Return the metrics in Prometheus's text format."""
         # By then every worker has counted the requests that it answered before this one.
-        flushed = asyncio.sleep(2 * FLUSH_SECONDS)
+        flushed = asyncio.sleep(2 * FLUSH_SECONDS + REPORT_SECONDS * self._reports.is_shared)
         is_ready, _ = await asyncio.gather(self._catch_up(), flushed)
         snapshots = dict(self._service.catalog.loaded)
         on_shards = await asyncio.to_thread(_memory, snapshots, sharded=True)

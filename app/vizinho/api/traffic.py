@@ -17,6 +17,8 @@ ROUTE = "vizinho.route"
 
 # Requests are logged and counted in batches, at a small part of the cost of doing each alone.
 FLUSH_SECONDS = 0.1
+# A larger batch would show in the latency of the request that comes next.
+FLUSH_REQUESTS = 16
 CALLERS_ID = re.compile(rb"[\w.:-]{1,128}")
 
 
@@ -41,6 +43,7 @@ class Traffic:
         self._app = app
         self._listeners = listeners
         self._noted: list[tuple[Any, ...]] = []
+        self._is_flush_due = False
         self._prefix = secrets.token_hex(6).encode()
         self._numbers = itertools.count()
 
@@ -71,8 +74,11 @@ class Traffic:
         return b"%s-%x" % (self._prefix, next(self._numbers))
 
     def note(self, scope: Scope, request_id: bytes, status: int, started: float) -> None:
-        if not self._noted:
-            asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush)
+        if not self._is_flush_due:
+            self._is_flush_due = True
+            asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush_when_due)
+        elif len(self._noted) == FLUSH_REQUESTS:
+            asyncio.get_running_loop().call_soon(self._flush)
         route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
         rows, ended = scope.get(PREDICTED, 0), time.perf_counter()
         self._noted.append(
@@ -87,6 +93,10 @@ class Traffic:
                 rows,
             )
         )
+
+    def _flush_when_due(self) -> None:
+        self._is_flush_due = False
+        self._flush()
 
     def _flush(self) -> None:
         noted, self._noted = self._noted, []

@@ -41,6 +41,7 @@ def serve(settings: Settings) -> None:
         uvicorn.Server(config).run()
     else:
         # `uvicorn.run` would want an import string, which cannot carry the settings.
+        gc.enable()
         with shared_folder():
             Multiprocess(config, sockets=[config.bind_socket()]).run()
 
@@ -49,4 +50,5 @@ def _worker_app(settings: Settings) -> ASGIApp:
     app = create_app(settings)
     # Otherwise each full collection walks the libraries' objects, and stalls a request.
     gc.freeze()
+    gc.enable()
     return app

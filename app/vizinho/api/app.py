@@ -1,5 +1,6 @@
 """Puts the application together."""
 
+from functools import cache, partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -62,5 +63,6 @@ def _routes(service: Service) -> FastAPI:
     app.state.service = service
     for subject in (datasets, predictions, rows, learning, v2, health, console):
         app.include_router(subject.router)
-    schema.complete(app)
+    # Built when it is first asked for, since that would be a tenth of the time to start.
+    app.openapi = cache(partial(schema.describe, app))  # type: ignore[method-assign]
     return app

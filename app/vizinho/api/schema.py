@@ -54,9 +54,9 @@ def file_body(example: str = EXAMPLE_TABLE) -> dict[str, Any]:
     }
 
 
-def complete(app: FastAPI) -> None:
-    """Add to the app's schema what FastAPI cannot see: the bodies' models and the key."""
-    document = app.openapi()
+def describe(app: FastAPI) -> dict[str, Any]:
+    """Return the app's schema with what FastAPI cannot see: the bodies' models and the key."""
+    document = FastAPI.openapi(app)
     schemas = document["components"]["schemas"]
     bodies = [
         content["schema"]
@@ -71,3 +71,4 @@ def complete(app: FastAPI) -> None:
             schema["$ref"] = REFERENCE.format(model=name)
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"key": []}, {}]
+    return document

@@ -1,5 +1,6 @@
 """The commands that work on this machine, not through a server."""
 
+import gc
 from typing import Any
 
 
@@ -8,6 +9,8 @@ def serve(**flags: Any) -> None:
 
     settings = load_settings(**flags)
     # Imported last, so that a mistake in the settings is told without the wait.
+    # Collecting while the libraries load frees nothing. The server turns it on again.
+    gc.disable()
     from vizinho import server
 
     server.serve(settings)

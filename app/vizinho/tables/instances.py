@@ -121,11 +121,23 @@ class InstanceEncoder:
     def _carefully(self, instances: list[Any], max_number: float) -> tuple[Floats, list[str]]:
         readers = [CellReader(column, self._missing, max_number) for column in self._features]
         columns: list[list[Any]] = [[] for _ in readers]
+        # A batch repeats its keys and its strings, so each is worked out once.
+        keys_by_spelling: dict[tuple[str, ...], Sequence[str | int | None]] = {}
+        texts: list[dict[str, Any]] = [{} for _ in readers]
         for at, instance in enumerate(instances):
-            for reader, values, key in zip(readers, columns, self._keys(at, instance), strict=True):
+            if type(instance) is not dict:
+                keys = self._keys(at, instance)
+            elif not (keys := keys_by_spelling.get(spelling := tuple(instance), ())):
+                keys = keys_by_spelling[spelling] = self._keys(at, instance)
+            for reader, seen, values, key in zip(readers, texts, columns, keys, strict=True):
                 cell = instance if key is None else instance[key]
                 try:
-                    values.append(_read(reader, cell))
+                    if type(cell) is not str:
+                        values.append(_read(reader, cell))
+                    elif cell in seen:
+                        values.append(seen[cell])
+                    else:
+                        values.append(seen.setdefault(cell, _read(reader, cell)))
                 except CellError as error:
                     path = [step for step in (key, error.position) if step is not None]
                     problem = f"column {quoted(reader.column.name)}: {error}."

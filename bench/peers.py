@@ -71,7 +71,8 @@ def sklearn_search(vectors: np.ndarray, targets: np.ndarray, metric: str):
 def record_encoder(table):
     """Standard scaling and one-hot by hand: a scikit-learn pipeline adds milliseconds."""
     numbers = [column.name for column in table if column.dtype.is_numeric()]
-    centre, scale = table[numbers].to_numpy().mean(0), table[numbers].to_numpy().std(0)
+    centre = np.array([table[name].mean() for name in numbers])
+    scale = np.array([table[name].std(ddof=0) for name in numbers])
     words = [name for name in table.columns if name not in numbers]
     pairs = [(name, value) for name in words for value in table[name].unique()]
     places = {pair: place for place, pair in enumerate(pairs, len(numbers))}

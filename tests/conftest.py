@@ -1,8 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bench.postgres import Postgres, programs
 from bench.servers import Server
 from tests.calls import Api
 
@@ -12,6 +14,19 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def need(present, what):
+    """Skip a test on a machine that lacks something, except in CI, which must have it all."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(programs(), "PostgreSQL")
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

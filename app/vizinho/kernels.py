@@ -17,7 +17,7 @@ def kernel(signature: object, **options: object) -> Callable[[Function], Functio
 
     def compile_kernel(function: Function) -> Function:
         # numba's cache notices changes to the kernel's own file only. Its key includes this name.
-        function.__qualname__ += _steps_digest(Path(function.__code__.co_filename).parent)
+        function.__qualname__ += _steps_digest(function.__module__.split(".")[1])
         return cast("Function", compiler(function))
 
     return compile_kernel
@@ -47,7 +47,9 @@ def writes(dtype: str, dimensions: int = 1) -> object:
 
 
 @cache
-def _steps_digest(package: Path) -> str:
+def _steps_digest(package: str) -> str:
     """Return a checksum of the package's files that hold steps for kernels to inline."""
-    sources = [path.read_bytes() for path in sorted(package.glob("*.py"))]
+    sources = [
+        path.read_bytes() for path in sorted(Path(__file__).with_name(package).rglob("*.py"))
+    ]
     return f"_{zlib.crc32(b''.join(text for text in sources if b'@inlined' in text)):x}"

@@ -8,9 +8,10 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
-from vizinho.api import create_app, logs
-from vizinho.api.reports import shared_folder
-from vizinho.api.shortcut import ShortcutProtocol
+from vizinho.api import create_app
+from vizinho.api.predict.shortcut import ShortcutProtocol
+from vizinho.api.telemetry import logs
+from vizinho.api.telemetry.reports import shared_folder
 from vizinho.settings import Settings
 from vizinho.storage import Store
 

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import blocks
+from vizinho.formats.csv import blocks
 
 HEADER = "city,área,kind\n"
 BODY = "São Paulo,80.5,flat\nRecife,120,house\nBelém,45,flat\nNatal,200,house\n"

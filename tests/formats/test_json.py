@@ -6,7 +6,9 @@ import polars as pl
 import pytest
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import json_records, json_scanner, raw_vectors
+from vizinho.formats.json import raw_vectors
+from vizinho.formats.json import records as json_records
+from vizinho.formats.json import scanner as json_scanner
 
 RECORDS = [
     {"n": 1, "x": 1, "label": "7", "ok": True, "mixed": 1, "v": [1, 2.5], "long": 2**64},

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from vizinho.encoding import Encoder
 from vizinho.formats import open_table
-from vizinho.learn import Sample, tune
-from vizinho.learn.trials import Space
+from vizinho.learn import Sample
+from vizinho.learn.tune.trials import Space
+from vizinho.learn.tune.tuner import tune
 from vizinho.models.options import TableOptions
 from vizinho.predict import Voting, decide
 from vizinho.search import Metric
-from vizinho.tables import Encoder, infer_schema, read_rows
+from vizinho.tables import infer_schema, read_rows
 
 
 def read(path, **options):
@@ -37,7 +39,7 @@ class InMemory:
         weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
         ids = np.arange(self.rows)
         self.all = Sample(ids * 3, ids, self.encoder.encode(frame), self.targets(frame), weights)
-        self.search = Space(self, self.all, self.tuning, self.metric).search
+        self.find_voters = Space(self, self.all, self.tuning, self.metric).find_voters
 
     @classmethod
     def of(cls, frame, task, metric="euclidean", scaling=None, **options):
@@ -63,7 +65,9 @@ class InMemory:
 
     def predict(self, frame, voting=None):
         voting = voting or self.voting
-        found = self.search(self.encoder.encode(frame), voting.reach, offsets=voting.fits_planes)
+        found = self.find_voters(
+            self.encoder.encode(frame), voting.reach, offsets=voting.fits_planes
+        )
         return found, decide(found, voting)
 
 

@@ -86,5 +86,5 @@ def test_too_few_rows_are_refused_with_the_count_needed():
 def test_novelty_is_the_share_of_rows_that_lie_closer_to_their_neighbours():
     dataset = InMemory.of({"x": [0, 1, 3, 7], "y": [1, 2, 3, 4]}, "regression", scaling="none")
     voting = Voting("regression", 1, "uniform", "mean")
-    found = dataset.search(np.array([[1.0], [8.5], [10], [1e6]]), 1)
+    found = dataset.find_voters(np.array([[1.0], [8.5], [10], [1e6]]), 1)
     assert calibrate(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]

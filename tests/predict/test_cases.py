@@ -3,12 +3,12 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from vizinho.predict import Neighbours, Voting, decide
+from vizinho.predict import Voters, Voting, decide
 from vizinho.vocabulary import Weighting
 
 
 def one(distances, targets, weights="uniform", aggregator=None, k=None, says=None, offsets=None):
-    neighbours = Neighbours(
+    neighbours = Voters(
         np.array([distances], float),
         np.arange(len(targets))[None],
         np.array([targets]),

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.predict import oracle
-from vizinho.predict import Neighbours, Voting, decide
+from vizinho.predict import Voters, Voting, decide
 from vizinho.vocabulary import Aggregator, Weighting
 
 
@@ -26,7 +26,7 @@ def batches(draw):
         # Powers of two keep a lattice's ties exact.
         return np.asfortranarray(array * 2.0 ** np.round(np.log2(draw(scales))))
 
-    neighbours = Neighbours(
+    neighbours = Voters(
         extreme(np.sort(values())),
         np.zeros(shape, np.int64),
         extreme(values() - 1) if draw(st.booleans()) else rng.integers(-2, 3, shape),
@@ -41,11 +41,11 @@ def batches(draw):
 
 def rows_of(neighbours):
     for query in range(len(neighbours.distances)):
-        yield Neighbours._make(None if p is None else p[query : query + 1] for p in neighbours)
+        yield Voters._make(None if p is None else p[query : query + 1] for p in neighbours)
 
 
 def as_lists(row):
-    return Neighbours._make(None if part is None else part[0].tolist() for part in row)
+    return Voters._make(None if part is None else part[0].tolist() for part in row)
 
 
 @pytest.mark.parametrize("weighting", get_args(Weighting))

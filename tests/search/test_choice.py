@@ -5,13 +5,13 @@ import pytest
 
 from tests.search import shapes
 from vizinho.search import Metric
-from vizinho.search.axes import Projection
 from vizinho.search.choice import choose_finder
 from vizinho.search.finder import Block
 from vizinho.search.flat import Flat
+from vizinho.search.kdtree.tree import Tree
+from vizinho.search.quantized.axes import Projection
+from vizinho.search.quantized.sketch import Sketch
 from vizinho.search.scan import Scan
-from vizinho.search.sketch import Sketch
-from vizinho.search.tree import Tree
 
 
 def on_a_line(rng, count, width):

@@ -11,12 +11,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import oracle
 from tests.search import shapes
 from vizinho.search import Index, Metric, index
-from vizinho.search.axes import Projection
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.flat import Flat
+from vizinho.search.kdtree.tree import Tree
+from vizinho.search.quantized.axes import Projection
+from vizinho.search.quantized.sketch import Sketch
 from vizinho.search.scan import Scan
-from vizinho.search.sketch import Sketch
-from vizinho.search.tree import Tree
 
 METRICS = [
     *map(Metric, ["euclidean", "manhattan", "chebyshev", "cosine", "haversine"]),

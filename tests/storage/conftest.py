@@ -1,23 +1,8 @@
-import os
 from contextlib import closing
 
 import pytest
 
-from bench.postgres import Postgres, programs
 from vizinho.storage import Store
-
-
-def need(present, what):
-    """Skip a test on a machine that lacks something, except in CI, which must have it all."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    need(programs(), "PostgreSQL")
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 import pytest
 
+from vizinho.encoding import Encoder
 from vizinho.formats import open_table, write_table
 from vizinho.models.options import FileOptions, TableOptions
-from vizinho.tables import SCHEMA_KEY, Encoder, Schema, infer_schema, read_features, read_rows
+from vizinho.tables import SCHEMA_KEY, Schema, infer_schema, read_features, read_rows
 
 BUDGET = 1 << 30
 

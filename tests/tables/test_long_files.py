@@ -8,8 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import blocks, delimited
-from vizinho.tables.infer import infer_schema
+from vizinho.formats.csv import blocks
+from vizinho.formats.csv import reader as delimited
+from vizinho.tables.infer.upload import infer_schema
 
 CELLS = ["", " ", "NA", "nan", "7", " 7", "7 ", "+7", "007", "1.5", "1.234", "1e3", "$2", "12O"]
 CELLS += ['"3"', '""', '"1,5"', "1.5x", "0x1f", "1_0", "true", "-", ".", "1.", "9" * 30]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vizinho.errors import InvalidInputError
-from vizinho.tables.numbers import Notation, parse_number, quick_numbers
+from vizinho.tables.cells.numbers import Notation, parse_number, quick_numbers
 
 
 @pytest.mark.parametrize("copies", [1, 100])
@@ -88,8 +88,8 @@ def test_a_number_past_the_limit_is_refused(column, cell):
 
 
 def test_later_batches_may_change_what_earlier_ones_suggested(upload, monkeypatch):
-    monkeypatch.setattr("vizinho.formats.blocks.BATCH_CELLS", 100)
-    monkeypatch.setattr("vizinho.formats.blocks.LARGEST_BLOCK", 5000)
+    monkeypatch.setattr("vizinho.formats.csv.blocks.BATCH_CELLS", 100)
+    monkeypatch.setattr("vizinho.formats.csv.blocks.LARGEST_BLOCK", 5000)
     early, late = "1.500;07;{};1\n", "1.234,5;B;{};2.5\n"
     rows = [(early if row < 2000 else late).format(row) for row in range(4000)]
     table = upload("a;b;c;y\n" + "".join(rows))

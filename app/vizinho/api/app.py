@@ -10,15 +10,15 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from vizinho.api import problems, schema, v2
+from vizinho.api import openapi, problems, v2
 from vizinho.api.access import Gate
-from vizinho.api.logs import log_requests
-from vizinho.api.metrics import Metrics
-from vizinho.api.predictor import DirectRoute
+from vizinho.api.predict.dispatch import DirectRoute
+from vizinho.api.predict.shortcut import Application
 from vizinho.api.routes import console, datasets, health, learning, predictions, rows
 from vizinho.api.service import Service
-from vizinho.api.shortcut import Application
-from vizinho.api.traffic import Traffic
+from vizinho.api.telemetry.logs import log_requests
+from vizinho.api.telemetry.metrics import Metrics
+from vizinho.api.telemetry.requests import Traffic
 from vizinho.errors import VizinhoError
 from vizinho.settings import Settings
 
@@ -54,7 +54,7 @@ def _routes(service: Service) -> FastAPI:
         description=DESCRIPTION,
         lifespan=lambda _: service.running(),
         exception_handlers=dict.fromkeys(handled, problems.handle),
-        responses=schema.ERRORS,
+        responses=openapi.ERRORS,
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         docs_url=None,
@@ -64,5 +64,5 @@ def _routes(service: Service) -> FastAPI:
     for subject in (datasets, predictions, rows, learning, v2, health, console):
         app.include_router(subject.router)
     # Built when it is first asked for, since that would be a tenth of the time to start.
-    app.openapi = cache(partial(schema.describe, app))  # type: ignore[method-assign]
+    app.openapi = cache(partial(openapi.describe, app))  # type: ignore[method-assign]
     return app

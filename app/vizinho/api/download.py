@@ -9,7 +9,7 @@ from starlette.concurrency import iterate_in_threadpool
 from starlette.types import Message, Receive, Scope, Send
 
 from vizinho.api.bodies import STALL_SECONDS
-from vizinho.api.lanes import Lane
+from vizinho.api.workers.lanes import Lane
 
 
 class Download(StreamingResponse):

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from vizinho.api.batcher import Batcher
-from vizinho.api.lanes import Lane
 from vizinho.api.scratch import Scratch
-from vizinho.api.versions import Versions
+from vizinho.api.workers.batcher import Batcher
+from vizinho.api.workers.lanes import Lane
+from vizinho.api.workers.versions import Versions
 from vizinho.catalog import Catalog, Snapshot
 from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import polars as pl
 
-from vizinho.catalog import heap
-from vizinho.catalog.cluster import Cluster
-from vizinho.catalog.draft import Draft
-from vizinho.catalog.rows import StoredRows, naming_damage
-from vizinho.catalog.shard import Engine, Shard
+from vizinho.catalog.chunk_reader import StoredRows, naming_damage
+from vizinho.catalog.cluster.cluster import Cluster
+from vizinho.catalog.manifest import Version, no_dataset
+from vizinho.catalog.memory import heap
+from vizinho.catalog.memory.shard import Engine, Shard
 from vizinho.catalog.snapshot import Snapshot
-from vizinho.catalog.version import Version, no_dataset
+from vizinho.catalog.write.draft import Draft
 from vizinho.errors import DamagedError, StaleError, VizinhoError
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats, Targets
-from vizinho.catalog.rows import ID, POSITION, StoredRows, no_rows, open_rows
-from vizinho.catalog.shard import Engine
-from vizinho.catalog.version import Version
+from vizinho.catalog.chunk_reader import ID, POSITION, StoredRows, no_rows, open_rows
+from vizinho.catalog.manifest import Version
+from vizinho.catalog.memory.shard import Engine
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.learn import Calibration, Sample, calibrate
-from vizinho.predict import Neighbours, Voting
+from vizinho.predict import Voters, Voting
 from vizinho.vocabulary import Label
 
 # Callers choose k and the weighting freely, so the calibrations that are kept need a bound.
@@ -33,7 +33,7 @@ class Searchable(Protocol):
         where: pl.Expr | None = None,
         ids: bool = False,
         offsets: bool = False,
-    ) -> Neighbours: ...
+    ) -> Voters: ...
     def seconds(self, queries: int, k: int) -> float: ...
     def locate(self, ids: pl.Series) -> pl.DataFrame: ...
     def class_counts(self) -> Counter[float]: ...
@@ -67,15 +67,15 @@ class Snapshot:
         where: pl.Expr | None = None,
         ids: bool = False,
         offsets: bool = False,
-    ) -> Neighbours:
+    ) -> Voters:
         """Return the k nearest rows that match, or all of them if there are fewer."""
         found = self.shards.search(vectors, k, where, ids, offsets)
         if self.manifest.settings.class_weight:
             return found._replace(weights=self._balanced(found.targets, found.weights))
         return found
 
-    def search(self, encoded: Floats, k: int, *, offsets: bool = False) -> Neighbours:
-        return self.nearest(self.space.place(encoded), k, ids=True, offsets=offsets)
+    def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
+        return self.nearest(self.space.place(encoded), k, offsets=offsets)
 
     def labels(self, targets: Targets) -> list[Label]:
         return self.space.labels(targets)

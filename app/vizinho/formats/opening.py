@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from vizinho.errors import NO_ROOM, DiskFullError, InvalidInputError
-from vizinho.formats.arrow_size import CONTINUATION, FILE_MAGIC
-from vizinho.formats.budget import Budget
-from vizinho.formats.columnar import open_arrow, open_parquet
-from vizinho.formats.delimited import open_delimited
-from vizinho.formats.json_records import open_records
-from vizinho.formats.npy import open_npy
-from vizinho.formats.raw_vectors import open_raw_vectors
+from vizinho.formats.binary.arrow_size import CONTINUATION, FILE_MAGIC
+from vizinho.formats.binary.columnar import open_arrow, open_parquet
+from vizinho.formats.binary.npy import open_npy
+from vizinho.formats.csv.reader import open_delimited
+from vizinho.formats.decoding import as_utf8
+from vizinho.formats.json.raw_vectors import open_raw_vectors
+from vizinho.formats.json.records import open_records
+from vizinho.formats.memory_limit import Budget
 from vizinho.formats.source import Source
-from vizinho.formats.text import as_utf8
-from vizinho.formats.workbook import open_workbook
+from vizinho.formats.workbook.reader import open_workbook
 from vizinho.models.options import FileOptions
 
 _HEAD = 1 << 16

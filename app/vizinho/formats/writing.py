@@ -11,9 +11,9 @@ import numpy as np
 import orjson
 import polars as pl
 
-from vizinho.formats.arrow_size import CONTINUATION
+from vizinho.formats.binary.arrow_size import CONTINUATION
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.raw_vectors import COLUMNS
+from vizinho.formats.json.raw_vectors import COLUMNS
 from vizinho.formats.source import LINE
 from vizinho.formats.spreadsheets import write_delimited, write_workbook
 

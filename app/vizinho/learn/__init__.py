@@ -4,17 +4,14 @@ from vizinho.learn.auditing import audit
 from vizinho.learn.calibration import Calibration, calibrate
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.evaluation import evaluate
-from vizinho.learn.tuner import Tuned, tune
 from vizinho.learn.tuning import Tuning
 
 __all__ = [
     "Calibration",
     "Dataset",
     "Sample",
-    "Tuned",
     "Tuning",
     "audit",
     "calibrate",
     "evaluate",
-    "tune",
 ]

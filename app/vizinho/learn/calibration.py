@@ -8,7 +8,7 @@ from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn.dataset import Dataset, leave_one_out
 from vizinho.learn.tuning import HELD_OUT_ONE_IN, is_held_out
-from vizinho.predict import Neighbours, Outcome, Voting, decide
+from vizinho.predict import Outcome, Voters, Voting, decide
 
 # With this many rows, a coverage of 0.9 has a standard error of 0.004.
 MAX_ROWS = 5_000
@@ -37,18 +37,18 @@ class Calibration:
             scores = errors / self._scale(spreads, self._doubt(remoteness, lots))
         self._scores = np.sort(scores)
 
-    def novelty(self, neighbours: Neighbours) -> Floats:
+    def novelty(self, neighbours: Voters) -> Floats:
         """Return the share of stored rows that lie closer to their neighbours than each query."""
         closer = np.searchsorted(self._remoteness, _remoteness(neighbours, self._k))
         return np.asarray(closer / len(self._remoteness))
 
-    def intervals(self, neighbours: Neighbours, outcome: Outcome, coverage: float) -> Floats:
+    def intervals(self, neighbours: Voters, outcome: Outcome, coverage: float) -> Floats:
         """Return [low, high] for each query: narrow where its neighbours are near and agree."""
         scale = self._scale(spread(neighbours, outcome), self._doubt_of(neighbours))
         margin = self._threshold(coverage) * scale
         return np.column_stack([outcome.predictions - margin, outcome.predictions + margin])
 
-    def sets(self, neighbours: Neighbours, outcome: Outcome, coverage: float) -> list[Targets]:
+    def sets(self, neighbours: Voters, outcome: Outcome, coverage: float) -> list[Targets]:
         """Return each query's plausible classes, likeliest first. There may be none."""
         assert outcome.shares is not None
         threshold, doubts = self._threshold(coverage), self._doubt_of(neighbours)
@@ -80,7 +80,7 @@ class Calibration:
             )
         return float(self._scores[rank - 1])
 
-    def _doubt_of(self, neighbours: Neighbours) -> Floats:
+    def _doubt_of(self, neighbours: Voters) -> Floats:
         return self._doubt(_remoteness(neighbours, self._k), _lots(neighbours, self._k))
 
     def _doubt(self, remoteness: Floats, lots: Floats) -> Floats:
@@ -114,23 +114,23 @@ def calibrate(dataset: Dataset, voting: Voting) -> Calibration:
     )
 
 
-def share_of(classes: Targets, neighbours: Neighbours, outcome: Outcome) -> Floats:
+def share_of(classes: Targets, neighbours: Voters, outcome: Outcome) -> Floats:
     """Return the share of each query's vote that went to the given class."""
     voters = neighbours.targets[:, : outcome.weights.shape[1]]
     return np.asarray(np.sum(outcome.weights * (voters == classes[:, None]), axis=1))
 
 
-def spread(neighbours: Neighbours, outcome: Outcome) -> Floats:
+def spread(neighbours: Voters, outcome: Outcome) -> Floats:
     """Return how far, on weighted average, the neighbours' targets are from the prediction."""
     gaps = neighbours.targets[:, : outcome.weights.shape[1]] - outcome.predictions[:, None]
     return np.asarray(np.sum(outcome.weights * np.abs(gaps), axis=1))
 
 
-def _remoteness(neighbours: Neighbours, k: int) -> Floats:
+def _remoteness(neighbours: Voters, k: int) -> Floats:
     return np.asarray(neighbours.distances[:, :k].mean(axis=1))
 
 
-def _lots(neighbours: Neighbours, k: int) -> Floats:
+def _lots(neighbours: Voters, k: int) -> Floats:
     """Draw a number in [0, 1) from who the neighbours are, for where even distances tie."""
     return np.asarray(neighbours.positions[:, :k].sum(axis=1) * (math.sqrt(5) - 1) / 2 % 1)
 

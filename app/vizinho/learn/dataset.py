@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask, Targets
+from vizinho.encoding import Encoder
 from vizinho.learn.tuning import Tuning
-from vizinho.predict import Neighbours, Voting
+from vizinho.predict import Voters, Voting
 from vizinho.search import Metric
-from vizinho.tables import Encoder
 from vizinho.vocabulary import Label
 
 # Numbers that one search may return, so that memory does not grow with rows x k x width.
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 
 
 class Searchable(Protocol):
-    def search(self, encoded: Floats, k: int, *, offsets: bool = False) -> Neighbours:
+    def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
         """Find the k nearest rows, or all if there are fewer, under the tuning if there is one."""
 
 
@@ -73,18 +73,18 @@ class Dataset(Searchable, Protocol):
 
 def leave_one_out(
     space: Searchable, rows: Sample, k: int, *, offsets: bool = False
-) -> Iterator[tuple[Sample, Neighbours]]:
+) -> Iterator[tuple[Sample, Voters]]:
     """Yield the rows piece by piece, each with its k nearest rows other than itself."""
     cells = (k + 1) * (2 * rows.encoded.shape[1] if offsets else 4)
     step = max(1, PIECE_CELLS // cells)
     for start in range(0, rows.size, step):
         piece = rows.take(slice(start, start + step))
-        found = space.search(piece.encoded, k + 1, offsets=offsets)._replace(ids=None)
+        found = space.find_voters(piece.encoded, k + 1, offsets=offsets)
         others = others_than(piece.positions, found.positions)
         shape = (piece.size, others.shape[1] - 1)
         yield (
             piece,
-            Neighbours._make(
+            Voters._make(
                 None if part is None else part[others].reshape(shape + part.shape[2:])
                 for part in found
             ),

@@ -12,7 +12,7 @@ from vizinho.learn.dataset import Dataset, Sample, joined, leave_one_out
 from vizinho.learn.leaks import leaking_features
 from vizinho.learn.scores import Scorer, classes_of, error_of
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
-from vizinho.predict import Neighbours, Voting, decide
+from vizinho.predict import Voters, Voting, decide
 from vizinho.vocabulary import Aggregator, Weighting
 
 MAX_ROWS = 20_000
@@ -59,7 +59,7 @@ class _LeftOut:
     """The one search, kept so that any of the settings can be asked for its predictions."""
 
     def __init__(self, dataset: Dataset, rows: Sample, votings: list[Voting]) -> None:
-        self._pieces: list[Neighbours] = []
+        self._pieces: list[Voters] = []
         # Offsets are too large to keep, so the fits that need them are made as they pass.
         self._fits: dict[Voting, list[Targets]] = {
             voting: [] for voting in votings if voting.aggregator == "linear"

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from vizinho.arrays import Floats, Targets
+from vizinho.encoding import Dimension
 from vizinho.learn.dataset import Sample
-from vizinho.tables import Dimension
 from vizinho.vocabulary import Task
 
 MIN_ROWS, MAX_ROWS = 20, 5_000

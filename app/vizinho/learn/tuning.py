@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.encoding import Dimension, Encoder
 from vizinho.kernels import kernel, reads, writes
 from vizinho.search import Metric
-from vizinho.tables import Dimension, Encoder
 
 HELD_OUT_ONE_IN = 4
 # Far past any stored row, yet small enough that squared distances stay finite.

@@ -13,7 +13,7 @@ from vizinho.predict.weighting import CODES, KERNELS, NO_ROW_WEIGHTS
 from vizinho.vocabulary import Aggregator, Task, Weighting
 
 
-class Neighbours(NamedTuple):
+class Voters(NamedTuple):
     """What a search found. Every array is [queries, k], nearest first."""
 
     distances: Floats
@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
     """Classification only: a class's share at its nearest neighbour, and 0 at its others."""
 
 
-def decide(neighbours: Neighbours, voting: Voting) -> Outcome:
+def decide(neighbours: Voters, voting: Voting) -> Outcome:
     """Predict from the first k neighbours. A query's result never depends on the others."""
     distances, _, targets, row_weights, offsets, _ = neighbours
     task, k, weighting, aggregator = voting

@@ -6,9 +6,9 @@ from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.finder import Block, Finder
 from vizinho.search.flat import Flat
 from vizinho.search.frame import sample
+from vizinho.search.kdtree.tree import Tree
+from vizinho.search.quantized.sketch import Sketch
 from vizinho.search.scan import Scan
-from vizinho.search.sketch import Sketch
-from vizinho.search.tree import Tree
 
 FEWEST_INDEXED = 48
 # Smaller blocks are rebuilt on each write, too often to repay a trial or a projection.

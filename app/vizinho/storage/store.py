@@ -10,8 +10,8 @@ from sqlalchemy import bindparam, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from vizinho.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
-from vizinho.storage.layout import FORMAT_VERSION, datasets, metadata, store_format
 from vizinho.storage.sqlite import SQLite
+from vizinho.storage.tables import FORMAT_VERSION, datasets, metadata, store_format
 from vizinho.storage.transactions import Reader, Writer
 
 if TYPE_CHECKING:

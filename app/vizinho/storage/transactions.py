@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, 
 from sqlalchemy.exc import DBAPIError
 
 from vizinho.errors import DamagedError
-from vizinho.storage.layout import CONTENTS, chunks, datasets, models, removals
+from vizinho.storage.tables import CONTENTS, chunks, datasets, models, removals
 
 FLUSH = "flush"
 """Where a database may put, in a connection's `info`, a function for `Writer.flush`."""

@@ -8,12 +8,12 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
 from vizinho.formats.names import listed
-from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.cells.missing import Missing
+from vizinho.tables.cells.numbers import FEW_CELLS
+from vizinho.tables.cells.reader import CellError, CellReader
+from vizinho.tables.cells.series import is_number_list, read_series, simplified
 from vizinho.tables.column import STAND_IN, Column
-from vizinho.tables.missing import Missing
-from vizinho.tables.numbers import FEW_CELLS
 from vizinho.tables.schema import Schema
-from vizinho.tables.series import is_number_list, read_series, simplified
 from vizinho.tables.wording import place
 
 Cells = dict[str, pl.Series]

@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
 from vizinho.formats.names import fold, quoted
-from vizinho.tables.cells import CellError, CellReader
+from vizinho.tables.cells.missing import Missing
+from vizinho.tables.cells.reader import CellError, CellReader
 from vizinho.tables.column import Column, Mark
-from vizinho.tables.missing import Missing
 from vizinho.vocabulary import Scaling, Task
 
 SCHEMA_KEY = "vizinho.schema"

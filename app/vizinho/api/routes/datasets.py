@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import read_options, save_file, with_fields
-from vizinho.api.schema import NO_QUERY, Name, file_body, json_body
+from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.service import TheService
-from vizinho.catalog import reads, writes
+from vizinho.catalog import export
 from vizinho.catalog.description import describe, describe_all
+from vizinho.catalog.write import operations
 from vizinho.models.datasets import (
     DatasetList,
     Description,
@@ -51,7 +52,7 @@ async def upload(
             options, await save_file(request, service.settings, file), UploadOptions
         )
         description, is_new = await service.writing.run(
-            writes.upload, service.catalog, name, file, options
+            operations.upload, service.catalog, name, file, options
         )
     response.status_code = 201 if is_new else 200
     return description
@@ -69,7 +70,7 @@ async def upload_form(request: Request, service: TheService) -> Description:
     with service.writing.place(), service.scratch.file() as file:
         form = with_fields(Strict(), await save_file(request, service.settings, file), FormOptions)
         description, _ = await service.writing.run(
-            writes.upload, service.catalog, form.name, file, form, replace=False
+            operations.upload, service.catalog, form.name, file, form, replace=False
         )
     return description
 
@@ -95,7 +96,7 @@ async def describe_dataset(name: Name, service: TheService) -> Description:
 async def change_settings(name: Name, request: Request, service: TheService) -> Description:
     """Change settings, with no new upload."""
     change = await read_options(request, SettingsChange)
-    return await service.writing.queue(writes.change_settings, service.catalog, name, change)
+    return await service.writing.queue(operations.change_settings, service.catalog, name, change)
 
 
 @router.delete("/datasets/{name}", status_code=204, dependencies=NO_QUERY)
@@ -114,5 +115,5 @@ async def preview(
             options, await save_file(request, service.settings, file), PreviewOptions
         )
         return await service.writing.run(
-            reads.preview, file, options, service.settings.memory_budget
+            export.preview, file, options, service.settings.memory_budget
         )

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from vizinho.api.schema import NO_QUERY
+from vizinho.api.openapi import NO_QUERY
 from vizinho.api.service import TheService
 
 router = APIRouter(tags=["operations"], dependencies=NO_QUERY)

@@ -12,10 +12,10 @@ from starlette.requests import ClientDisconnect
 
 from vizinho import learn
 from vizinho.api.bodies import read_options
+from vizinho.api.openapi import NO_QUERY, Name, json_body
 from vizinho.api.problems import problem_for
-from vizinho.api.schema import NO_QUERY, Name, json_body
 from vizinho.api.service import Service, TheService
-from vizinho.catalog.writes import tune_dataset
+from vizinho.catalog.write.operations import tune_dataset
 from vizinho.models.datasets import TuneResult
 from vizinho.models.learning import (
     JSON_LINES,

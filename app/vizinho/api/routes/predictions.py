@@ -9,12 +9,12 @@ from fastapi.responses import StreamingResponse
 
 from vizinho.api.access import check_options
 from vizinho.api.bodies import save_file, with_fields
-from vizinho.api.predictor import predict_json
-from vizinho.api.schema import NO_QUERY, Name, file_body, json_body
+from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
+from vizinho.api.predict.dispatch import predict_json
 from vizinho.api.service import TheService
-from vizinho.api.traffic import PREDICTED
-from vizinho.catalog.scoring import score
+from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.models.predictions import PredictRequest, PredictResponse, ScoreOptions
+from vizinho.query.score_file import score
 
 router = APIRouter(tags=["predictions"])
 

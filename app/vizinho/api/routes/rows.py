@@ -7,15 +7,16 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import save_file, with_fields
 from vizinho.api.download import Download
-from vizinho.api.schema import Name, file_body
+from vizinho.api.openapi import Name, file_body
 from vizinho.api.service import TheService
-from vizinho.catalog import reads, writes
+from vizinho.catalog import export
+from vizinho.catalog.write import operations
 from vizinho.models.datasets import RowIds, RowsChanged, RowsPage, RowsQuery
 from vizinho.models.options import FileOptions
 
 router = APIRouter(tags=["rows"])
 
-EXPORTS: dict[str, Any] = {dialect.media_type: {} for dialect in reads.EXPORT_DIALECTS.values()}
+EXPORTS: dict[str, Any] = {dialect.media_type: {} for dialect in export.EXPORT_DIALECTS.values()}
 
 
 @router.get("/datasets/{name}/rows", response_model=RowsPage, responses={200: {"content": EXPORTS}})
@@ -26,13 +27,13 @@ async def get_rows(
     using = service.catalog.using
     if query.format == "json":
         page = await service.reading.queue(
-            using, name, lambda snapshot: reads.page(snapshot, query).model_dump_json()
+            using, name, lambda snapshot: export.page(snapshot, query).model_dump_json()
         )
         return Response(page, media_type="application/json")
     return Download(
         service.reading,
-        lambda: using(name, lambda snapshot: reads.export(snapshot, query)),
-        media_type=reads.EXPORT_DIALECTS[query.format].media_type,
+        lambda: using(name, lambda snapshot: export.export(snapshot, query)),
+        media_type=export.EXPORT_DIALECTS[query.format].media_type,
         headers={
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}.{query.format}"
         },
@@ -49,7 +50,7 @@ async def append_rows(
         options = with_fields(
             options, await save_file(request, service.settings, file), FileOptions
         )
-        return await service.writing.run(writes.append, service.catalog, name, file, options)
+        return await service.writing.run(operations.append, service.catalog, name, file, options)
 
 
 @router.delete("/datasets/{name}/rows", response_model_exclude_none=True)
@@ -57,4 +58,4 @@ async def delete_rows(
     name: Name, rows: Annotated[RowIds, Query()], service: TheService
 ) -> RowsChanged:
     """Delete rows. If one of the ids is unknown, none is deleted."""
-    return await service.writing.queue(writes.delete_rows, service.catalog, name, rows.id)
+    return await service.writing.queue(operations.delete_rows, service.catalog, name, rows.id)

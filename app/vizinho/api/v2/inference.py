@@ -14,9 +14,9 @@ from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutp
 from vizinho.api.v2.outputs import Output, outputs_of
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
-from vizinho.catalog.question import Answer, Question
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.models.predictions import PredictOptions, PredictRequest
+from vizinho.query.plan import Answer, Plan
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 
@@ -46,7 +46,7 @@ class Inference:
             **{option: getattr(parameters, option) for option in PredictOptions.model_fields},
         )
 
-    def respond(self, question: Question, answers: Iterable[Answer], notes: list[str]) -> Response:
+    def respond(self, question: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:
         """Return an `InferResponse`, written without building the model."""
         # A write may have come between the request and its search.
         check_version(question.snapshot, self._version)
@@ -80,7 +80,7 @@ class Inference:
         own = wanted.parameters.binary_data if wanted.parameters else None
         return self._parameters.binary_data_output if own is None else own
 
-    def _about(self, question: Question, notes: list[str]) -> dict[str, Any]:
+    def _about(self, question: Plan, notes: list[str]) -> dict[str, Any]:
         manifest, voting = question.snapshot.manifest, question.voting
         used: dict[str, int | str] = {"task": voting.task, "k": voting.k, "weights": voting.weights}
         if question.is_regression:

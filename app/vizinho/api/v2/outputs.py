@@ -9,7 +9,7 @@ import polars as pl
 
 from vizinho.api.v2.messages import Datatype, TensorMetadata
 from vizinho.api.v2.tensors import Array, numpy_type
-from vizinho.catalog.question import Answer, Question
+from vizinho.query.plan import Answer, Plan
 
 _DATATYPES: dict[object, Datatype] = {pl.Int64: "INT64", pl.Float64: "FP64", pl.Boolean: "BOOL"}
 
@@ -23,7 +23,7 @@ class Output(NamedTuple):
         return np.asarray(self.read(answer), numpy_type(self.datatype))
 
 
-def outputs_of(question: Question) -> dict[str, Output]:
+def outputs_of(question: Plan) -> dict[str, Output]:
     """Return, by name, the outputs that the question's options call for."""
     options, snapshot, k = question.options, question.snapshot, question.voting.k
     columns = snapshot.table.by_name
@@ -58,7 +58,7 @@ def outputs_of(question: Question) -> dict[str, Output]:
     return outputs
 
 
-def describe_outputs(question: Question) -> list[TensorMetadata]:
+def describe_outputs(question: Plan) -> list[TensorMetadata]:
     return [
         TensorMetadata(name=name, datatype=output.datatype, shape=[-1, *output.width])
         for name, output in outputs_of(question).items()

@@ -5,8 +5,8 @@ from importlib import metadata
 
 from fastapi import APIRouter, Request, Response
 
-from vizinho.api.predictor import SMALL_BODY_BYTES, predict, predict_in_thread, read_body
-from vizinho.api.schema import NO_QUERY, Name, json_body
+from vizinho.api.openapi import NO_QUERY, Name, json_body
+from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, predict, predict_in_thread, read_body
 from vizinho.api.service import Service, TheService
 from vizinho.api.v2.inference import Inference, check_version
 from vizinho.api.v2.inputs import describe_inputs
@@ -19,9 +19,10 @@ from vizinho.api.v2.messages import (
     ServerMetadata,
 )
 from vizinho.api.v2.outputs import describe_outputs
-from vizinho.catalog import Question, Snapshot
+from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.models.predictions import PredictOptions
+from vizinho.query.plan import Plan
 
 SERVER = ServerMetadata(
     name="vizinho", version=metadata.version("vizinho"), extensions=["binary_tensor_data"]
@@ -112,7 +113,7 @@ def _metadata(snapshot: Snapshot) -> ModelMetadata:
         versions=[str(snapshot.manifest.version)],
         platform="vizinho",
         inputs=describe_inputs(snapshot.table),
-        outputs=describe_outputs(Question(snapshot, PredictOptions())),
+        outputs=describe_outputs(Plan(snapshot, PredictOptions())),
     )
 
 

@@ -1,0 +1,118 @@
+"""A dataset's typed rows, read from their Arrow chunks in the store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Ints
+from vizinho.catalog.manifest import Manifest, overtaken, read_manifest
+from vizinho.errors import DamagedError
+from vizinho.storage import Chunk, Reader, Store
+from vizinho.tables import Schema
+
+# A row's place in write order, which breaks ties, and its id. No header can spell these.
+POSITION = "\0position"
+ID = "\0id"
+
+
+def no_rows(table: Schema) -> pl.DataFrame:
+    """Return an empty frame with the stored columns."""
+    ids = table.by_name[table.id].dtype if table.id else pl.Int64
+    return pl.DataFrame(schema={**table.dtypes(), POSITION: pl.Int64, ID: ids})
+
+
+def rows_before(rows: pl.DataFrame, position: int) -> int:
+    """Return how many of a chunk's rows were written before `position`."""
+    return int(np.searchsorted(rows[POSITION].to_numpy(), position))
+
+
+class StoredRows:
+    """The rows of one version, read a chunk at a time."""
+
+    def __init__(self, reader: Reader, manifest: Manifest) -> None:
+        self.reader = reader
+        self._manifest = manifest
+
+    def chunks(self, from_position: int = 0) -> list[Chunk]:
+        chunks = self._listed(from_position)
+        if from_position == 0 and sum(chunk.rows for chunk in chunks) < self._manifest.rows:
+            raise DamagedError("some of its rows are missing")
+        return chunks
+
+    def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
+        """Return a chunk's positions and at least `columns`; by default every column."""
+        data = self.reader.chunk_data(chunk.number)
+        rows = pl.read_ipc_stream(data, columns=columns and [POSITION, *columns])
+        if (len(rows), rows[POSITION][-1]) != (chunk.rows, chunk.last_position):
+            raise DamagedError("a chunk of rows is not the one that is listed")
+        # The store may be ahead of this version by some appends.
+        return rows.head(rows_before(rows, self._manifest.next_position))
+
+    def frames(self, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
+        return (self.frame(chunk, columns) for chunk in self.chunks())
+
+    def between(self, start: int, stop: int) -> Iterator[pl.DataFrame]:
+        """Yield the rows from the `start`th up to the `stop`th."""
+        for first, chunk in self._counted_chunks():
+            if first < stop and start < first + chunk.rows:
+                yield self.frame(chunk)[max(0, start - first) : stop - first]
+
+    def sample(self, limit: int) -> Iterator[pl.DataFrame]:
+        """Yield up to `limit` rows in order, the same ones each time."""
+        total = self._manifest.rows
+        if total <= limit:
+            yield from self.frames()
+            return
+        chosen = np.sort(np.random.default_rng(0).choice(total, limit, replace=False))
+        for first, chunk in self._counted_chunks():
+            low, high = np.searchsorted(chosen, [first, first + chunk.rows])
+            if low < high:
+                yield self.frame(chunk)[chosen[low:high] - first]
+
+    def holding(self, positions: Ints) -> Iterator[tuple[Chunk, pl.DataFrame, pl.Series]]:
+        """Yield each chunk that has some of `positions`, its rows, and which of them those are."""
+        chunks = self.chunks()
+        ends = [chunk.last_position for chunk in chunks]
+        wanted = np.sort(positions)
+        for chunk, own in zip(
+            chunks, np.split(wanted, np.searchsorted(wanted, ends, "right")), strict=False
+        ):
+            if len(own):
+                rows = self.frame(chunk)
+                yield chunk, rows, pl.Series(np.isin(rows[POSITION].to_numpy(), own))
+
+    def removed_since(self, version: int) -> Ints:
+        return np.frombuffer(b"".join(self.reader.removals(version)), "<i8")
+
+    def _listed(self, from_position: int) -> list[Chunk]:
+        return self.reader.chunks(from_position)
+
+    def _counted_chunks(self) -> Iterator[tuple[int, Chunk]]:
+        first = 0
+        for chunk in self.chunks():
+            yield first, chunk
+            first += chunk.rows
+
+
+@contextmanager
+def open_rows(store: Store, manifest: Manifest) -> Iterator[StoredRows]:
+    """Open the rows of a version, provided that none of them has been removed since."""
+    with store.read(manifest.name) as reader, naming_damage(manifest.name):
+        stored = read_manifest(reader)
+        if (stored.uploaded_at, stored.removed) != (manifest.uploaded_at, manifest.removed):
+            raise overtaken(manifest.name)
+        yield StoredRows(reader, manifest)
+
+
+@contextmanager
+def naming_damage(name: str) -> Iterator[None]:
+    """Say whose stored bytes could not be read, and what to do about it."""
+    try:
+        yield
+    except DamagedError as error:
+        raise DamagedError(
+            f"Dataset '{name}' is damaged in the database: {error}. "
+            "Upload it again, delete it, or restore a backup."
+        ) from None

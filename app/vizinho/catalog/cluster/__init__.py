@@ -1,0 +1,1 @@
+"""A version's rows spread over Ray actors."""

@@ -1,0 +1,179 @@
+"""The Ray actors of one sharded dataset. The only code that imports Ray."""
+
+import hashlib
+import logging
+import threading
+import time
+from contextlib import closing, suppress
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import ray
+from pydantic import SecretStr
+from ray.exceptions import ActorDiedError, RayError, RayTaskError
+
+from vizinho.catalog.cluster.shard_host import Keeper, LoadingError, Post, is_superseded, layout_of
+from vizinho.catalog.manifest import Manifest, overtaken
+from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.settings import Settings
+from vizinho.storage import Store
+
+# How long requests wait for a shard that is lost or loading, counted from the first that did.
+WAIT_SECONDS = 10
+# New actors have to import the libraries, and on a new node to compile the kernels.
+START_SECONDS = 180
+CONNECT_SECONDS = 20
+# A search may take any time, but its actor must answer a roll call within this.
+ROLL_CALL_SECONDS = 3
+RETRY_SECONDS = 0.1
+ACTOR_OPTIONS: dict[str, Any] = {
+    "num_cpus": 0,
+    # About what the libraries take. Ray spreads only the actors that ask for something.
+    "memory": 256 * 2**20,
+    "scheduling_strategy": "SPREAD",
+    "max_restarts": -1,
+    "max_concurrency": 16,
+    "concurrency_groups": {"roll_call": 1},
+}
+
+log = logging.getLogger(__name__)
+_connecting = threading.Lock()
+
+
+@ray.remote(**ACTOR_OPTIONS)
+class ShardActor:
+    """Gives a keeper a process of its own."""
+
+    def __init__(self, post: Post) -> None:
+        self._keeper = Keeper(post, partial(ray.kill, ray.get_runtime_context().current_actor))
+
+    def answer(self, manifest: Manifest, method: str, *arguments: object) -> object:
+        return getattr(self._keeper.shard(manifest), method)(*arguments)
+
+    @ray.method(concurrency_group="roll_call")
+    def memory(self) -> int:
+        return self._keeper.memory()
+
+
+class Crew:
+    """Workers and replicas find the actors by name. If their maker dies, another makes them."""
+
+    def __init__(self, settings: Settings, manifest: Manifest) -> None:
+        self.since = manifest.version
+        self._settings = settings
+        self._manifest = manifest
+        self._actors: list[Any] = [None] * manifest.shards
+        self._hiring = threading.Lock()
+        self._troubled_since: float | None = None
+        self._hire()
+
+    def serves(self, manifest: Manifest) -> bool:
+        return layout_of(manifest) == layout_of(self._manifest)
+
+    def start(self) -> None:
+        """Wait until every actor runs."""
+        began = time.monotonic()
+        while True:
+            with suppress(LoadingError):
+                self._roll_call()
+                return
+            limit = START_SECONDS if ray.is_initialized() else CONNECT_SECONDS
+            if time.monotonic() - began > limit:
+                raise UnavailableError(
+                    "Ray did not start the shards, so nothing was changed. Check the cluster at "
+                    "`ray_address`, and that its nodes have this release of vizinho."
+                )
+            time.sleep(RETRY_SECONDS)
+
+    def ask(self, manifest: Manifest, method: str, *arguments: object) -> list[Any]:
+        """Call a method of `Shard` on every actor. Return all of the answers, or raise."""
+        while True:
+            began = time.monotonic()
+            try:
+                calls = [
+                    actor.answer.remote(manifest, method, *arguments) for actor in self._hired()
+                ]
+                while ray.wait(calls, num_returns=len(calls), timeout=1)[1]:
+                    began = time.monotonic()
+                    self._roll_call()
+                answers = self._results(calls)
+            except LoadingError:
+                since = self._troubled_since = self._troubled_since or began
+                if time.monotonic() - since > WAIT_SECONDS:
+                    raise UnavailableError(
+                        f"A shard of dataset '{manifest.name}' is loading or out of reach. "
+                        "Try again shortly."
+                    ) from None
+                time.sleep(RETRY_SECONDS)
+            else:
+                self._troubled_since = None
+                return answers
+
+    def memory(self) -> int:
+        """Return the bytes that the shards hold, or 0 while one of them is away."""
+        with suppress(LoadingError):
+            return sum(self._roll_call())
+        return 0
+
+    def _roll_call(self) -> list[int]:
+        return self._results([actor.memory.remote() for actor in self._hired()])
+
+    def _results(self, calls: list[Any]) -> list[Any]:
+        results = []
+        for number, call in enumerate(calls):
+            try:
+                results.append(ray.get(call, timeout=ROLL_CALL_SECONDS))
+            except RayTaskError as error:
+                raise error.cause if isinstance(error.cause, VizinhoError) else error from None
+            except RayError as error:
+                if isinstance(error, ActorDiedError):
+                    self._vacate(number, error)
+                raise LoadingError("A shard is out of reach.") from None
+        return results
+
+    def _vacate(self, number: int, cause: ActorDiedError) -> None:
+        """Ray will not restart this actor: either its maker is gone, or it is no longer wanted."""
+        name, url = self._manifest.name, self._settings.store_url
+        with closing(Store(url)) as store, store.read(name) as reader:
+            if is_superseded(self._manifest, reader):
+                raise overtaken(name)
+        log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
+        self._actors[number] = None
+
+    def _hired(self) -> list[Any]:
+        actors = list(self._actors)
+        if None in actors:
+            self._hire()
+            raise LoadingError("The shards are starting.")
+        return actors
+
+    def _hire(self) -> None:
+        # In the background, because Ray's calls block for minutes while its head node is away.
+        if self._hiring.acquire(blocking=False):
+            threading.Thread(target=self._fill_posts, name="shards", daemon=True).start()
+
+    def _fill_posts(self) -> None:
+        settings, manifest = self._settings, self._manifest
+        store = hashlib.sha256(settings.store_url.encode()).hexdigest()[:12]
+        try:
+            _connect(settings.ray_address)
+            for number in range(manifest.shards):
+                if self._actors[number] is None:
+                    url, accelerate = SecretStr(settings.store_url), settings.search == "auto"
+                    self._actors[number] = ShardActor.options(  # type: ignore[attr-defined]
+                        name=f"{manifest.name}@{manifest.uploaded_at}:{number}/{manifest.shards}",
+                        namespace=f"vizinho-{version('vizinho')}-{store}",
+                        get_if_exists=True,
+                    ).remote(Post(url, manifest, number, accelerate, settings.threads))
+        except Exception as error:
+            log.warning("Ray at `ray_address` cannot be used: %s", error)
+            time.sleep(1)
+        finally:
+            self._hiring.release()
+
+
+def _connect(address: str | None) -> None:
+    with _connecting:
+        if not ray.is_initialized():
+            ray.init(address, log_to_driver=False, configure_logging=False)

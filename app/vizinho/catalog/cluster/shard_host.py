@@ -1,0 +1,160 @@
+"""One shard of a dataset, kept loaded in a process of its own."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+from pydantic import SecretStr
+
+from vizinho.catalog.chunk_reader import StoredRows, open_rows
+from vizinho.catalog.manifest import Manifest, Version, overtaken, read_manifest
+from vizinho.catalog.memory.shard import Engine, Shard
+from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.storage import Reader, Store
+
+# How often writes are loaded ahead of the requests that will need them.
+FOLLOW_SECONDS = 1
+# A call waits this long for a load; then its caller decides whether to ask again.
+LOAD_SECONDS = 0.5
+# Requests in flight may want a version that has just been overtaken.
+VERSIONS_KEPT = 8
+KEEP_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+class LoadingError(UnavailableError):
+    """A shard is not there yet. It is worth a short wait."""
+
+
+class Post(NamedTuple):
+    """Which shard to keep, and how."""
+
+    store_url: SecretStr
+    first: Manifest
+    number: int
+    accelerate: bool
+    threads: int | None
+
+
+def layout_of(manifest: Manifest) -> tuple[int, int]:
+    """Versions with the same layout give each chunk to the same keeper."""
+    return manifest.uploaded_at, manifest.shards
+
+
+def is_superseded(manifest: Manifest, reader: Reader) -> bool:
+    """Return whether the dataset has since been deleted, replaced or resharded."""
+    return reader.version >= manifest.version and (
+        not reader.exists or layout_of(read_manifest(reader)) != layout_of(manifest)
+    )
+
+
+class Keeper:
+    """Follows the store, and calls `retire` when its shard is superseded."""
+
+    def __init__(self, post: Post, retire: Callable[[], None]) -> None:
+        self._post = post
+        self._retire = retire
+        # Only the loader's thread changes which versions are held.
+        self._loader = ThreadPoolExecutor(1)
+        self._held: dict[int, Shard] = {}
+        self._used: dict[int, float] = {}
+        self._loads: dict[int, Future[Shard]] = {}
+        self._asking = threading.Lock()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def shard(self, manifest: Manifest) -> Shard:
+        """Return exactly that version's rows."""
+        version = manifest.version
+        with self._asking:
+            self._used[version] = time.monotonic()
+            if shard := self._held.get(version):
+                return shard
+            if not (load := self._loads.get(version)):
+                load = self._loads[version] = self._loader.submit(self._load, manifest)
+        try:
+            return load.result(LOAD_SECONDS)
+        except TimeoutError:
+            raise LoadingError("A shard is loading.") from None
+        finally:
+            if load.done():
+                with self._asking:
+                    self._loads.pop(version, None)
+
+    def memory(self) -> int:
+        held = dict(self._held)
+        return held[max(held)].memory() if held else 0
+
+    @cached_property
+    def _engine(self) -> Engine:
+        post = self._post
+        store = Store(post.store_url.get_secret_value(), create=False)
+        return Engine(store, post.accelerate, post.threads or pl.thread_pool_size())
+
+    def _follow(self) -> None:
+        while True:
+            try:
+                # What is wrong with the store is told to those who ask.
+                with suppress(VizinhoError):
+                    if not self._loader.submit(self._catch_up).result():
+                        return self._retire()
+            except Exception:
+                log.exception("Loading a shard failed")
+            time.sleep(FOLLOW_SECONDS)
+
+    def _catch_up(self) -> bool:
+        """Load the latest version, and return whether this shard is still wanted."""
+        first, store = self._post.first, self._engine.store
+        self._forget()
+        if store.version(first.name) in self._held:
+            return True
+        with store.read(first.name) as reader:
+            if is_superseded(first, reader):
+                return False
+            # Until then the write that made this shard has yet to be committed.
+            if reader.version >= first.version:
+                latest = read_manifest(reader)
+                self._build(latest, StoredRows(reader, latest))
+        return True
+
+    def _load(self, manifest: Manifest) -> Shard:
+        if shard := self._held.get(manifest.version):
+            return shard
+        with open_rows(self._engine.store, manifest) as stored:
+            return self._build(manifest, stored)
+
+    def _build(self, manifest: Manifest, stored: StoredRows) -> Shard:
+        # A refit replaces the model and clears the removal log, so both are only good until then.
+        is_refitted = read_manifest(stored.reader).fitted_at != manifest.fitted_at
+        held = {
+            version: shard
+            for version, shard in self._held.items()
+            if shard.version.manifest.fitted_at == manifest.fitted_at
+        }
+        earlier = held.get(max((v for v in held if v <= manifest.version), default=0))
+        if is_refitted or (held and not earlier):
+            raise overtaken(manifest.name)
+        # Letting go first means that a refit needs room for one copy of the rows, not two.
+        self._held = held
+        space = Version.read(stored.reader, earlier.version if earlier else None).space
+        shard = Shard.load(
+            self._engine, Version(manifest, space), stored, self._post.number, earlier
+        )
+        self._held = held | {manifest.version: shard}
+        self._forget()
+        return shard
+
+    def _forget(self) -> None:
+        with self._asking:
+            recent = sorted(self._used, key=self._used.__getitem__)[-VERSIONS_KEPT:]
+            since = time.monotonic() - KEEP_SECONDS
+            self._used = {v: self._used[v] for v in recent if self._used[v] > since}
+            kept = {*self._used, max(self._held, default=0)}
+            self._held = {v: shard for v, shard in self._held.items() if v in kept}
+            self._loads = {v: load for v, load in self._loads.items() if v in self._used}

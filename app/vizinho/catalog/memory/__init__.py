@@ -1,0 +1,1 @@
+"""A version's rows in this process's memory."""

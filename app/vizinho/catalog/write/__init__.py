@@ -1,0 +1,1 @@
+"""How a dataset changes: each write drafts the next version in one transaction."""

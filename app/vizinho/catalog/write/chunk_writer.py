@@ -1,0 +1,115 @@
+"""The rows of a version that is being written, and how they are cut into chunks."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Literal
+
+import polars as pl
+
+from vizinho.arrays import Ints
+from vizinho.catalog.chunk_reader import POSITION, StoredRows
+from vizinho.catalog.manifest import Manifest
+from vizinho.storage import Chunk, Writer
+
+# A delete rewrites a chunk and a page reads one, so they stay small.
+CHUNK_BYTES = 2 * 2**20
+# A last chunk under this size takes in the next append, so single rows do not pile up as chunks.
+OPEN_CHUNK_BYTES = 64 * 2**10
+# Measurements rarely compress, and trying costs more time than writing them as they are.
+WORTHWHILE_SAVING = 0.2
+TRIAL_SHARE = 32
+
+
+class DraftRows(StoredRows):
+    """Keeps the chunks that it meets, so that fitting and indexing need not read them back.
+
+    No process can hold a sharded dataset, so its chunks go straight to the store.
+    """
+
+    def __init__(self, writer: Writer, manifest: Manifest) -> None:
+        super().__init__(writer, manifest)
+        self._writer = writer
+        self._frames: dict[int, pl.DataFrame] = {}
+        self._changed: dict[int, Chunk] = {}
+
+    def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
+        if chunk.number in self._frames:
+            return self._frames[chunk.number]
+        if self._manifest.shards > 1:
+            return super().frame(chunk, columns)
+        return self._frames.setdefault(chunk.number, super().frame(chunk))
+
+    def append(self, rows: pl.DataFrame) -> None:
+        """Put rows after the last chunk. A write's appends come before its removals."""
+        last = max(self._changed.values(), default=None) or self._writer.last_chunk()
+        size = int(rows.estimated_size())
+        if last and max(last.size, size) < OPEN_CHUNK_BYTES:
+            self._put(last.number, self.frame(last).vstack(rows).rechunk())
+            return
+        # Chunks go to shards in turn, so each shard gets a piece of every batch.
+        pieces = max(self._manifest.shards, -(-size // CHUNK_BYTES))
+        first_number = last.number + 1 if last else 0
+        for number, piece in enumerate(rows.iter_slices(-(-len(rows) // pieces)), first_number):
+            self._put(number, piece)
+
+    def remove(self, positions: Ints) -> Iterator[pl.DataFrame]:
+        """Take rows out of their chunks, and yield them."""
+        self._writer.log_removal(positions.astype("<i8").tobytes())
+        for chunk, rows, removed in self.holding(positions):
+            self._put(chunk.number, rows.filter(~removed))
+            yield rows.filter(removed)
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Store the changed chunks, while the caller goes on reading them."""
+        if len(self._changed) <= 1:
+            self._save_changed()
+            yield
+        else:
+            with ThreadPoolExecutor(1, "saving") as pool:
+                saved = pool.submit(self._save_changed)
+                pool.submit(self._writer.flush)
+                yield
+                saved.result()
+        self._frames.clear()
+        self._changed.clear()
+
+    def _listed(self, from_position: int) -> list[Chunk]:
+        listed = {chunk.number: chunk for chunk in super()._listed(from_position)} | self._changed
+        return sorted(chunk for chunk in listed.values() if chunk.last_position >= from_position)
+
+    def _put(self, number: int, rows: pl.DataFrame) -> None:
+        # An emptied chunk reaches no position, so it is never listed.
+        last_position = rows[POSITION][-1] if len(rows) else -1
+        chunk = Chunk(number, last_position, len(rows), int(rows.estimated_size()))
+        if self._manifest.shards > 1:
+            self._save(chunk, rows)
+        else:
+            self._changed[number], self._frames[number] = chunk, rows
+
+    def _save_changed(self) -> None:
+        for number, chunk in self._changed.items():
+            self._save(chunk, self._frames[number])
+
+    def _save(self, chunk: Chunk, rows: pl.DataFrame) -> None:
+        self._writer.drop_chunk(chunk.number)
+        if chunk.rows:
+            self._writer.add_chunk(
+                chunk, _packed(rows, "lz4" if _shrinks(rows) else "uncompressed")
+            )
+
+
+def _shrinks(rows: pl.DataFrame) -> bool:
+    trial = rows.head(len(rows) // TRIAL_SHARE)
+    return len(_packed(trial, "lz4")) < len(_packed(trial, "uncompressed")) * (
+        1 - WORTHWHILE_SAVING
+    )
+
+
+def _packed(rows: pl.DataFrame, compression: Literal["lz4", "uncompressed"]) -> bytes:
+    # The oldest layout has no string views, whose shared buffers would keep removed text.
+    oldest = pl.CompatLevel.oldest()
+    # Writing locks its frame and waits for the GIL, which a reader of that frame may hold.
+    packed = rows.clone().write_ipc_stream(None, compression=compression, compat_level=oldest)
+    return packed.getvalue()

@@ -1,0 +1,5 @@
+"""Typed columns and JSON instances to vectors."""
+
+from vizinho.encoding.encoder import Dimension, Encoder
+
+__all__ = ["Dimension", "Encoder"]

@@ -1,0 +1,124 @@
+"""Parquet and Arrow files, which Polars reads."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.binary.arrow_size import arrow_size
+from vizinho.formats.binary.parquet_size import parquet_size
+from vizinho.formats.dialect import Dialect, Format
+from vizinho.formats.memory_limit import Budget
+from vizinho.formats.names import name_columns, renamed
+from vizinho.formats.source import BATCH_CELLS, Source, batch_rows, in_batches, numbered
+
+_PANDAS_ROW_COUNTER = "__index_level_0__"
+_MEASURED_ROWS = 16
+_AS_TEXT = (pl.Categorical, pl.Enum, pl.Null)
+
+
+def open_parquet(path: Path, budget: Budget) -> Source:
+    """Open a Parquet file, which each pass streams from disk unless it is small."""
+    with _reading("Parquet"):
+        size = parquet_size(path)
+        size.check(budget, "The Parquet file, unpacked,")
+        scan = pl.scan_parquet(path, glob=False)
+        schema = scan.collect_schema()
+        if size.most_bytes > budget.limit:
+            # Each value may repeat the one before it at no cost, so measure some.
+            rows = range(0, size.rows, -(-size.rows // _MEASURED_ROWS) or 1)
+            text = sum(_text_bytes(cells) for at in rows for cells in scan.slice(at, 1).collect())
+            budget.check(text * rows.step, "The text in the Parquet file")
+        metadata = pl.read_parquet_metadata(path)
+        metadata.pop("ARROW:schema", None)
+
+    def frames() -> Iterable[pl.DataFrame]:
+        if size.values <= BATCH_CELLS:
+            return [scan.collect()]
+        return scan.collect_batches(chunk_size=batch_rows(size.values // max(1, size.rows)))
+
+    source = _source("parquet", "Parquet", schema, frames, budget)
+    source.metadata = metadata
+    return source
+
+
+def open_arrow(path: Path, kind: Format, budget: Budget) -> Source:
+    """Open an Arrow IPC file or stream."""
+    with _reading("Arrow"):
+        arrow_size(path).check(budget, "The Arrow data, unpacked,")
+        with path.open("rb") as file:
+            frame = pl.read_ipc(file) if kind == "arrow" else pl.read_ipc_stream(file)
+    return _source(kind, "Arrow", frame.schema, lambda: in_batches(frame), budget)
+
+
+def _source(
+    kind: Format,
+    title: str,
+    schema: pl.Schema,
+    frames: Callable[[], Iterable[pl.DataFrame]],
+    budget: Budget,
+) -> Source:
+    if not schema:
+        raise InvalidInputError(f"The {title} file has no columns. Send a table.")
+    notes: list[str] = []
+    cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
+    names = name_columns(cells, notes)
+    other = [name for name, dtype in schema.items() if not dtype.is_numeric()]
+    wordy = {name for name in other if isinstance(schema[name], _AS_TEXT)}
+
+    def batches() -> Iterator[pl.DataFrame]:
+        first = text = 0
+        with _reading(title):
+            for frame in frames():
+                # Cells can share one long string, which costs nothing until a later step copies it.
+                text += sum(_text_bytes(frame.get_column(name)) for name in other)
+                budget.check(text, f"The text in the {title} file")
+                if wordy:
+                    frame = pl.DataFrame(
+                        [c.cast(pl.String) if c.name in wordy else c for c in frame]
+                    )
+                batch = frame.clone()
+                batch.columns = list(names)
+                batch = numbered(batch, first + 1)
+                first += frame.height
+                yield from [batch] * bool(batch.height)
+
+    return Source(list(names), Dialect(kind, headings=renamed(names)), batches, "row", notes=notes)
+
+
+def _text_bytes(column: pl.Series) -> int:
+    column = column.alias("")  # Polars would take a name like ^a$ for a pattern.
+    if column.dtype in (pl.String, pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    if column.dtype == pl.Struct:
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_numeric():
+        return _text_bytes(column.explode())
+    return 0
+
+
+@contextmanager
+def _reading(title: str) -> Iterator[None]:
+    """Turn whatever a damaged file raises into a refusal."""
+    try:
+        yield
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        struct.error,
+        LookupError,
+        OSError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InvalidInputError(
+            f"The {title} file is damaged, cut short, or of a kind that cannot be read. Save it "
+            "again, and send it with `curl -T file`."
+        ) from error

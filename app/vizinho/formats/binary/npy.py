@@ -1,0 +1,38 @@
+"""A NumPy matrix, mapped from disk."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+import polars as pl
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.dialect import Dialect
+from vizinho.formats.memory_limit import CELL_BYTES, Budget
+from vizinho.formats.source import Source, batch_rows, numbered
+
+
+def open_npy(path: Path, budget: Budget) -> Source:
+    """Open a .npy matrix as raw vectors; float64 rows are not copied."""
+    try:
+        matrix = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError):
+        raise InvalidInputError(
+            "The .npy file is damaged, cut short, or holds Python objects, which are never "
+            "loaded. Save a matrix of numbers with `numpy.save`."
+        ) from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not matrix.shape[1]:
+        raise InvalidInputError(
+            f"The .npy file holds an array of {matrix.dtype} shaped {matrix.shape}. Send a matrix "
+            "of numbers, shaped (rows, features)."
+        )
+    budget.check(matrix.size * CELL_BYTES, "The .npy matrix")
+    step = batch_rows(matrix.shape[1])
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for start in range(0, len(matrix), step):
+            rows = np.ascontiguousarray(matrix[start : start + step], dtype=np.float64)
+            yield numbered(pl.Series("features", rows).to_frame(), start + 1)
+
+    return Source(["features"], Dialect("npy"), batches, "row", raw_vectors=True)

@@ -1,0 +1,1 @@
+"""JSON records, JSON Lines and raw vectors."""

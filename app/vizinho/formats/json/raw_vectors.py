@@ -1,0 +1,141 @@
+"""The JSON body {"features": [[…], …], "targets": […], "ids": […]}."""
+
+import json
+import math
+import mmap
+import re
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+import simdjson
+
+from vizinho.arrays import Floats
+from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.formats.decoding import undecodable
+from vizinho.formats.dialect import Dialect
+from vizinho.formats.json.scanner import PARSED_OVERHEAD, JsonScanner
+from vizinho.formats.memory_limit import Budget
+from vizinho.formats.names import quoted
+from vizinho.formats.source import Source, in_batches, numbered
+from vizinho.formats.values import to_column
+
+COLUMNS = {"features": "features", "targets": "target", "ids": "id"}
+"""The column that each key of the body becomes."""
+
+_CHUNK = 1 << 20
+_FEATURES_START = re.compile(rb'"features"\s*:\s*\[(?=\s*\[)')
+_FEATURES_END = re.compile(rb"\]\s*\]")
+
+
+def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
+    """Read a JSON object as raw vectors, or return None if it is a record of JSON Lines."""
+    body = _parse_regular(path, budget) or _parse_any(path, budget)
+    if body is None:
+        return None
+    for key in body.keys() - COLUMNS.keys():
+        raise InvalidInputError(
+            f"Raw vectors have `features`, `targets` and optionally `ids`, not {quoted(key)}.",
+            json_pointer(key.encode(errors="replace").decode()),
+        )
+    matrix = body.get("features")
+    if not isinstance(matrix, np.ndarray):
+        matrix = _matrix(matrix)
+    columns = [pl.Series("features", matrix)]
+    columns += [
+        _labels(key, body[key], len(matrix))
+        for key in ("targets", "ids")
+        if body.get(key) is not None
+    ]
+    frame = pl.DataFrame(columns)
+    batches = partial(in_batches, numbered(frame))
+    return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)
+
+
+def _parse_regular(path: Path, budget: Budget) -> dict[str, Any] | None:
+    """Parse a faultless matrix with no Python object per number, and the rest the usual way."""
+    with path.open("rb") as file, suppress(ValueError, TypeError, RuntimeError):
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            start = found.end() if (found := _FEATURES_START.search(data)) else None
+            del found  # It holds on to the map.
+        if start is not None:
+            before = file.read(start)
+            matrix, after = _read_matrix(file, budget)
+            budget.check((start + path.stat().st_size - file.tell()) * PARSED_OVERHEAD, "The JSON")
+            body: dict[str, Any] = json.loads(before + after + file.read())
+            return body | {"features": matrix} if body.get("features") == [] else None
+    return None
+
+
+def _read_matrix(file: BinaryIO, budget: Budget) -> tuple[Floats, bytes]:
+    """Parse rows a chunk at a time. Also return what was read beyond the last of them."""
+    parser, numbers, widths = simdjson.Parser(), bytearray(), set[int]()
+    # Each piece begins with the bracket that closed the row before, and so with an empty row.
+    text, end = b"],", None
+    while not end and (chunk := file.read(max(_CHUNK, len(text)))):
+        text += chunk
+        budget.check(len(numbers) + (len(text) - len(chunk)) * PARSED_OVERHEAD, "The raw vectors")
+        end = _FEATURES_END.search(text)
+        cut = end.start() if end else text.rfind(b"]")
+        rows: Any = parser.parse(b"[[" + text[:cut] + b"]]")
+        widths.update(
+            len(row) if type(row) is simdjson.Array else 0 for row in islice(rows, 1, None)
+        )
+        flat = len(rows) - 1 == np.count_nonzero(np.frombuffer(text, np.uint8, cut) == ord("["))
+        if len(widths) > 1 or 0 in widths or not flat:
+            raise ValueError("not a matrix")
+        numbers += memoryview(rows.as_buffer(of_type="d"))
+        del rows  # The parser is used again only once nothing points into it.
+        text = text[cut:]
+    return np.frombuffer(numbers).reshape(-1, max(widths, default=0)), text[1:]
+
+
+def _parse_any(path: Path, budget: Budget) -> dict[str, Any] | None:
+    with path.open(encoding="utf-8-sig") as file:
+        documents = JsonScanner(file, budget).documents()
+        body: dict[str, Any] = next(documents)
+        if next(documents, None) is not None:
+            return None
+    rows = body.get("features")
+    nested = isinstance(rows, list) and (not rows or isinstance(rows[0], list))
+    return body if nested or isinstance(body.get("targets"), list) else None
+
+
+def _matrix(rows: Any) -> Floats:
+    """Check every number, to point at the first that is wrong."""
+    if not isinstance(rows, list) or not rows:
+        raise _wrong("must be an array with one array of numbers for each row", "features")
+    for index, row in enumerate(rows):
+        if not isinstance(row, list) or not row:
+            raise _wrong("must be an array of numbers", "features", index)
+        if len(row) != len(rows[0]):
+            problem = f"has {len(row)} numbers where the first row has {len(rows[0])}"
+            raise _wrong(problem, "features", index)
+        for position, value in enumerate(row):
+            if type(value) not in (int, float) or not abs(value) < 1e308:
+                raise _wrong("must be a finite number", "features", index, position)
+    return np.array(rows, dtype=np.float64)
+
+
+def _labels(key: str, values: Any, rows: int) -> pl.Series:
+    if not isinstance(values, list):
+        raise _wrong("must be an array with one value for each row", key)
+    if len(values) != rows:
+        raise _wrong(f"has {len(values)} values for {rows} rows of `features`", key)
+    for index, value in enumerate(values):
+        if isinstance(value, list | dict) or (type(value) is float and not math.isfinite(value)):
+            raise _wrong("must be a string, a finite number, true or false", key, index)
+    try:
+        column = to_column(COLUMNS[key], values)
+    except UnicodeError:
+        raise undecodable(f"A string in `{key}`", "Unicode") from None
+    return column.cast(pl.String) if column.dtype == pl.Null else column
+
+
+def _wrong(problem: str, key: str, *indexes: int) -> InvalidInputError:
+    place = key + "".join(f"[{index}]" for index in indexes)
+    return InvalidInputError(f"`{place}` {problem}.", json_pointer(key, *indexes))

@@ -1,0 +1,108 @@
+"""The shape of a table in a text file or sheet: its first line, its width and its names."""
+
+from collections.abc import Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.names import fold, name_columns, quoted, renamed
+from vizinho.formats.sniff.header import find_start, uncommented
+from vizinho.formats.sniff.row import Row, is_figure, usual_width
+
+SAMPLE_ROWS = 200
+REPEATED_HEADER = "The header comes again among the rows; it was left out there"
+
+
+class Layout(NamedTuple):
+    """The shape of a table among the rows that hold it."""
+
+    first_line: int
+    """Where the data starts."""
+    width: int
+    """The cells in a row, those of empty columns included."""
+    header: list[str] | None
+    """The header's cells, lined up with the data."""
+    used: set[int]
+    """The positions known to hold a column. The others are blank in the first rows."""
+    notes: list[str]
+
+    def name_columns(self, used: set[int]) -> tuple[dict[int, str], dict[str, str]]:
+        """Return the name of each column by its position, and the header cells that differ."""
+        positions = sorted(used)
+        cells = [self.header[position] if self.header else "" for position in positions]
+        names = name_columns(cells, self.notes)
+        return dict(zip(positions, names, strict=True)), renamed(names) if self.header else {}
+
+    def is_repeated_header(self, cells: Sequence[object]) -> bool:
+        """Whether a row says the header again, as where files were joined."""
+        if self.header is None or self.width == 1:
+            return False
+        said = (str(cell).strip('\ufeff" ') for cell in chain(cells, repeat("")))
+        same = all(name.strip('" ') == cell for name, cell in zip(self.header, said, strict=False))
+        return same and not all(map(is_figure, filter(None, self.header)))
+
+    def note(self, text: str) -> None:
+        """Tell the user something once, however many passes find it."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], unit: str) -> Layout:
+    """Lay out a table from its first rows that are not blank."""
+    if not rows:
+        raise InvalidInputError("The file is empty. Send a table with at least one row.")
+    start, has_header = find_start(rows, header, expected)
+    top, body = rows[start], rows[start + has_header :]
+    notes = [f"The table starts on {unit} {top.line}; what is above it was left out"] * bool(start)
+    width = usual_width(body or [top])
+    used = {at for row in body for at, cell in enumerate(row.cells[:width]) if cell.strip()}
+    if not has_header:
+        notes.append("No header was found, so the columns are named column_1, column_2 and so on")
+        used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
+        return Layout(top.line, width, None, used, notes)
+    all_text = not any(is_figure(cell) for row in body for cell in row.cells)
+    if (
+        all_text
+        and expected
+        and not header
+        and {*map(fold, top.cells)}.isdisjoint(map(fold, expected))
+    ):
+        notes.append(
+            f"All cells are text; {unit} {top.line} was taken for the header. If it is data, "
+            "pass header=false"
+        )
+    cells = _line_up(uncommented(top.cells, width), body, width, notes)
+    used = {at for at, cell in enumerate(cells) if cell.strip() or at in used}
+    return Layout(top.line + top.span, len(cells), cells, used, notes)
+
+
+def _line_up(cells: list[str], body: list[Row], width: int, notes: list[str]) -> list[str]:
+    """Give a header one cell short a blank one: first for R's row names, else last."""
+    if len(cells) >= width:
+        needed = "".join(cells[width:]).strip() or any(len(r.cells) == len(cells) for r in body)
+        return cells if needed else cells[:width]
+    full = [row for row in body if len(row.cells) == width]
+    if not any(cell.strip() for row in full for cell in row.cells[len(cells) :]):
+        return cells + [""] * (width - len(cells))
+    all_full = not any(len(row.cells) == len(cells) for row in body)
+    if (
+        1 < len(cells) == width - 1
+        and all_full
+        and 1 < len({r.cells[0] for r in full}) == len(full)
+    ):
+        notes.append("The header is one cell short, so the first column was read as row names")
+        return ["", *cells]
+    raise ragged(next(row for row in full if "".join(row.cells[len(cells) :]).strip()), len(cells))
+
+
+def ragged(row: Row, width: int) -> InvalidInputError:
+    """Return the refusal of a row with the wrong number of cells."""
+    advice = (
+        "Put quotes around a cell that holds the delimiter"
+        if len(row.cells) > width
+        else "Give every row all its cells, even the empty ones, or remove the line"
+    )
+    return InvalidInputError(
+        f"Line {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) != 1)} where the table "
+        f"has {width}: {quoted(' | '.join(row.cells))}. {advice}, or name the right `delimiter`."
+    )

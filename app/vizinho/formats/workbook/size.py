@@ -1,0 +1,83 @@
+"""What a workbook would take in memory, measured from its XML before any of it is loaded."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.memory_limit import Budget
+
+# The reader fills the whole rectangle around a sheet's values, and Python then copies it.
+_CELL_BYTES = 96
+_XML_OVERHEAD = 3
+_WINDOW = 1 << 20
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
+_CELL_WITH_NO_PLACE = re.compile(rb"<(?:\w+:)?c(?:>|\s(?![^>]*\br=))")
+_ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d{1,10}))?""")
+_STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
+_SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
+
+
+def check_workbook(path: Path, budget: Budget) -> None:
+    """Refuse a zip file that is not a workbook, or one that is too large."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parts = {
+                p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename
+            }
+            if "xl/workbook.xml" not in parts:
+                raise InvalidInputError(
+                    "The body is a zip archive but not an xlsx workbook. Send the table inside "
+                    "it, or save the spreadsheet as xlsx or CSV."
+                )
+            unpacked = sum(part.file_size for part in parts.values())
+            budget.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
+            strings = parts.pop("xl/sharedstrings.xml", None)
+            lengths = [len(s) for s in _STRING_END.split(archive.read(strings))] if strings else []
+            for part in parts.values():
+                if b"sheetData" in (xml := archive.read(part)):
+                    _check_sheet(xml, lengths, budget)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise damaged_workbook() from error
+
+
+def damaged_workbook() -> InvalidInputError:
+    """Return the refusal of a workbook that cannot be read."""
+    return InvalidInputError(
+        "The workbook is damaged or cut short. Save it again, and send it with `curl -T file`."
+    )
+
+
+def _check_sheet(xml: bytes, string_lengths: list[int], budget: Budget) -> None:
+    height, width = _extent(xml)
+    cells = height * width * _CELL_BYTES
+    budget.check(cells, f"A sheet that spans {height:,} rows and {width:,} columns")
+    # Each cell gets its own copy of a shared string, here and in Python.
+    if cells + 2 * max(string_lengths, default=0) * height * width > budget.limit:
+        indexes = (int(match[1]) for match in _SHARED_CELL.finditer(xml))
+        text = sum(string_lengths[index] for index in indexes if index < len(string_lengths))
+        budget.check(cells + 2 * text, "The text in the workbook")
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """Return the rows and columns that a sheet's values span; the declared range may be wrong."""
+    height, letters = 0, {b""}
+    for start in range(0, len(xml), _WINDOW):
+        if places := _FILLED_CELL.findall(xml, start, start + _WINDOW + 4096):
+            columns, rows = zip(*places, strict=True)
+            letters.update(columns)
+            height = max(height, *map(int, set(rows)))
+    width = max(map(_column_number, letters))
+    if _CELL_WITH_NO_PLACE.search(xml):
+        # Such a cell follows the one before it, in a row that may follow the one before it too.
+        position = 0
+        for row in _ROW.finditer(xml):
+            position = int(row[1] or position + 1)
+            height = max(height, position)
+        width += max(len(_CELL_WITH_NO_PLACE.findall(row)) for row in xml.split(b"row>"))
+    return height, width
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))

@@ -1,0 +1,1 @@
+"""A prediction request on a snapshot: its plan, its filters and its outputs."""

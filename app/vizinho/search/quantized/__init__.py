@@ -1,0 +1,1 @@
+"""The finder for wide data."""

@@ -1,0 +1,51 @@
+"""The cells that mean "no value"."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from vizinho.arrays import Floats
+from vizinho.tables.cells.numbers import Notation, parse_number
+
+_EXCEL = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+_EXCEL_ABROAD = ("#N/D", "#NV", "#VALOR!", "#WERT!", "#NOME?", "#NÚM!", "#¡DIV/0!", "#¡VALOR!")
+_AMONG_WORDS = frozenset(
+    ("", "NA", "N/A", "n/a", "?", "-", "null", "NULL", "NaN", "nan", "<NA>", "\\N")
+).union(_EXCEL, _EXCEL_ABROAD)
+# "None" and "Na" can be categories, but never numbers or dates.
+_AMONG_VALUES = frozenset(marker.lower() for marker in _AMONG_WORDS).union(
+    ("none", "nat", "n.a.", "-nan", "–", "—", "−", "--", ".")
+)
+
+
+class Missing:
+    """The usual markers and a dataset's own. All methods take trimmed text."""
+
+    def __init__(self, markers: Iterable[str] = ()) -> None:
+        self._own = frozenset(marker.strip() for marker in markers) | {""}
+        self.any_own = len(self._own) > 1
+        # By value, so that -200 also covers "-200,0" and a Parquet file's -200.0.
+        self.numbers = frozenset(
+            number
+            for marker in self._own
+            if (number := parse_number(marker, Notation("."))) is not None
+            or (number := parse_number(marker, Notation(","))) is not None
+        )
+
+    def label(self, text: str) -> bool:
+        """Tell whether a label is missing: "NA" may be a class."""
+        return text in self._own
+
+    def word(self, text: str) -> bool:
+        """Tell whether a category or free text is missing."""
+        return text in _AMONG_WORDS or text in self._own
+
+    def value(self, text: str) -> bool:
+        """Tell whether a number, date, truth value or vector is missing."""
+        return text.lower() in _AMONG_VALUES or text in self._own
+
+    def blanked(self, values: Floats) -> Floats:
+        """Return the values with NaN in place of each marker."""
+        if not self.numbers:
+            return values
+        return np.where(np.isin(values, list(self.numbers)), np.nan, values)

@@ -1,0 +1,183 @@
+"""What one cell means. Uploads, appends, filters and instances all end up here."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import orjson
+
+from vizinho.formats.names import quoted
+from vizinho.tables.cells.dates import DAY_FIRST, MONTH_FIRST, UNDECIDED, in_utc, parse_date
+from vizinho.tables.cells.missing import Missing
+from vizinho.tables.cells.numbers import Notation, parse_number, plain_digits
+from vizinho.tables.cells.separators import Separators, customary_decimal, undecided
+from vizinho.tables.column import Column
+from vizinho.vocabulary import MAX_NUMBER
+
+TRUTHS = {"true": True, "false": False}
+PADDED = r"^\s*[-+]?0[0-9]"
+
+_LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
+_UNSEEN = "\0\u200b\u200e\u200f\u2060\ufeff"
+_GUARDED = re.compile("'[-+=@＝＋－＠]")
+_WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
+
+
+class CellError(Exception):
+    """A cell does not fit its column. Whoever knows where it stands adds that."""
+
+    def __init__(self, value: object, problem: str) -> None:
+        super().__init__(f"{quoted(value)} {problem}")
+        self.row = 0
+        self.position: int | None = None
+        """Within a vector."""
+
+
+def trim(text: str) -> str:
+    """Return a cell without the spaces, and the marks of no width, around it."""
+    return text.strip().strip(_UNSEEN).strip()
+
+
+def tidy(text: str) -> str:
+    """Return a category without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def as_text(value: object) -> str:
+    """Return any cell as text, such that 7.0 and 7 are the same."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool | list | dict):
+        return orjson.dumps(value, default=str).decode()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(value).removesuffix(".0")
+    return str(value).removesuffix(" 00:00:00")
+
+
+def parse_list(text: str) -> list[Any] | None:
+    """Return the items of a list of numbers as JSON, Python, NumPy or PostgreSQL prints it."""
+    if not (found := _LIST.fullmatch(text)):
+        return None
+    try:
+        items = [float(item) for item in found[found.lastindex or 0].replace(",", " ").split()]
+    except ValueError:
+        return parse_list(text.replace("null", "nan")) if "null" in text else None
+    return [None if math.isnan(item) else item for item in items] if "n" in text.lower() else items
+
+
+class CellReader:
+    """Reads single cells of one column: text, JSON values, or those of a typed file."""
+
+    def __init__(self, column: Column, missing: Missing, max_number: float = MAX_NUMBER) -> None:
+        self.column, self.missing, self.max_number = column, missing, max_number
+        self.notation: Notation | None = None
+        """A file's notation for this column. Without it, each cell must speak for itself."""
+        self.date_format = column.date_format
+        self.escaped = False
+        """Whether an apostrophe may guard a formula, as it does in an exported CSV."""
+        self._read: Callable[[Any], Any] = getattr(self, f"_{column.holds}")
+        absences = {"label": missing.label, "category": missing.word, "text": missing.word}
+        self._absent = absences.get(column.holds, missing.value)
+
+    def read(self, value: object) -> Any:
+        """Return the stored value, or None for a missing one. Raise CellError if there is none."""
+        if isinstance(value, str):
+            value = trim(value[1:] if self.escaped and _GUARDED.match(value) else value)
+            if self._absent(value):
+                return None
+        return None if value is None else self._read(value)
+
+    def _notation_for(self, text: str) -> Notation:
+        if self.notation:
+            return self.notation
+        seen = Separators()
+        seen.see(text)
+        decimal = customary_decimal(text, self.column, None) if seen.doubt else seen.proven or "."
+        if decimal is None:
+            raise CellError(text, f"{undecided(text)}. Send it as a number")
+        return Notation(decimal)
+
+    def _number(self, value: object) -> float | None:
+        number = parse_number(value, self._notation_for(value)) if isinstance(value, str) else value
+        if isinstance(number, bool) or not isinstance(number, int | float | Decimal):
+            raise CellError(value, "is not a number")
+        if number in self.missing.numbers:
+            return None
+        if not -self.max_number <= number <= self.max_number:
+            limit = f"{self.max_number:g}"
+            raise CellError(
+                value, f"is not a finite number within the limit of ±{limit} (`max_number`)"
+            )
+        return float(number)
+
+    def _integer(self, value: Any) -> int | None:
+        if (number := self._number(value)) is None:
+            return None
+        padded = isinstance(value, str) and re.match(PADDED, value)
+        digits = plain_digits(value, self._notation_for(value)) if isinstance(value, str) else value
+        # Through Decimal, since a float would lose the last digits of a 64-bit integer.
+        exact = Decimal((number and digits) or 0)
+        if padded or exact != int(exact) or not -(2**63) <= exact < 2**63:
+            raise CellError(value, "is not a plain 64-bit whole number, as the column's others are")
+        return int(exact)
+
+    def _boolean(self, value: object) -> bool:
+        truth = (TRUTHS | {"1": True, "0": False}).get(as_text(value).lower())
+        if truth is None:
+            raise CellError(value, "is neither true nor false")
+        return truth
+
+    def _flag(self, value: object) -> str | None:
+        try:
+            return as_text(self._boolean(value))
+        except CellError:
+            return self._category(value)
+
+    def _category(self, value: object) -> str | None:
+        text = tidy(as_text(value))
+        if self.missing.word(text):
+            return None
+        # pandas writes the code 7 as 7.0 once its column has a gap.
+        return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
+
+    def _label(self, value: object) -> str | None:
+        text = unicodedata.normalize("NFC", as_text(value))
+        return None if self.missing.label(text) else text
+
+    def _text(self, value: object) -> str | None:
+        return as_text(value) or None
+
+    def _date(self, value: object) -> datetime:
+        if isinstance(value, date):
+            return in_utc(value)
+        formats = [self.date_format] if self.date_format else [DAY_FIRST, MONTH_FIRST]
+        readings = {moment for one in formats if (moment := parse_date(as_text(value), one))}
+        if len(readings) > 1:
+            raise CellError(value, f"{UNDECIDED}. Write it as YYYY-MM-DD")
+        if not readings:
+            like = f"{self.date_format} or " if self.date_format else ""
+            raise CellError(value, f"is not a date like {like}2024-12-31")
+        return readings.pop()
+
+    def _vector(self, value: object) -> list[float | None]:
+        items = parse_list(value) if isinstance(value, str) else value
+        if not isinstance(items, list):
+            raise CellError(value, "is not a list of numbers")
+        if len(items) != self.column.size:
+            raise CellError(value, f"has {len(items)} numbers, not {self.column.size}")
+        plain = {*map(type, items)} == {float} and math.hypot(*items) <= self.max_number
+        if plain and not self.missing.numbers:
+            return items
+        numbers: list[float | None] = []
+        try:
+            for item in items:
+                absent = item is None or (isinstance(item, str) and self._absent(item.strip()))
+                numbers.append(None if absent else self._number(item))
+        except CellError as error:
+            error.position = len(numbers)
+            raise
+        return numbers

@@ -1,0 +1,144 @@
+"""Whole columns of cells, typed at once.
+
+The shortcuts here only take cells whose meaning is plain; all others go to the cell reader.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Ints, Mask
+from vizinho.tables.cells.dates import quick_dates
+from vizinho.tables.cells.numbers import FEW_CELLS, Notation, quick_numbers
+from vizinho.tables.cells.reader import CellError, CellReader, trim
+
+
+def is_number_list(dtype: pl.DataType) -> bool:
+    """Tell whether a typed file's column holds lists of numbers."""
+    return isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()
+
+
+def simplified(cells: pl.Series) -> pl.Series:
+    """Return a column with text as String, NaN as null and times in UTC, and with no name."""
+    # Polars looks a series up by its name, and would take one like ^a$ for a pattern.
+    cells, dtype = cells.alias(""), cells.dtype
+    if dtype.is_float():
+        return cells.fill_nan(None) if math.isnan(cells.sum()) else cells
+    if dtype == pl.String or dtype.is_integer() or dtype.is_nested():
+        return cells
+    if dtype in (pl.Date, pl.Datetime):
+        # Python has no dates outside these years, and Polars panics when asked for one.
+        cells = cells.cast(pl.Datetime("us"), strict=False)
+        return cells if cells.dt.year().is_between(1, 9999).all() else cells.cast(pl.String)
+    if dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return cells.cast(pl.String)
+    return cells.dt.total_seconds(fractional=True) if dtype == pl.Duration else cells
+
+
+def bounds(numbers: pl.Series) -> tuple[float, float]:
+    """Return the least and the greatest of a simplified column of numbers."""
+    low, high = numbers.min(), numbers.max()
+    return (math.inf, -math.inf) if low is None else (float(low), float(high))  # type: ignore[arg-type]
+
+
+def _picked(cells: pl.Series, which: Mask) -> tuple[Ints, list[Any]]:
+    rows = np.flatnonzero(which)
+    return rows, (cells if len(rows) == len(cells) else cells.filter(pl.Series(which))).to_list()
+
+
+def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
+    """Yield each distinct text among the chosen cells, trimmed, with its count and first row."""
+    if np.count_nonzero(which) > cells.null_count():
+        rows, texts = _picked(cells, which)
+        first = dict(zip(reversed(texts), rows[::-1].tolist(), strict=True))
+        for text, count in Counter(texts).items():
+            if text is not None:
+                yield trim(text), count, first[text]
+
+
+def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
+    """Return simplified cells as they are stored. A CellError carries the row at fault."""
+    column, dtype = reader.column, cells.dtype
+    if column.holds == "number" and (dtype.is_numeric() or dtype == pl.String):
+        return _numbers(cells, reader)
+    if column.holds == "vector":
+        return _vectors(cells, reader)
+    if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
+        if quick.null_count() > cells.null_count():
+            rows, others = _read_each(cells, quick.is_null().to_numpy(), reader)
+            quick = quick.clone().scatter(rows, pl.Series(others, dtype=column.dtype))
+        return quick
+    _, read = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    return pl.Series(read, dtype=column.dtype)
+
+
+def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints, list[Any]]:
+    rows, values = _picked(cells, which)
+    nested = cells.dtype.is_nested()
+    results = []
+    try:
+        for value in (keys := values if nested else dict.fromkeys(values)):
+            results.append(reader.read(value))
+    except CellError as error:
+        error.row = int(rows[len(results) if nested else values.index(value)])
+        raise
+    if len(results) == len(values):
+        return rows, results
+    return rows, list(map(dict(zip(keys, results, strict=True)).__getitem__, values))
+
+
+def _quick(cells: pl.Series, reader: CellReader) -> pl.Series | None:
+    holds, dtype = reader.column.holds, cells.dtype
+    if holds == "date" and dtype == pl.Datetime:
+        return cells
+    if reader.missing.any_own:
+        return None
+    if holds == "date" and dtype == pl.String and "%Y-%d" not in (reader.date_format or ""):
+        return quick_dates(cells)
+    if holds == "integer" and (dtype == pl.String or dtype.is_integer()):
+        integers = cells.cast(pl.Int64, strict=False)
+        if dtype != pl.String or (integers.cast(pl.String) == cells).all():
+            return integers
+    return None
+
+
+def _numbers(cells: pl.Series, reader: CellReader) -> pl.Series:
+    if isinstance(dtype := cells.dtype, pl.String):
+        values = quick_numbers(cells, reader.notation or Notation())
+    else:
+        cells = cells if isinstance(dtype, pl.Float64) else cells.cast(pl.Float64)
+        low, high = bounds(cells)
+        if max(-low, high) <= reader.max_number and not reader.missing.numbers:
+            return cells
+        values = cells.to_numpy()
+    unread = ~(np.abs(values) <= reader.max_number)
+    if np.count_nonzero(unread) > cells.null_count():
+        rows, others = _read_each(cells, unread, reader)
+        values = values.copy()
+        values[rows] = np.array(others, np.float64)
+    return pl.Series(reader.missing.blanked(values), nan_to_null=True)
+
+
+def _vectors(cells: pl.Series, reader: CellReader) -> pl.Series:
+    dtype, size = reader.column.dtype, reader.column.size
+    if is_number_list(cells.dtype):
+        if cells.dtype != dtype:
+            cells = cells.cast(pl.List(pl.Float64))
+            cells = cells.list.to_array(size) if (cells.list.len() == size).all() else cells
+        if cells.dtype == dtype:
+            values = reader.missing.blanked(cells.to_numpy())
+            if max(-values.min(initial=0), values.max(initial=0)) <= reader.max_number:
+                return cells
+            if not cells.has_nulls() and not (np.abs(values) > reader.max_number).any():
+                return pl.Series(values.ravel(), nan_to_null=True).reshape(values.shape)
+        cells = cells.cast(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None))
+    _, items = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    if all(item is not None for item in items):
+        values = np.array(items, np.float64).reshape(len(items), size)
+        if not np.isnan(values).any():
+            return pl.Series(values)
+    return pl.Series(items, dtype=pl.List(pl.Float64)).list.to_array(size)

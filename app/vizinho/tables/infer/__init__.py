@@ -1,0 +1,1 @@
+"""Telling an upload's schema from its cells."""

@@ -1,0 +1,212 @@
+"""One pass over a column: the counts from which its kind is told."""
+
+import math
+import re
+
+import numpy as np
+import polars as pl
+
+from vizinho.formats.names import SHOWN
+from vizinho.models.options import FileOptions
+from vizinho.tables.cells.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
+from vizinho.tables.cells.missing import Missing
+from vizinho.tables.cells.numbers import FEW_CELLS, cast_numbers
+from vizinho.tables.cells.reader import TRUTHS, as_text, parse_list, tidy
+from vizinho.tables.cells.separators import Separators
+from vizinho.tables.cells.series import bounds, distinct, is_number_list
+from vizinho.tables.wording import Example
+
+# Past this many distinct words a column is no category, so remembering more would only cost memory.
+_MOST_WORDS = 100_000
+_DIGIT = re.compile(r"\d")
+_SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
+_PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
+_LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
+
+
+class DateOrder:
+    """What a column's cells have shown so far about the order of day and month."""
+
+    def __init__(self, stated: str | None) -> None:
+        self.stated = stated
+        self.proofs: dict[str, Example] = {}
+        self.doubt: Example | None = None
+
+    @property
+    def date_format(self) -> str | None:
+        """The format that was stated, or else proved first."""
+        return self.stated or next(iter(self.proofs), None)
+
+    def see(self, text: str, line: int) -> bool:
+        """Learn from a trimmed cell, and tell whether it is a date."""
+        if self.date_format and parse_date(text, self.date_format):
+            return True
+        day, month = parse_date(text, DAY_FIRST), parse_date(text, MONTH_FIRST)
+        if day and month and day != month:
+            self.doubt = self.doubt or Example(line, text)
+        elif bool(day) != bool(month):
+            self.proofs.setdefault(DAY_FIRST if day else MONTH_FIRST, Example(line, text))
+        return bool(day or month)
+
+
+class Survey:
+    """Sorts a column's cells into numbers, dates, vectors, truth values and words."""
+
+    def __init__(self, name: str, options: FileOptions, missing: Missing) -> None:
+        self.name, self._missing = name, missing
+        self.separators = Separators(options.thousands)
+        self.order = DateOrder(options.date_format)
+        self.counts = dict.fromkeys(("number", "date", "vector", "flag", "word", "nested"), 0)
+        self.examples: dict[str, Example] = {}
+        """The first cell of each sort that was read on its own."""
+        self.low, self.high = math.inf, -math.inf
+        self.sizes: dict[int, None] = {}
+        """The lengths of the vectors, in the order met."""
+        self.nones = 0
+        """Cells like "None": missing among numbers, but a value among words."""
+        self.stray_kinds: set[str] = set()
+        """A few of the distinct words."""
+        self.grouped = False
+        self.percent = False
+        self.words: set[str] = set()
+        """The distinct cells, apart from those read in bulk."""
+        self._padded: set[str] = set()
+        self._read_singly = 0
+        self._spaces = 0
+
+    @property
+    def filled(self) -> int:
+        """How many cells are not missing."""
+        return sum(self.counts.values())
+
+    @property
+    def mostly_differs(self) -> bool:
+        """Whether most values differ from one another."""
+        return 2 * len(self.words) > self._read_singly or len(self.words) >= _MOST_WORDS
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether the cells are sentences rather than names."""
+        return self._spaces >= 2 * self._read_singly > 0
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the column holds one value throughout."""
+        if self.counts["number"] == self.filled > 0:
+            return self.low == self.high
+        return len(self.words) == 1 and self._read_singly >= self.filled
+
+    @property
+    def code(self) -> str | None:
+        """A cell like the postcode 02134, if the column is of such: amounts get more zeros."""
+        least, seen = min(map(str.strip, self._padded), default="000"), self.separators
+        return None if least.startswith("000") or seen.proofs or seen.doubt else least
+
+    def bare_type(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
+        """Return a type to parse the column as, if its `first` cells leave no more to learn."""
+        if self.order.stated:
+            return None
+        if self.separators.glance(first, lines):
+            bare = cast_numbers(first, ".").null_count() == first.null_count()
+            return pl.Float64() if bare and self.separators.proven == "." else None
+        # Longer ones may be codes, whose leading zeros count.
+        texts = first.drop_nulls().to_list()
+        return pl.Int64() if texts and all(map(_SMALL_INTEGER.fullmatch, texts)) else None
+
+    def add(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
+        """Count a batch of simplified cells. Return them as numbers if all are plainly so."""
+        dtype, filled = cells.dtype, len(cells) - cells.null_count()
+        if dtype.is_numeric():
+            self._add_numbers(cells)
+            return cells
+        if dtype == pl.String:
+            return self._add_text(cells, lines)
+        if dtype == pl.Datetime:
+            self.counts["date"] += filled
+        elif is_number_list(dtype):
+            self.counts["vector"] += filled
+            sizes = cells.arr.len() if dtype == pl.Array else cells.list.len()
+            self.sizes |= dict.fromkeys(sizes.drop_nulls().unique(maintain_order=True))
+        elif dtype.is_nested() or dtype == pl.Binary:
+            self.counts["nested"] += filled
+        else:
+            texts = [None if value is None else as_text(value) for value in cells.to_list()]
+            self._add_text(pl.Series(texts, dtype=pl.String), lines)
+        return None
+
+    def _add_numbers(self, numbers: pl.Series) -> None:
+        if self._missing.numbers:
+            values = self._missing.blanked(numbers.cast(pl.Float64).to_numpy())
+            numbers = pl.Series(values, nan_to_null=True)
+        self.counts["number"] += len(numbers) - numbers.null_count()
+        low, high = bounds(numbers)
+        self.low, self.high = min(self.low, low), max(self.high, high)
+
+    def _add_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
+        dated = self._fits_stated_dates(cells)
+        values = np.full(len(cells), np.nan) if dated else self.separators.skim(cells, lines)
+        self._add_numbers(numbers := pl.Series(values, nan_to_null=True))
+        if self.separators.proven == "," and not self.grouped:
+            dotted = cells.str.contains(".", literal=True).any()
+            self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
+        elif not self.separators.proven and self.high >= 100:
+            self._padded.update(cells.filter(cells.str.contains(_PADDED_CODE)).sort().head(1))
+            if self.code:
+                for text, count, _ in distinct(cells, ~np.isnan(values)):
+                    self._remember(text, count)
+        unread, plain = np.isnan(values), True
+        if len(cells) > FEW_CELLS and unread[0] and parse_date(cells[0] or "", DAY_FIRST):
+            dates = quick_dates(cells).is_not_null().to_numpy()
+            self.counts["date"] += int(np.count_nonzero(dates))
+            unread, plain = unread & ~dates, False
+        for text, count, row in distinct(cells, unread):
+            if not self._missing.value(text):
+                self._add_cell(text, count, lines[row])
+                plain = False
+            elif not self._missing.word(text):
+                self.nones += count
+                self._remember(text, count)
+        return numbers if plain else None
+
+    def _fits_stated_dates(self, cells: pl.Series) -> bool:
+        """Tell whether `date_format` claims cells, like 20240131, that are numbers too."""
+        if not self.order.stated:
+            return False
+        texts = [text.strip() for text in cells.drop_nulls().head(FEW_CELLS)]
+        return all(self._missing.value(t) or parse_date(t, self.order.stated) for t in texts)
+
+    def _add_cell(self, text: str, count: int, line: int) -> None:
+        sort = "flag" if text.lower() in TRUTHS else "word"
+        if text[0] in "[({" and (size := _list_size(text)):
+            sort = "vector"
+            self.sizes[size] = None
+        elif _DIGIT.search(text) or "inf" in text[:4].lower():
+            if self.order.stated and parse_date(text, self.order.stated):
+                sort = "date"
+            elif (number := self.separators.see(text, line)) is not None:
+                if number in self._missing.numbers:
+                    return
+                sort = "number"
+                self.low, self.high = min(self.low, number), max(self.high, number)
+                self.percent |= "%" in text
+            elif self.order.see(text, line):
+                sort = "date"
+        self.counts[sort] += count
+        if sort == "word" and len(self.stray_kinds) <= SHOWN:
+            self.stray_kinds.add(text)
+        if sort not in self.examples:
+            self.examples[sort] = Example(line, text)
+        self._remember(text, count)
+
+    def _remember(self, text: str, count: int) -> None:
+        if len(self.words) < _MOST_WORDS:
+            self.words.add(tidy(text[:200]))
+            self._read_singly += count
+            self._spaces += count * text.count(" ")
+
+
+def _list_size(text: str) -> int:
+    # An embedding is parsed once, when its rows are read.
+    if "," in text and _LONG_LIST.fullmatch(text):
+        return text.count(",") + 1
+    return len(parse_list(text) or ())

@@ -1,0 +1,124 @@
+"""The columns whose values go back to the user as they came: the target and the id."""
+
+import polars as pl
+
+from vizinho.errors import InvalidInputError
+from vizinho.formats.names import quoted
+from vizinho.tables.cells.missing import Missing
+from vizinho.tables.cells.numbers import Notation
+from vizinho.tables.cells.reader import PADDED, CellError, CellReader
+from vizinho.tables.cells.series import read_series
+from vizinho.tables.column import Column, Holds
+from vizinho.tables.infer.kinds import Judge, main_sort
+from vizinho.tables.infer.survey import Survey
+from vizinho.vocabulary import Task
+
+_MOST_CLASSES = 20
+_ROWS_PER_CLASS = 5
+
+
+def is_padded(cells: pl.Series) -> bool:
+    """Tell whether some cell is like 007, which a number would not give back."""
+    return cells.dtype == pl.String and cells.str.contains(PADDED).any()
+
+
+def are_plain_integers(cells: pl.Series) -> bool:
+    """Tell whether Int64 holds every one of these cells as it was written."""
+    cells = cells.drop_nulls()
+    if cells.dtype == pl.String:
+        cells = cells.str.strip_chars().str.strip_suffix(".0")
+    elif not cells.dtype.is_numeric():
+        return False
+    return cells.cast(pl.Int64, strict=False).cast(cells.dtype).eq_missing(cells).all()
+
+
+def target_column(
+    survey: Survey,
+    cells: pl.Series,
+    judge: Judge,
+    missing: Missing,
+    *,
+    task: Task | None,
+    typed: bool,
+    thousands: str | None,
+) -> tuple[Column, Task]:
+    """Return how the target is stored, and the task. `cells` are its distinct ones."""
+    name = quoted(survey.name)
+
+    def classes(holds: Holds) -> tuple[Column, Task]:
+        return Column(name=survey.name, kind="category", holds=holds), "classification"
+
+    if cells.dtype.is_nested():
+        raise InvalidInputError(f"The target {name} must hold one label or number in each row.")
+    if task != "regression":
+        if survey.counts["flag"] == survey.filled > 0:
+            return classes("boolean")
+        has_words = survey.counts["number"] < survey.filled
+        if main_sort(survey) != "number" or (task and has_words):
+            return classes("label")
+        if _are_labels(survey, cells, missing, typed):
+            return classes("label")
+    if cells.dtype.is_temporal():
+        raise InvalidInputError(f"The target {name} holds times, but regression needs numbers.")
+    judge.refuse_strays(survey, "number", "task=classification")
+    column = judge.number(survey)
+    if task == "regression":
+        return column, task
+
+    def values(holds: Holds) -> pl.Series:
+        reader = CellReader(column.model_copy(update={"holds": holds}), missing, float("inf"))
+        reader.notation = Notation(column.decimal, thousands)
+        spelled = cells.str.strip_chars().unique() if cells.dtype == pl.String else cells.unique()
+        return read_series(spelled, reader).drop_nulls()
+
+    numbers = values("number")
+    fractions = numbers.filter(numbers != numbers.floor())
+    if task and fractions.is_duplicated().any():
+        return classes("label")  # Codes such as 1.1 and 1.10, which as numbers would be one class.
+    if len(fractions) or not numbers.is_finite().all():
+        return column, task or "regression"
+    try:
+        integers = values("integer").unique()
+    except CellError:
+        too_long = (
+            not cells.dtype.is_float() and not cells.cast(pl.String).str.contains("[eE.]").any()
+        )
+        return classes("label") if too_long else (column, task or "regression")
+    if task is None:
+        task = _task_of_integers(name, integers, survey.filled)
+        other = "regression" if task == "classification" else "classification"
+        judge.notes.append(
+            f"The target {name} holds {len(integers):,} different whole numbers, so the task was "
+            f"taken to be {task}; pass task={other} if it is not"
+        )
+    holds = "integer" if task == "classification" else "number"
+    return column.model_copy(update={"holds": holds}), task
+
+
+def _are_labels(survey: Survey, cells: pl.Series, missing: Missing, typed: bool) -> bool:
+    """Tell whether cells that all look like numbers were meant as text."""
+    if cells.dtype != pl.String:
+        return False
+    if is_padded(cells):
+        return True
+    if not typed:
+        return False
+    # One "NA" among JSON numbers makes strings of them all, and some exports quote every value.
+    has_marker = any(missing.value(text.strip()) for text in cells.drop_nulls())
+    measured = bool(survey.separators.proofs) and 2 * len(cells) > survey.filled > _ROWS_PER_CLASS
+    return not (has_marker or measured)
+
+
+def _task_of_integers(name: str, values: pl.Series, rows: int) -> Task:
+    ordered = values.sort()
+    count, low, high = len(ordered), ordered[0], ordered[-1]
+    few = count <= _MOST_CLASSES
+    if (low >= 0 and high <= 1) or (few and count < rows and high - low <= 2 * count):
+        return "classification"
+    if rows >= _ROWS_PER_CLASS * count and (few or high - low + 1 == count):
+        raise InvalidInputError(
+            f"The target {name} holds {count:,} different whole numbers from {low} to {high}, "
+            "which could be classes or amounts. "
+            "Say which with task=classification or task=regression"
+        )
+    return "regression"

@@ -1,0 +1,100 @@
+"""`/metrics`, on a real server with two workers."""
+
+import httpx
+import psutil
+import pytest
+
+from bench.servers import Server
+from tests.calls import Api
+from tests.watching import Scraped, eventually
+from vizinho.storage import Store
+
+LINE = {"features": [[x] for x in range(1000)], "targets": [x + 0.5 for x in range(1000)]}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("metrics"), workers=2) as running:
+        yield running
+
+
+@pytest.fixture
+def api(server):
+    with Api(server.url) as client:
+        # Each request gets a new connection, and so whichever worker takes it.
+        client.headers["Connection"] = "close"
+        eventually(lambda: Scraped(client).total("workers") == 2)
+        client.upload(LINE)
+        yield client
+
+
+def workers(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if "spawn_main" in "".join(child.cmdline())]
+
+
+def predict_on_each_worker(server, api):
+    for resting in workers(server):
+        resting.suspend()
+        try:
+            for _ in range(5):
+                api.predict([[1], [2], [3]])
+        finally:
+            resting.resume()
+
+
+def test_every_worker_s_requests_are_counted_at_once(server, api):
+    before = Scraped(api)
+    predict_on_each_worker(server, api)
+    api.ask([[1]], k=5000)
+    after = Scraped(api)
+
+    def rise(name, **labels):
+        return after.total(name, **labels) - before.total(name, **labels)
+
+    assert rise("requests_total", route="/predict", status="200") == 10
+    assert rise("requests_total", route="/predict", status="422") == 1
+    assert rise("predicted_rows_total") == 30
+    assert rise("request_duration_seconds_count", route="/predict") == 11
+    assert rise("request_duration_seconds_sum", route="/predict") > 0
+    buckets = after.values("request_duration_seconds_bucket", route="/predict")
+    assert buckets == sorted(buckets)
+
+
+def test_callers_cannot_make_up_labels(api):
+    for path in ("/made-up", "/datasets/made-up", "/static/made-up"):
+        api.get(path)
+    api.request("PROPFIND", "/health")
+    labels = {value for sample in Scraped(api).samples for value in sample.labels.values()}
+    assert {"/datasets/{name}", "other"} <= labels
+    assert not [label for label in labels if "made-up" in label or label == "PROPFIND"]
+
+
+def test_a_dataset_is_reported_until_it_is_deleted(api):
+    api.append({"features": [[0.5]], "targets": [1.5]})
+    scraped = Scraped(api)
+    assert scraped.values("dataset_rows", dataset="data") == [1001]
+    assert scraped.total("dataset_memory_bytes", dataset="data") >= 8 * 1001
+    api.delete("/datasets/data")
+    for _ in range(3):
+        assert not [sample for sample in Scraped(api).samples if "dataset" in sample.labels]
+
+
+def test_waiting_work_shows_in_its_queue(server, api):
+    store = Store(f"sqlite:///{server.data_dir}/vizinho.db")
+    with store.write("data"):
+        for _ in range(3):
+            with pytest.raises(httpx.ReadTimeout):
+                api.patch("/datasets/data", json={"k": 2}, timeout=httpx.Timeout(30, read=0.05))
+        eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 3)
+    store.close()
+    eventually(lambda: Scraped(api).total("queue_depth") == 0)
+
+
+def test_a_dead_worker_s_requests_stay_counted_and_its_memory_does_not(server, api):
+    predict_on_each_worker(server, api)
+    before = Scraped(api)
+    workers(server)[0].kill()
+    after = eventually(lambda: (now := Scraped(api)).total("workers") == 1 and now)
+    assert after.total("predicted_rows_total") == before.total("predicted_rows_total")
+    assert after.total("dataset_memory_bytes") == before.total("dataset_memory_bytes") / 2

@@ -1,0 +1,3 @@
+from tests.tables.conftest import column, upload
+
+__all__ = ["column", "upload"]

@@ -1,0 +1,129 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+
+from vizinho.encoding import Encoder
+from vizinho.errors import InvalidInputError
+from vizinho.tables import default_scaling
+
+SCALERS = {"standard": StandardScaler(), "minmax": MinMaxScaler(), "robust": RobustScaler()}
+
+
+@pytest.mark.parametrize("scaling", [*SCALERS, "none"])
+@pytest.mark.parametrize("rows", [40, 41])
+def test_each_scaling_equals_scikit_learn(upload, scaling, rows):
+    random = np.random.default_rng(0)
+    values = random.normal(100, 20, (rows, 4))
+    values[:-3, 0] = 0  # no interquartile range
+    values[random.random(values.shape) < 0.2] = np.nan
+    table = upload(pl.DataFrame(values).with_columns(y=pl.lit("a")))
+    pipeline = make_pipeline(SimpleImputer(strategy="median"), SCALERS.get(scaling, "passthrough"))
+    np.testing.assert_allclose(table.vectors(scaling), pipeline.fit_transform(values), atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1e-310, 1e-200, 1, 1e99])
+def test_huge_and_tiny_values_scale_like_any(upload, size):
+    table = upload([{"x": x * size, "y": "a"} for x in (1.0, 3.0)])
+    np.testing.assert_allclose(table.vectors(), [[-1], [1]])
+    far, _ = table.encoder().encode_instances([[1e100]])
+    assert np.isfinite(far @ far.T).all()
+
+
+def test_a_constant_column_adds_nothing(upload):
+    encoder = upload("x,k,c,y\n1,0.1,u,a\n2,0.1,u,b\n3,0.1,u,b\n").encoder()
+    vectors, _ = encoder.encode_instances([[1, 0.1, "u"], [1, 99, "v"]])
+    assert vectors.shape == (2, 1)
+    assert vectors[0] == vectors[1]
+    alone = upload("k,y\n5,a\n").encoder()
+    assert alone.encode_instances([[9]])[0].tolist() == [[0]]
+    assert len(alone.dimensions) == alone.width == 1
+
+
+def test_vectors_are_left_as_they_are(upload):
+    table = upload({"features": [[1, 7], [3, 7]], "targets": ["a", "b"]}, target=None)
+    assert default_scaling(table.schema) == "none"
+    assert table.vectors().tolist() == [[1, 7], [3, 7]]
+    assert table.vectors("standard").tolist() == [[-1], [1]]
+    mixed = upload([{"v": [1, 7], "x": 0, "y": "a"}, {"v": [3, 7], "x": 8, "y": "b"}])
+    assert mixed.vectors().tolist() == [[1, 7, -1], [3, 7, 1]]
+
+
+def test_rare_categories_share_a_dimension_and_unseen_ones_have_none(column):
+    table = column([f"c{n}" for n in range(128)] * 3 + ["p", "q"], ignore=["n"])
+    encoder = table.encoder()
+    (p, q, unseen), notes = encoder.encode_instances([["p"], ["q"], ["new"]])
+    assert encoder.width == 129
+    assert p.tolist() == q.tolist() == [0] * 128 + [1]
+    assert not unseen.any()
+    assert "'new'" in notes[0]
+    assert not encoder.meets_new_category(table.rows)
+    assert encoder.meets_new_category(pl.DataFrame({"x": ["new"]}))
+
+
+@pytest.mark.parametrize(
+    ("names", "first"),
+    [("a,b", 10), ("lng,lat", 20), ("pickupLongitude,b", 20), ("a,geo_lat", 20), ("lat,lon", 10)],
+)
+def test_haversine_puts_latitude_first(upload, names, first):
+    table = upload(f"{names},y\n10,20,a\n")
+    assert table.vectors(metric="haversine").tolist() == [[first, 30 - first]]
+    encoder = table.encoder(metric="haversine")
+    assert encoder.encode_instances([[10, 20]])[0].tolist() == [[first, 30 - first]]
+
+
+def test_haversine_takes_exactly_two_numbers(upload):
+    with pytest.raises(InvalidInputError, match="exactly two"):
+        upload("a,b,c,y\n1,2,3,a\n").encoder(metric="haversine")
+
+
+def test_like_texts_lie_close_in_any_script(column):
+    pairs = [
+        ("Promoção grátis", "PROMOCAO GRATIS!"),
+        ("明天开会", "开会改期"),
+        ("привет всем", "привет"),
+    ]
+    table = column([text for pair in pairs for text in pair] + ["", ""], text=["x"], ignore=["n"])
+    vectors = table.vectors()
+    distances = cdist(vectors, vectors) + 9 * np.eye(8)
+    assert distances.argmin(axis=1).tolist() == [1, 0, 3, 2, 5, 4, 7, 6]
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1)
+
+
+NUMBERS = st.none() | st.integers(-3, 3) | st.floats(-1e100, 1e100)
+CELLS = {
+    "n": NUMBERS,
+    "m": st.floats(-9, 9),
+    "c": st.sampled_from(["u", "v", "w w", None]),
+    "d": st.none() | st.datetimes().map(str),
+    "v": st.none() | st.lists(NUMBERS, min_size=2, max_size=2),
+    "t": st.none() | st.text(max_size=20),
+}
+FIRST = {"n": 1, "m": 2, "c": "u", "d": "2024-01-01", "v": [1, 2], "t": "hello"}
+
+
+@hypothesis_settings(max_examples=60)
+@given(
+    st.lists(st.fixed_dictionaries(CELLS), max_size=5),
+    st.sampled_from(["nm", "nmc", "c", "v", "nmcdvt"]),
+    st.sampled_from([None, "robust", "minmax", "none"]),
+)
+def test_rows_and_instances_encode_alike_in_any_batch(upload, records, names, scaling):
+    instances = [{name: record[name] for name in names} for record in [FIRST, *records]]
+    table = upload([one | {"y": "a"} for one in instances], text=["t"] * ("t" in names))
+    encoder = Encoder.model_validate_json(table.encoder(scaling).model_dump_json())
+    vectors = encoder.encode(table.rows)
+    assert encoder == table.encoder(scaling)
+    assert vectors.flags.c_contiguous and vectors.flags.writeable and np.isfinite(vectors).all()
+    assert vectors.shape[1] == encoder.width == len(encoder.dimensions)
+    arrays = [(one["v"] or one) if names == "v" else [*one.values()] for one in instances]
+    for batch in (instances, arrays):
+        assert (encoder.encode_instances(batch)[0] == vectors).all()
+        for instance, vector in zip(batch, vectors, strict=True):
+            assert (encoder.encode_instances([instance])[0] == vector).all()

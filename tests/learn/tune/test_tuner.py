@@ -1,0 +1,149 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.learn.tables import InMemory, table
+from vizinho.encoding import Encoder
+from vizinho.errors import InvalidInputError
+from vizinho.learn import Tuning
+from vizinho.learn.scores import error_of
+from vizinho.learn.tune.tuner import tune
+from vizinho.learn.tuning import is_held_out
+from vizinho.search import Metric
+
+
+@pytest.fixture(scope="module", params=["classification", "regression"])
+def tuned(request):
+    """A dataset before and after tuning, and the result."""
+    dataset = InMemory.of(table(request.param, 700, noise_columns=8), request.param)
+    return dataset, *dataset.tuned()
+
+
+def error(dataset, fresh):
+    predictions, truth = dataset.predict(fresh)[1].predictions, dataset.targets(fresh)
+    if dataset.voting.task == "classification":
+        return np.mean(predictions != truth)
+    return np.sqrt(np.mean((predictions - truth) ** 2))
+
+
+def test_fresh_rows_gain_and_idle_columns_stop_counting(tuned):
+    before, after, result = tuned
+    fresh = table(before.voting.task, 2000, seed=1, noise_columns=8)
+    assert error(after, fresh) < 0.7 * error(before, fresh)
+    importance = result.tuning.importance
+    assert set(importance) == set(fresh.columns) - {"y"}
+    assert next(iter(importance)) == "a"
+    assert sum(importance.values()) == pytest.approx(1, abs=0.01)
+    assert sum(share for name, share in importance.items() if "idle" in name) < 0.15
+
+
+def test_tuning_again_starts_from_the_score_that_the_first_promised(tuned):
+    _, after, first = tuned
+    _, second = after.tuned()
+    assert second.before == first.after == second.after
+    assert (first.after.k, first.after.weights) == (after.voting.k, after.voting.weights)
+
+
+def test_held_out_targets_change_the_scores_and_nothing_else(tuned):
+    before, _, result = tuned
+    y = before.frame["y"]
+    scrambled = y.shuffle(0).zip_with(pl.Series(is_held_out(before.all.ids)), y)
+    _, other = InMemory(before.schema, before.frame.with_columns(scrambled)).tuned()
+    assert (other.tuning, other.voting) == (result.tuning, result.voting)
+    assert error_of(other.after) > 2 * error_of(result.after)
+
+
+def test_the_map_survives_json_and_is_the_same_in_any_batch(tuned):
+    dataset, _, result = tuned
+    stored = Tuning.model_validate_json(result.tuning.model_dump_json())
+    assert stored == result.tuning
+    rows, apply = dataset.all.encoded[:50], stored.bind(dataset.encoder)
+    alone = np.concatenate([apply(row[None]) for row in rows])
+    assert alone.tobytes() == result.tuning.bind(dataset.encoder)(rows).tobytes()
+
+
+def test_the_map_survives_a_refit_and_gives_a_new_category_its_own_coordinate(tuned):
+    dataset, _, result = tuned
+    rows = dataset.frame[:20]
+    newcomers = rows.with_columns(pl.col("a") * 50 + 7, kind=pl.lit("amber"))
+    refitted = Encoder.fit(dataset.schema, dataset.frame.vstack(newcomers), "minmax", "euclidean")
+    old = result.tuning.bind(dataset.encoder)(dataset.encoder.encode(rows))
+    apply = result.tuning.bind(refitted)
+    assert apply(refitted.encode(rows)) == pytest.approx(np.pad(old, [(0, 0), (0, 1)]))
+    assert (apply(refitted.encode(newcomers))[:, -1] == result.tuning.unseen["kind"]).all()
+
+
+def test_pure_noise_stays_at_chance():
+    rng = np.random.default_rng(0)
+    frame = {f"x{n}": rng.normal(size=1200) for n in range(25)} | {"y": rng.integers(0, 2, 1200)}
+    assert InMemory.of(frame, "classification").tuned()[1].after.accuracy == pytest.approx(
+        0.5, abs=0.08
+    )
+
+
+def test_haversine_keeps_its_kilometres():
+    lat, lon, noise = np.random.default_rng(0).uniform(-30, 30, (3, 300))
+    dataset = InMemory.of({"lat": lat, "lon": lon, "y": lat + noise}, "regression", "haversine")
+    _, result = dataset.tuned()
+    assert (result.tuning, result.metric) == (None, Metric("haversine"))
+    assert result.voting.k > 5
+
+
+def test_under_cosine_a_vectors_length_still_does_not_count():
+    vectors = np.random.default_rng(0).normal(size=(300, 12))
+    dataset = InMemory.of({"v": vectors, "y": vectors[:, 3] > 0}, "classification", "cosine")
+    after, result = dataset.tuned()
+    assert next(iter(result.tuning.importance)) == "v[3]"
+    assert after.tuned()[1].tuning.replaces == Metric("cosine")
+    apply = result.tuning.bind(after.encoder)
+    assert apply(vectors * 1000) == pytest.approx(apply(vectors))
+
+
+AWKWARD = {
+    "a constant target": lambda x: {"x": x, "y": np.ones(len(x))},
+    "constant features": lambda x: {"x": np.ones(len(x)), "y": x.round()},
+    "huge values": lambda x: {"x": x * 1e99, "y": x.round() * 1e99},
+    "tiny values": lambda x: {"x": x * 1e-300, "y": x.round() * 1e-300},
+    "a class for each row": lambda x: {"x": x, "y": np.arange(len(x))},
+    "no weight": lambda x: {"x": x, "y": x.round(), "w": np.zeros(len(x))},
+    "uneven weights": lambda x: {"x": x, "y": x.round(), "w": 1e90 * (x > 1)},
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_tables_give_finite_scores(kind, task):
+    frame = AWKWARD[kind](np.random.default_rng(0).normal(size=80))
+    weight = "w" if "w" in frame else None
+    _, result = InMemory.of(frame, task, scaling="none", row_weight=weight).tuned()
+    assert np.isfinite(error_of(result.after))
+
+
+def test_a_tiny_table_keeps_its_distance_and_a_tinier_one_is_refused():
+    _, result = InMemory.of(table("regression", 12), "regression").tuned()
+    assert result.tuning is None
+    assert result.voting.k < 12
+    with pytest.raises(InvalidInputError, match="too few"):
+        InMemory.of(table("regression", 2), "regression").tuned()
+
+
+def test_no_time_still_gives_an_answer_from_a_sample():
+    _, result = InMemory.of(table("regression", 1000), "regression").tuned(seconds=1e-6)
+    assert np.isfinite(result.after.rmse)
+    assert any("sample of 200 of the 1,000 rows" in note for note in result.notes)
+
+
+def test_progress_rises_to_one_and_can_cancel():
+    dataset, seen = InMemory.of(table("regression", 100), "regression"), []
+    tune(dataset, 30, seen.append)
+    fractions = [progress.fraction for progress in seen]
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1]) == (0, 1)
+
+    def cancel(progress):
+        if progress.fraction > 0.2:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        tune(dataset, 30, cancel)

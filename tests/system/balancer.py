@@ -1,0 +1,31 @@
+"""The shipped nginx configuration, run in front of local servers."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from bench.servers import free_port
+from tests.conftest import need
+
+SITE = Path(__file__).parents[2] / "config" / "nginx.conf"
+
+
+@contextmanager
+def balancer(folder, replicas):
+    """Give the balancer's URL."""
+    nginx = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+    need(nginx, "nginx")
+    address = f"127.0.0.1:{free_port()}"
+    site = SITE.read_text().replace("listen 8080", f"listen {address}")
+    for number, replica in enumerate(replicas, 1):
+        site = site.replace(f"replica-{number}:8000", f"127.0.0.1:{replica.port}")
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    scratch = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    main = "daemon off; master_process off; pid pid; events {}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch}\n{site} }}")
+    with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "errors"]) as process:
+        try:
+            yield f"http://{address}"
+        finally:
+            process.terminate()

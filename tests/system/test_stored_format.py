@@ -1,0 +1,90 @@
+"""A database that an earlier release wrote still opens, and answers as it did.
+
+`python -m tests.system.test_stored_format` writes the files for the current format. Once a
+format has been released, its files never change: they stand for users' databases.
+"""
+
+import json
+import random
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from bench.servers import Server
+from tests.calls import Api, ok
+from vizinho.storage.tables import FORMAT_VERSION
+
+FOLDER = Path(__file__).with_name("stored")
+KINDS = """code;area;city;built;at;advert;memo;weight;grade
+a;1.080,5;Natal;25/01/2020;[1, 2];sunny flat by the sea;x;1;good
+b;55,25;Recife;13/02/2021;[3, 4];dark flat on a busy road;y;2;poor
+c;-200;;14/02/2021;[5, 6];sunny house with a garden;;1;good
+d;70;Natal;;[7, 8];small room on a busy road;z;0,5;poor
+"""
+KINDS_OPTIONS = {"id": "code", "text": "advert", "ignore": "memo", "row_weight": "weight"}
+INSTANCES = {
+    "kinds": {
+        "area": "60,5",
+        "city": "Natal",
+        "built": "02/01/2021",
+        "at": [2, 2],
+        "advert": "sea",
+    },
+    "tuned": {"signal": 0.37, "noise": 0.5},
+    "vectors": [3, 4],
+}
+
+
+def fill(api):
+    api.upload(KINDS, "kinds", target="grade", missing="-200", **KINDS_OPTIONS)
+    ok(api.delete("/datasets/kinds/rows", params={"id": "b"}))
+    draw = random.Random(0).random
+    points = [(round(draw(), 3), round(draw(), 3)) for _ in range(150)]
+    api.upload([{"signal": x, "noise": z, "y": x * x} for x, z in points], "tuned", target="y")
+    assert ok(api.post("/datasets/tuned/tune"))["importance"]
+    vectors = {"features": [[1, 0], [0, 2], [1, 1]], "targets": [True, False, True]}
+    api.upload(vectors, "vectors", metric="cosine", weights="distance")
+
+
+def answers(api):
+    found = {}
+    for name, instance in INSTANCES.items():
+        answer = api.predict([instance], name, k=3, neighbors=True)
+        found[name] = {
+            "version": answer["version"],
+            "settings": ok(api.get(f"/datasets/{name}"))["settings"],
+            "rows": ok(api.get(f"/datasets/{name}/rows", params={"limit": 3}))["rows"],
+            "neighbors": [
+                [one["id"], one["target"], f"{one['distance']:.9g}", f"{one['weight']:.9g}"]
+                for one in answer["neighbors"][0]
+            ],
+        }
+    return found
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_database_answers_as_it_did(tmp_path, version):
+    server = Server(tmp_path)
+    server.data_dir.mkdir()
+    with closing(sqlite3.connect(server.data_dir / "vizinho.db")) as database:
+        dump = (FOLDER / f"format-{version}.sql").read_text()
+        database.executescript(f"PRAGMA journal_mode = WAL; {dump}")
+    with server, Api(server.url) as api:
+        expected = json.loads((FOLDER / f"format-{version}.json").read_text())
+        assert answers(api) == expected
+        for name, stored in expected.items():
+            assert api.append(stored["rows"], name)["version"] == stored["version"] + 1
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    stem = FOLDER / f"format-{FORMAT_VERSION}"
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        with Api(server.url) as api:
+            fill(api)
+            stem.with_suffix(".json").write_text(json.dumps(answers(api), indent=1) + "\n")
+        with closing(sqlite3.connect(server.data_dir / "vizinho.db")) as database:
+            stem.with_suffix(".sql").write_text("\n".join(database.iterdump()) + "\n")

@@ -11,10 +11,10 @@ def lean_imports() -> Iterator[None]:
     gc.disable()
     # httpx would load its own command line, with click, rich and pygments; None marks it absent.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    from vizinho.models.options import Answer, Strict
+    from vizinho.models.options import ResponseModel, Strict
 
     # Each model is then built on first use, and a command uses one or two.
-    Answer.model_config["defer_build"] = Strict.model_config["defer_build"] = True
+    ResponseModel.model_config["defer_build"] = Strict.model_config["defer_build"] = True
     try:
         yield
     finally:

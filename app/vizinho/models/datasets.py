@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from vizinho.models.learning import Score
-from vizinho.models.options import Answer, FileOptions, Strict, TableOptions
+from vizinho.models.options import FileOptions, ResponseModel, Strict, TableOptions
 from vizinho.vocabulary import Aggregator, Kind, MetricName, RowId, Scaling, Task, Weighting
 
 NAME_PATTERN = r"^\w[\w.-]{0,99}$"
@@ -57,7 +57,7 @@ class SettingsChange(DatasetSettings):
     """False undoes `tune`: the learned distance goes and the earlier settings return."""
 
 
-class ColumnDescription(Answer):
+class ColumnDescription(ResponseModel):
     name: str
     kind: Kind
     missing: int | None = None
@@ -72,7 +72,7 @@ class ColumnDescription(Answer):
     """The column's share of the learned distance, once tuned."""
 
 
-class Description(Answer):
+class Description(ResponseModel):
     """A dataset, with every guess that was made about it."""
 
     name: str
@@ -90,12 +90,12 @@ class Description(Answer):
     notes: list[str]
 
 
-class UnreadableDataset(Answer):
+class UnreadableDataset(ResponseModel):
     name: str
     error: str
 
 
-class DatasetList(Answer):
+class DatasetList(ResponseModel):
     datasets: list[Description | UnreadableDataset]
 
 
@@ -109,7 +109,7 @@ class RowsChanged(Description):
     """Rows sent without ids were numbered from here on."""
 
 
-class TuneResult(Answer):
+class TuneResult(ResponseModel):
     version: int
     before: Score
     """The earlier settings, scored on rows that the tuning did not learn from."""
@@ -137,7 +137,7 @@ class RowsQuery(Strict):
     format: Literal["json", "csv", "parquet"] = "json"
 
 
-class RowsPage(Answer):
+class RowsPage(ResponseModel):
     dataset: str
     version: int
     total: int
@@ -151,7 +151,7 @@ class PreviewOptions(FileOptions):
     limit: int = Field(10, ge=1, le=100)
 
 
-class Preview(Answer):
+class Preview(ResponseModel):
     """The first cells of a file, before any column is given a kind."""
 
     columns: list[str]

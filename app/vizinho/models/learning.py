@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from vizinho.models.options import Answer, Strict
+from vizinho.models.options import ResponseModel, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Weighting
 
 # The media type in which a tuning reports its progress.
@@ -15,7 +15,7 @@ def _left_out_when_absent() -> Any:
     return Field(None, exclude_if=lambda value: value is None)
 
 
-class Measures(Answer):
+class Measures(ResponseModel):
     """How good some predictions are. The other task's fields are left out."""
 
     accuracy: float | None = _left_out_when_absent()
@@ -32,7 +32,7 @@ class Measures(Answer):
     """The share of the target's variance that is explained."""
 
 
-class Setting(Answer):
+class Setting(ResponseModel):
     """One way to turn neighbours into a prediction."""
 
     k: int
@@ -54,7 +54,7 @@ class Baseline(Measures):
     """The constant that is predicted."""
 
 
-class Confusion(Answer):
+class Confusion(ResponseModel):
     """Which classes are taken for which."""
 
     labels: list[Label]
@@ -76,7 +76,7 @@ class EvaluateRequest(Strict):
     """Regression only. By default `mean` and `median`, and on a small table `linear`."""
 
 
-class Evaluation(Answer):
+class Evaluation(ResponseModel):
     """Leave-one-out scores: each row is predicted from all the others."""
 
     results: list[Score]
@@ -101,7 +101,7 @@ class TuneRequest(Strict):
     """The time budget. A small table needs far less, and is answered sooner."""
 
 
-class Progress(Answer):
+class Progress(ResponseModel):
     """How far a tuning has come."""
 
     fraction: float
@@ -121,7 +121,7 @@ class AuditRequest(Strict):
     """How many neighbours judge a row; by default 30, or the root of the row count if less."""
 
 
-class Suspect(Answer):
+class Suspect(ResponseModel):
     """A row whose neighbours disagree with its target."""
 
     id: RowId
@@ -134,7 +134,7 @@ class Suspect(Answer):
     """From 0 to 1: how strongly they disagree with the row while agreeing with each other."""
 
 
-class Audit(Answer):
+class Audit(ResponseModel):
     """The rows whose targets most deserve a second look."""
 
     rows: list[Suspect]

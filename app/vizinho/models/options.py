@@ -11,7 +11,7 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-class Answer(BaseModel):
+class ResponseModel(BaseModel):
     """What the server sends. A client keeps working when a later server adds fields."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)

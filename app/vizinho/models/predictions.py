@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, Json, WithJsonSchema
 
 from vizinho.models.datasets import DatasetName
-from vizinho.models.options import Answer, FileOptions, Strict
+from vizinho.models.options import FileOptions, ResponseModel, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Task, Weighting
 
 # Only the dataset knows what its instances hold, so its encoder checks them, in one pass.
@@ -64,14 +64,14 @@ class ScoreOptions(PredictOptions, FileOptions):
     """The file's rows with predictions, only the new columns, or the body that `/predict` gives."""
 
 
-class Neighbor(Answer):
+class Neighbor(ResponseModel):
     id: RowId
     distance: float
     weight: float
     target: Label
 
 
-class PredictResponse(Answer):
+class PredictResponse(ResponseModel):
     """Each list has one entry for each instance."""
 
     dataset: str

@@ -1,9 +1,9 @@
 """The body of every error (RFC 9457)."""
 
-from vizinho.models.options import Answer
+from vizinho.models.options import ResponseModel
 
 
-class Fault(Answer):
+class Fault(ResponseModel):
     detail: str
     pointer: str | None = None
     """Where in the JSON body, as a JSON Pointer."""
@@ -11,7 +11,7 @@ class Fault(Answer):
     """Which query or path parameter."""
 
 
-class Problem(Answer):
+class Problem(ResponseModel):
     type: str = "about:blank"
     title: str
     status: int

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, Json
 
-from vizinho.models.options import Answer, Strict
+from vizinho.models.options import ResponseModel, Strict
 from vizinho.models.predictions import PredictOptions
 
 Datatype = Literal[
@@ -83,7 +83,7 @@ class InferRequest(Strict):
     parameters: InferParameters | None = None
 
 
-class TensorMetadata(Answer):
+class TensorMetadata(ResponseModel):
     name: str
     datatype: Datatype
     shape: list[int]
@@ -94,7 +94,7 @@ class OutputTensor(TensorMetadata):
     parameters: dict[str, int] | None = None
 
 
-class InferResponse(Answer):
+class InferResponse(ResponseModel):
     model_name: str
     model_version: str
     id: str | None = None
@@ -102,7 +102,7 @@ class InferResponse(Answer):
     outputs: list[OutputTensor]
 
 
-class ModelMetadata(Answer):
+class ModelMetadata(ResponseModel):
     name: str
     versions: list[str]
     platform: str
@@ -110,16 +110,16 @@ class ModelMetadata(Answer):
     outputs: list[TensorMetadata]
 
 
-class ModelReady(Answer):
+class ModelReady(ResponseModel):
     name: str
     ready: bool
 
 
-class ServerMetadata(Answer):
+class ServerMetadata(ResponseModel):
     name: str
     version: str
     extensions: list[str]
 
 
-class InferenceError(Answer):
+class InferenceError(ResponseModel):
     error: str

@@ -72,7 +72,10 @@ def test_raw_vectors_become_three_columns(read, first_id):
 def test_a_matrix_is_read_exactly_in_chunks_of_any_size(read, chunk, indent):
     matrix = np.random.default_rng(chunk).normal(size=(20, 3)).tolist()
     body = json.dumps({"targets": ["]]"] * 20, "features": matrix, "ids": None}, indent=indent)
-    with patch.multiple(raw_vectors, _CHUNK=chunk, _parse_any=None):
+    with (
+        patch("vizinho.formats.json.matrix._PIECE", chunk),
+        patch.object(raw_vectors, "_parse_any", None),
+    ):
         assert read(body).rows == [(row, "]]") for row in matrix]
 
 

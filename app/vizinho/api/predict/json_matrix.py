@@ -1,35 +1,26 @@
 """A large request's instances, read straight into a matrix when they are plain numbers."""
 
+import io
 import re
-from typing import Any
-
-import numpy as np
-import simdjson
 
 from vizinho.arrays import Floats
+from vizinho.formats.json.matrix import read_matrix
 
-START = re.compile(rb'[^\[]*"instances"\s*:\s*(?=\[\s*\[\s*[-\d])')
-ALL_BUT_STRUCTURE = b"0123456789+-.eE \t\r\n"
+_START = re.compile(rb'[^\[]*"instances"\s*:\s*\[')
 
 
 def split_matrix(body: bytes) -> tuple[bytes, Floats] | None:
     """Return the body with one empty instance, and the matrix; None for any other kind of body.
 
-    A Python object for each number would cost more than searching a small dataset does.
+    Validating a Python object for each number would cost more than searching a small dataset does.
     """
-    found = START.match(body, 0, body.find(b"[") + 64)
+    found = _START.match(body, 0, body.find(b"[") + 1)
     if not found:
         return None
-    start, end = found.end(), body.rfind(b"]") + 1
-    text = body[start:end]
-    structure = text.translate(None, ALL_BUT_STRUCTURE)
-    width = structure.find(b"]") - 1
-    rows = len(structure) // (width + 2) if width > 0 else 0
-    if not rows or structure != b"[" + b",".join([b"[" + b"," * (width - 1) + b"]"] * rows) + b"]":
+    file = io.BytesIO(body)
+    file.seek(found.end())
+    matrix = read_matrix(file)
+    # With a second array in the body, this one might not be the request's own `instances`.
+    if matrix is None or b"]" in (rest := file.read()):
         return None
-    try:
-        parsed: Any = simdjson.Parser().parse(text)
-        matrix = np.frombuffer(parsed.as_buffer(of_type="d")).reshape(rows, width)
-    except (ValueError, RuntimeError):
-        return None
-    return body[:start] + b"[[]]" + body[end:], matrix
+    return found[0] + b"[]]" + rest, matrix

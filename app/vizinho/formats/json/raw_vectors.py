@@ -6,18 +6,17 @@ import mmap
 import re
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import polars as pl
-import simdjson
 
 from vizinho.arrays import Floats
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.decoding import undecodable
 from vizinho.formats.dialect import Dialect
+from vizinho.formats.json.matrix import read_matrix
 from vizinho.formats.json.scanner import PARSED_OVERHEAD, JsonScanner
 from vizinho.formats.memory_limit import Budget
 from vizinho.formats.names import quoted
@@ -27,9 +26,7 @@ from vizinho.formats.values import to_column
 COLUMNS = {"features": "features", "targets": "target", "ids": "id"}
 """The column that each key of the body becomes."""
 
-_CHUNK = 1 << 20
 _FEATURES_START = re.compile(rb'"features"\s*:\s*\[(?=\s*\[)')
-_FEATURES_END = re.compile(rb"\]\s*\]")
 
 
 def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
@@ -57,41 +54,18 @@ def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
 
 
 def _parse_regular(path: Path, budget: Budget) -> dict[str, Any] | None:
-    """Parse a faultless matrix with no Python object per number, and the rest the usual way."""
-    with path.open("rb") as file, suppress(ValueError, TypeError, RuntimeError):
+    """Parse a faultless matrix a piece at a time, and the rest of the body the usual way."""
+    with path.open("rb") as file, suppress(ValueError, RecursionError):
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            start = found.end() if (found := _FEATURES_START.search(data)) else None
+            start = found.end() if (found := _FEATURES_START.search(data)) else 0
             del found  # It holds on to the map.
-        if start is not None:
-            before = file.read(start)
-            matrix, after = _read_matrix(file, budget)
+        if file.seek(start) and (matrix := read_matrix(file, budget)) is not None:
             budget.check((start + path.stat().st_size - file.tell()) * PARSED_OVERHEAD, "The JSON")
-            body: dict[str, Any] = json.loads(before + after + file.read())
+            after = file.read()
+            file.seek(0)
+            body: dict[str, Any] = json.loads(file.read(start) + b"]" + after)
             return body | {"features": matrix} if body.get("features") == [] else None
     return None
-
-
-def _read_matrix(file: BinaryIO, budget: Budget) -> tuple[Floats, bytes]:
-    """Parse rows a chunk at a time. Also return what was read beyond the last of them."""
-    parser, numbers, widths = simdjson.Parser(), bytearray(), set[int]()
-    # Each piece begins with the bracket that closed the row before, and so with an empty row.
-    text, end = b"],", None
-    while not end and (chunk := file.read(max(_CHUNK, len(text)))):
-        text += chunk
-        budget.check(len(numbers) + (len(text) - len(chunk)) * PARSED_OVERHEAD, "The raw vectors")
-        end = _FEATURES_END.search(text)
-        cut = end.start() if end else text.rfind(b"]")
-        rows: Any = parser.parse(b"[[" + text[:cut] + b"]]")
-        widths.update(
-            len(row) if type(row) is simdjson.Array else 0 for row in islice(rows, 1, None)
-        )
-        flat = len(rows) - 1 == np.count_nonzero(np.frombuffer(text, np.uint8, cut) == ord("["))
-        if len(widths) > 1 or 0 in widths or not flat:
-            raise ValueError("not a matrix")
-        numbers += memoryview(rows.as_buffer(of_type="d"))
-        del rows  # The parser is used again only once nothing points into it.
-        text = text[cut:]
-    return np.frombuffer(numbers).reshape(-1, max(widths, default=0)), text[1:]
 
 
 def _parse_any(path: Path, budget: Budget) -> dict[str, Any] | None:

@@ -20,8 +20,8 @@ from vizinho.tables import infer_schema, read_rows
 def read(path, **options):
     options = TableOptions(**options)
     with open_table(path, options, memory_budget=1 << 30) as source:
-        schema, notes = infer_schema(source, options)
-        return schema, pl.concat(read_rows(source, schema, options, notes))
+        schema, notes, batches = infer_schema(source, options)
+        return schema, pl.concat(read_rows(source, schema, options, notes, batches=batches))
 
 
 class InMemory:

@@ -77,8 +77,10 @@ def upload(tmp_path_factory):
         options = TableOptions(target=target, **options)
         expected = [target] if target else []
         with open_table(save(body), options, memory_budget=BUDGET, expected=expected) as source:
-            schema, notes = infer_schema(source, options)
-            rows = pl.concat(read_rows(source, schema, options, notes))[schema.names]
+            schema, notes, batches = infer_schema(source, options)
+            rows = pl.concat(read_rows(source, schema, options, notes, batches=batches))[
+                schema.names
+            ]
         assert rows.schema == schema.dtypes()
         return Table(schema, rows, "\n".join(notes), save)
 

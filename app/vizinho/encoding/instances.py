@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from vizinho.arrays import Floats
+from vizinho.cells.missing import Missing
 from vizinho.encoding.fitting import MICROSECONDS_A_DAY
 from vizinho.encoding.layout import Layout
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats import unknown_column
 from vizinho.formats.names import listed, quoted
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.reader import CellError, CellReader
 from vizinho.tables.column import Column
+from vizinho.tables.convert.cell_reader import CellError, CellReader
 from vizinho.tables.schema import Schema
 
 _NUMBER_TYPES = frozenset((int, float))

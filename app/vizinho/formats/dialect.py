@@ -51,6 +51,10 @@ class Dialect:
         kind = "text/tab-separated-values" if self.delimiter == "\t" else _MEDIA_TYPES["csv"]
         return f"{kind}; charset={self.encoding.replace('-le', 'le').replace('-be', 'be')}"
 
+    def heading(self, name: str) -> str | None:
+        """Return the header cell that a column came with; None for a blank one."""
+        return self.headings.get(name, name) or None
+
     def with_decimal(self, mark: str) -> "Dialect":
         """Return this dialect with `mark` as the decimal mark of float columns."""
         return replace(self, decimal=mark)

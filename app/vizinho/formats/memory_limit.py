@@ -5,24 +5,26 @@ from typing import NamedTuple
 
 from vizinho.errors import TooLargeError
 
+# A float64, the size of a stored number.
 CELL_BYTES = 8
 # A column costs this much in bookkeeping, here and in later steps, however few rows it has.
 _COLUMN_BYTES = 256 << 10
+# So that a small budget still admits an embedding with a column for each dimension.
 _ALWAYS_ALLOWED_COLUMNS = 4096
 
 
 @dataclass(frozen=True)
-class Budget:
+class MemoryLimit:
     """The bytes that one table may take."""
 
-    limit: int
+    nbytes: int
 
     def check(self, needed: float, what: str) -> None:
         """Refuse `what` if it needs more bytes than the limit."""
-        if needed > self.limit:
+        if needed > self.nbytes:
             raise TooLargeError(
                 f"{what} would take at least {_size(needed)} of memory, over the `memory_budget` "
-                f"setting of {_size(self.limit)}. Send less data, or raise that setting."
+                f"setting of {_size(self.nbytes)}. Send less data, or raise that setting."
             )
 
     def check_width(self, columns: int) -> None:
@@ -31,21 +33,21 @@ class Budget:
             self.check(columns * _COLUMN_BYTES, f"A table of {columns:,} columns")
 
 
-class Unpacked(NamedTuple):
+class DeclaredSize(NamedTuple):
     """What a packed table says that it holds."""
 
     rows: int
     columns: int
     values: int
     nbytes: int
-    most_bytes: int = 0
+    max_text_bytes: int = 0
     """What text that is stored as differences could unpack to."""
 
-    def check(self, budget: Budget, what: str) -> None:
+    def check(self, limit: MemoryLimit, what: str) -> None:
         """Refuse the table if that is too much."""
-        budget.check_width(self.columns)
+        limit.check_width(self.columns)
         cells = max(self.values, self.rows * self.columns)
-        budget.check(max(self.nbytes, cells * CELL_BYTES), what)
+        limit.check(max(self.nbytes, cells * CELL_BYTES), what)
 
 
 def _size(count: float) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+# How many values a message lists, and how much of each, so that it stays readable.
 SHOWN = 5
 _LONGEST_QUOTE = 80
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))

@@ -12,18 +12,19 @@ from vizinho.errors import NO_ROOM, DiskFullError, InvalidInputError
 from vizinho.formats.binary.arrow_size import CONTINUATION, FILE_MAGIC
 from vizinho.formats.binary.columnar import open_arrow, open_parquet
 from vizinho.formats.binary.npy import open_npy
-from vizinho.formats.csv.reader import open_delimited
+from vizinho.formats.csv.read_csv import open_delimited
 from vizinho.formats.decoding import as_utf8
 from vizinho.formats.json.raw_vectors import open_raw_vectors
 from vizinho.formats.json.records import open_records
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.source import Source
-from vizinho.formats.workbook.reader import open_workbook
+from vizinho.formats.workbook.read_workbook import open_workbook
 from vizinho.models.options import FileOptions
 
+# Enough to tell JSON Lines from one object, unless the first line is very long.
 _HEAD = 1 << 16
 _CHUNK = 1 << 20
-# From here on, the part that is unpacked tells fairly well how large the whole is.
+# Once this much is unpacked, the size of the whole is projected from it.
 _PROJECTED_FROM = 64 << 20
 
 _JSON = re.compile(rb"""(\xef\xbb\xbf)?\s*(\[\s*([\[{\]"]|-?\d[\d.]*\s*,)|\{\s*["'}])""")
@@ -51,14 +52,14 @@ def open_table(
     path: Path, options: FileOptions, *, memory_budget: int, expected: Sequence[str] = ()
 ) -> Iterator[Source]:
     """Open a file of any format. `expected` column names help to find its header."""
-    budget = Budget(memory_budget)
+    limit = MemoryLimit(memory_budget)
     unpacked, converted = (path.with_name(path.name + end) for end in (".unpacked", ".utf8"))
     try:
         try:
             is_gzip = _head(path).startswith(b"\x1f\x8b")
             if is_gzip:
-                _gunzip(path, unpacked, budget)
-            source = _open(unpacked if is_gzip else path, converted, options, budget, expected)
+                _gunzip(path, unpacked, limit)
+            source = _open(unpacked if is_gzip else path, converted, options, limit, expected)
         except OSError as error:
             if error.errno in NO_ROOM:
                 raise DiskFullError("There is no room on disk to unpack the file.") from error
@@ -71,18 +72,18 @@ def open_table(
 
 
 def _open(
-    path: Path, scratch: Path, options: FileOptions, budget: Budget, expected: Sequence[str]
+    path: Path, scratch: Path, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
 ) -> Source:
     head = _head(path)
     # A header can begin with PAR1 or ARROW1 too, but binary bytes follow the real signatures.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", head):
-        return open_parquet(path, budget)
+        return open_parquet(path, limit)
     if head.startswith((FILE_MAGIC + b"\0", CONTINUATION)):
-        return open_arrow(path, "arrow" if head.startswith(FILE_MAGIC) else "arrow_stream", budget)
+        return open_arrow(path, "arrow" if head.startswith(FILE_MAGIC) else "arrow_stream", limit)
     if head.startswith(b"\x93NUMPY"):
-        return open_npy(path, budget)
+        return open_npy(path, limit)
     if head.startswith(b"PK\x03\x04"):
-        return open_workbook(path, options, budget, expected)
+        return open_workbook(path, options, limit, expected)
     for signature, what in _OTHER_FORMATS.items():
         if re.match(signature, head):
             raise InvalidInputError(f"The body is {what}.")
@@ -90,10 +91,10 @@ def _open(
     text, dialect = as_utf8(path, options.encoding, scratch)
     head = _head(text)
     if not _JSON.match(head):
-        return open_delimited(text, dialect, options, budget, expected)
+        return open_delimited(text, dialect, options, limit, expected)
     may_be_vectors = _RAW_VECTORS.match(head) and not _JSON_LINES.search(head)
-    vectors = open_raw_vectors(text, budget) if may_be_vectors else None
-    return vectors or open_records(text, dialect, budget)
+    vectors = open_raw_vectors(text, limit) if may_be_vectors else None
+    return vectors or open_records(text, dialect, limit)
 
 
 def _head(path: Path) -> bytes:
@@ -101,7 +102,7 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD)
 
 
-def _gunzip(path: Path, target: Path, budget: Budget) -> None:
+def _gunzip(path: Path, target: Path, limit: MemoryLimit) -> None:
     packed, size = path.stat().st_size, 0
     try:
         with path.open("rb") as raw, gzip.open(raw) as file, target.open("wb") as copy:
@@ -109,7 +110,7 @@ def _gunzip(path: Path, target: Path, budget: Budget) -> None:
                 size += len(chunk)
                 # Halved, because a file may pack better at its start than further on.
                 projected = size * packed / raw.tell() / 2 if size > _PROJECTED_FROM else 0
-                budget.check(max(size, projected), "The gzip file, unpacked,")
+                limit.check(max(size, projected), "The gzip file, unpacked,")
                 copy.write(chunk)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InvalidInputError(

@@ -12,11 +12,12 @@ from vizinho.formats.dialect import Dialect
 LINE = "\0line"
 """The extra column of every batch: the line, sheet row or record number, from 1."""
 
+# 8 MiB of numbers: small beside a dataset, and large beside Polars' cost for each call.
 BATCH_CELLS = 1 << 20
 
 
-class Shortcut(NamedTuple):
-    """A quicker pass over long delimited text, for a caller who knows which columns are numbers."""
+class NumericPass(NamedTuple):
+    """A pass over long delimited text that parses the columns known to be numbers as it reads."""
 
     head: Callable[[], pl.DataFrame]
     """Returns the first few rows."""
@@ -40,7 +41,7 @@ class Source:
     metadata: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """Complete after one pass: the end of a long file may add to them."""
-    shortcut: Shortcut | None = None
+    numeric_pass: NumericPass | None = None
 
     @property
     def has_header(self) -> bool:

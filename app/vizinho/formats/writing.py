@@ -12,10 +12,11 @@ import orjson
 import polars as pl
 
 from vizinho.formats.binary.arrow_size import CONTINUATION
+from vizinho.formats.csv.write_csv import write_delimited
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.json.raw_vectors import COLUMNS
 from vizinho.formats.source import LINE
-from vizinho.formats.spreadsheets import write_delimited, write_workbook
+from vizinho.formats.workbook.write_workbook import write_workbook
 
 _CHUNK = 1 << 20
 _END_OF_STREAM = CONTINUATION + bytes(4)
@@ -48,11 +49,11 @@ def _write(frames: Frames, dialect: Dialect, metadata: Mapping[str, str] | None)
         case "arrow_stream":
             return _arrow_stream(frames)
         case "arrow" | "parquet" | "xlsx":
-            return _indexed(frames, dialect, dict(metadata or {}))
+            return _through_a_file(frames, dialect, dict(metadata or {}))
 
 
 def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    packer = zlib.compressobj(level=1, wbits=31)
+    packer = zlib.compressobj(level=1, wbits=16 + zlib.MAX_WBITS)  # 16 asks for gzip.
     yield from filter(None, map(packer.compress, chunks))
     yield packer.flush()
 
@@ -108,7 +109,7 @@ def _arrow_stream(frames: Frames) -> Iterator[bytes]:
     yield _END_OF_STREAM
 
 
-def _indexed(frames: Frames, dialect: Dialect, metadata: dict[str, str]) -> Iterator[bytes]:
+def _through_a_file(frames: Frames, dialect: Dialect, metadata: dict[str, str]) -> Iterator[bytes]:
     """Write a format that ends in an index, with one batch in memory at a time."""
     head = list(islice(frames, 2))
     if len(head) == 1 and dialect.format == "arrow":

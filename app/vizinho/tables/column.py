@@ -5,12 +5,11 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from vizinho.cells.numbers import DecimalMark
 from vizinho.vocabulary import Kind
 
 STAND_IN = "\0"
 """Ends the name of a column that is part of a stored vector, or all the features in one."""
-
-Mark = Literal[".", ","]
 
 # "flag" is a true/false category; "label" is text in which only a blank is missing.
 Holds = Literal[
@@ -36,7 +35,7 @@ class Column(BaseModel):
     holds: Holds
     reason: str | None = None
     """Why it is ignored."""
-    decimal: Mark = "."
+    decimal: DecimalMark = "."
     grouped: bool = False
     """Whether the upload wrote points between thousands."""
     date_format: str | None = None

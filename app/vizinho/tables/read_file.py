@@ -1,33 +1,33 @@
 """Read a file's rows by a schema: an upload, an append, or a file to score."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from vizinho.cells.dates import AMBIGUOUS_DATE
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import DecimalMark, Notation
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
 from vizinho.models.options import FileOptions
-from vizinho.tables.cells.dates import UNDECIDED
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.numbers import Notation
-from vizinho.tables.cells.reader import CellError, CellReader
-from vizinho.tables.cells.separators import (
-    Separators,
-    customary_decimal,
+from vizinho.tables.column import STAND_IN, Column
+from vizinho.tables.column_matcher import CellsByName, ColumnMatcher
+from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.decimal_mark import (
+    DecimalDetector,
+    ambiguous_number,
+    default_decimal,
     file_decimal,
     stated_decimal,
-    undecided,
 )
-from vizinho.tables.cells.series import distinct, read_series
-from vizinho.tables.column import STAND_IN, Column, Mark
-from vizinho.tables.infer.kinds import ASK_DATE_FORMAT, ASK_DECIMAL
-from vizinho.tables.infer.survey import Survey
-from vizinho.tables.matching import Cells, Matching
+from vizinho.tables.convert.series import distinct, read_series
+from vizinho.tables.infer.column_profile import ColumnProfile
+from vizinho.tables.infer.column_types import ASK_DATE_FORMAT, ASK_DECIMAL
+from vizinho.tables.location import LocatedCell, place
 from vizinho.tables.schema import Schema
-from vizinho.tables.wording import Example, place
 from vizinho.vocabulary import MAX_NUMBER
 
 
@@ -39,14 +39,18 @@ def read_rows(
     *,
     max_number: float = MAX_NUMBER,
     skip: Collection[str] = (),
+    batches: Iterable[pl.DataFrame] | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """Yield batches in `schema.dtypes()`, then the columns in `skip` as they came, then LINE."""
-    matching = Matching(source, schema, scoring=False, skip=skip)
-    reader = _FileReader(source, schema, options, matching, max_number)
+    """Yield batches in `schema.dtypes()`, then the columns in `skip` as they came, then LINE.
+
+    `batches` are those from `infer_schema`, which spare a new pass over the source.
+    """
+    matcher = ColumnMatcher(source, schema, scoring=False, skip=skip)
+    reader = _FileReader(source, schema, options, matcher, max_number)
     passed = [name for name in source.columns if name in skip]
     kept, left_out = 0, 0
     lines: list[int] = []
-    for batch, cells in matching.batches():
+    for batch, cells in matcher.batches(batches):
         target = reader.read(schema.by_name[schema.target], cells)
         if target.has_nulls():
             has_target = target.is_not_null()
@@ -78,10 +82,10 @@ def read_features(
     A matrix of all the features stays one column, which the encoder takes in their place.
     From the first batch on, the source's dialect has the decimal mark that the file uses.
     """
-    matching = Matching(source, schema, scoring=True)
-    reader = _FileReader(source, schema, options, matching, max_number)
-    for batch, cells in matching.batches():
-        typed = {column.name: reader.read(column, cells) for column in matching.columns}
+    matcher = ColumnMatcher(source, schema, scoring=True)
+    reader = _FileReader(source, schema, options, matcher, max_number)
+    for batch, cells in matcher.batches():
+        typed = {column.name: reader.read(column, cells) for column in matcher.columns}
         if source.dialect.delimiter:
             source.dialect = source.dialect.with_decimal(reader.decimal)
         yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
@@ -95,22 +99,22 @@ class _FileReader:
         source: Source,
         schema: Schema,
         options: FileOptions,
-        matching: Matching,
+        matcher: ColumnMatcher,
         max_number: float,
     ) -> None:
         self._unit, self._delimiter = source.unit, source.dialect.delimiter
-        self._schema, self._options, self._matching = schema, options, matching
+        self._schema, self._options, self._matcher = schema, options, matcher
         self._missing = Missing(schema.missing)
         self._readers = {
             column.name: CellReader(column, self._missing, max_number)
-            for column in (*matching.columns, *matching.spread)
+            for column in (*matcher.columns, *matcher.spread)
         }
         for reader in self._readers.values():
             reader.escaped = self._delimiter is not None
             reader.date_format = options.date_format or reader.date_format
 
     @property
-    def decimal(self) -> Mark:
+    def decimal(self) -> DecimalMark:
         """The decimal mark of the cells read so far. With semicolons, by default the upload's."""
         shown = file_decimal(
             one.notation and one.notation.decimal for one in self._readers.values()
@@ -118,12 +122,12 @@ class _FileReader:
         usual = self._schema.decimal if self._delimiter == ";" else "."
         return stated_decimal(self._options) or shown or usual
 
-    def read(self, column: Column, cells: Cells) -> pl.Series:
+    def read(self, column: Column, cells: CellsByName) -> pl.Series:
         """Return one column of a batch as it is stored."""
         lines = cells[LINE]
         if column.name not in cells:
             if column.kind == "vector":
-                spread = enumerate(self._matching.spread)
+                spread = enumerate(self._matcher.spread)
                 parts = pl.DataFrame({str(at): self.read(part, cells) for at, part in spread})
                 return parts.select(pl.concat_arr(pl.all()).alias("")).to_series()
             return pl.Series(dtype=column.dtype).clear(len(lines))
@@ -133,57 +137,59 @@ class _FileReader:
         try:
             return read_series(series, reader)
         except CellError as error:
-            if UNDECIDED not in str(error):
+            if AMBIGUOUS_DATE not in str(error):
                 raise self._refusal(column.name, lines[error.row], f"{error}.") from None
-            reader.date_format = self._surveys[column.name].order.date_format
+            reader.date_format = self._profiles[column.name].order.date_format
             if reader.date_format is None:
-                problem = f"{quoted(series[error.row])} {UNDECIDED}. {ASK_DATE_FORMAT}"
+                problem = f"{quoted(series[error.row])} {AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}"
                 raise self._refusal(column.name, lines[error.row], problem) from None
             return self.read(column, cells)
 
     def _notation(self, column: Column, cells: pl.Series, lines: pl.Series) -> Notation | None:
         """Return the column's notation in this file; None while no cell has depended on it."""
-        seen = Separators(self._options.thousands)
-        if not seen.glance(cells, lines):
-            for text, _, row in distinct(cells, np.isnan(seen.skim(cells, lines))):
-                seen.see(text, lines[row])
+        seen = DecimalDetector(self._options.thousands)
+        if not seen.observe_head(cells, lines):
+            for text, _, row in distinct(cells, np.isnan(seen.read_in_bulk(cells, lines))):
+                seen.observe(text, lines[row])
                 if seen.proven:
                     break
-        decimal = seen.proven or (self._settle(column, seen.doubt) if seen.doubt else None)
+        decimal = seen.proven or (
+            self._resolve_decimal(column, seen.ambiguous) if seen.ambiguous else None
+        )
         return Notation(decimal, self._options.thousands) if decimal else None
 
-    def _settle(self, column: Column, doubt: Example) -> Mark:
-        surveys = self._surveys
+    def _resolve_decimal(self, column: Column, ambiguous: LocatedCell) -> DecimalMark:
+        profiles = self._profiles
         decimal = (
-            surveys[column.name].separators.proven
+            profiles[column.name].decimals.proven
             or stated_decimal(self._options)
             or self._file_decimal
-            or customary_decimal(doubt.text, column, self._delimiter)
+            or default_decimal(ambiguous.text, column, self._delimiter)
         )
         if decimal is None:
-            problem = f"{quoted(doubt.text)} {undecided(doubt.text)}. {ASK_DECIMAL}"
-            raise self._refusal(column.name, doubt.line, problem)
+            problem = f"{quoted(ambiguous.text)} {ambiguous_number(ambiguous.text)}. {ASK_DECIMAL}"
+            raise self._refusal(column.name, ambiguous.line, problem)
         return decimal
 
     @cached_property
-    def _file_decimal(self) -> Mark | None:
-        return file_decimal(survey.separators.proven for survey in self._surveys.values())
+    def _file_decimal(self) -> DecimalMark | None:
+        return file_decimal(profile.decimals.proven for profile in self._profiles.values())
 
     @cached_property
-    def _surveys(self) -> dict[str, Survey]:
+    def _profiles(self) -> dict[str, ColumnProfile]:
         """A look at the whole file, taken only when some cell cannot be read without it."""
-        surveys = {
-            name: Survey(name, self._options, self._missing)
+        profiles = {
+            name: ColumnProfile(name, self._options, self._missing)
             for name, reader in self._readers.items()
             if reader.column.holds in ("number", "integer", "date")
         }
-        for _, cells in self._matching.batches():
-            for name in surveys.keys() & cells.keys():
-                if not (surveys[name].separators.proven or surveys[name].order.proofs):
-                    surveys[name].add(cells[name], cells[LINE])
-        return surveys
+        for _, cells in self._matcher.batches():
+            for name in profiles.keys() & cells.keys():
+                if not (profiles[name].decimals.proven or profiles[name].order.evidence):
+                    profiles[name].add(cells[name], cells[LINE])
+        return profiles
 
-    def check_roles(self, typed: Cells, lines: pl.Series) -> None:
+    def check_roles(self, typed: CellsByName, lines: pl.Series) -> None:
         """Refuse a row with no id, or with no usable weight."""
         row_id, weight = self._schema.id, self._schema.row_weight
         if row_id and typed[row_id].has_nulls():

@@ -5,12 +5,13 @@ from functools import cached_property
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import DecimalMark
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
 from vizinho.formats.names import fold, quoted
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.reader import CellError, CellReader
-from vizinho.tables.column import Column, Mark
+from vizinho.tables.column import Column
+from vizinho.tables.convert.cell_reader import CellError, CellReader
 from vizinho.vocabulary import Scaling, Task
 
 SCHEMA_KEY = "vizinho.schema"
@@ -28,7 +29,7 @@ class Schema(BaseModel):
     task: Task
     id: str | None = None
     row_weight: str | None = None
-    decimal: Mark = "."
+    decimal: DecimalMark = "."
     """The decimal mark of the upload as a whole."""
     missing: list[str] = []
 

@@ -46,7 +46,7 @@ def upload(
     budget = limits.memory_budget * (options.shards or 1)
     expected = [options.target] if options.target else []
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
-        table, notes = infer_schema(source, options, room=room)
+        table, notes, batches = infer_schema(source, options, room=room)
         with catalog.store.write(name) as writer:
             if writer.exists and not replace:
                 raise ConflictError(
@@ -62,9 +62,10 @@ def upload(
             )
             draft = Draft(writer, manifest, table, None, catalog.room_for(name))
             identities = Identities(draft.manifest, table, source)
-            draft.add(
-                read_rows(source, table, options, notes, max_number=limits.max_number), identities
+            rows = read_rows(
+                source, table, options, notes, max_number=limits.max_number, batches=batches
             )
+            draft.add(rows, identities)
             identities.replaced(locate=None)
             given = options.model_dump(include=SETTINGS, exclude_none=True)
             draft.configure(_changed(_exported_settings(source, draft.added), given))

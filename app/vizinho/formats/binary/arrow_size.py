@@ -4,7 +4,7 @@ import mmap
 import struct
 from pathlib import Path
 
-from vizinho.formats.memory_limit import Unpacked
+from vizinho.formats.memory_limit import DeclaredSize
 
 CONTINUATION = b"\xff\xff\xff\xff"
 FILE_MAGIC = b"ARROW1"
@@ -49,7 +49,7 @@ class _Table:
         return pointer + _unpack("<I", self._data, pointer)
 
 
-def arrow_size(path: Path) -> Unpacked:
+def arrow_size(path: Path) -> DeclaredSize:
     """Add up what the batches of a file or stream declare."""
     rows = columns = values = nbytes = 0
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -71,7 +71,7 @@ def arrow_size(path: Path) -> Unpacked:
                 nbytes += max(
                     length, _unpack("<q", data, body + offset) if packed and length else 0
                 )
-    return Unpacked(rows, columns, values, nbytes)
+    return DeclaredSize(rows, columns, values, nbytes)
 
 
 def _message_starts(data: mmap.mmap) -> list[int]:

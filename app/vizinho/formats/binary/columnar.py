@@ -11,27 +11,28 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats.binary.arrow_size import arrow_size
 from vizinho.formats.binary.parquet_size import parquet_size
 from vizinho.formats.dialect import Dialect, Format
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import name_columns, renamed
 from vizinho.formats.source import BATCH_CELLS, Source, batch_rows, in_batches, numbered
 
 _PANDAS_ROW_COUNTER = "__index_level_0__"
+# Each one unpacks a page, so few are read.
 _MEASURED_ROWS = 16
 _AS_TEXT = (pl.Categorical, pl.Enum, pl.Null)
 
 
-def open_parquet(path: Path, budget: Budget) -> Source:
+def open_parquet(path: Path, limit: MemoryLimit) -> Source:
     """Open a Parquet file, which each pass streams from disk unless it is small."""
     with _reading("Parquet"):
         size = parquet_size(path)
-        size.check(budget, "The Parquet file, unpacked,")
+        size.check(limit, "The Parquet file, unpacked,")
         scan = pl.scan_parquet(path, glob=False)
         schema = scan.collect_schema()
-        if size.most_bytes > budget.limit:
+        if size.max_text_bytes > limit.nbytes:
             # Each value may repeat the one before it at no cost, so measure some.
             rows = range(0, size.rows, -(-size.rows // _MEASURED_ROWS) or 1)
             text = sum(_text_bytes(cells) for at in rows for cells in scan.slice(at, 1).collect())
-            budget.check(text * rows.step, "The text in the Parquet file")
+            limit.check(text * rows.step, "The text in the Parquet file")
         metadata = pl.read_parquet_metadata(path)
         metadata.pop("ARROW:schema", None)
 
@@ -40,18 +41,18 @@ def open_parquet(path: Path, budget: Budget) -> Source:
             return [scan.collect()]
         return scan.collect_batches(chunk_size=batch_rows(size.values // max(1, size.rows)))
 
-    source = _source("parquet", "Parquet", schema, frames, budget)
+    source = _source("parquet", "Parquet", schema, frames, limit)
     source.metadata = metadata
     return source
 
 
-def open_arrow(path: Path, kind: Format, budget: Budget) -> Source:
+def open_arrow(path: Path, kind: Format, limit: MemoryLimit) -> Source:
     """Open an Arrow IPC file or stream."""
     with _reading("Arrow"):
-        arrow_size(path).check(budget, "The Arrow data, unpacked,")
+        arrow_size(path).check(limit, "The Arrow data, unpacked,")
         with path.open("rb") as file:
             frame = pl.read_ipc(file) if kind == "arrow" else pl.read_ipc_stream(file)
-    return _source(kind, "Arrow", frame.schema, lambda: in_batches(frame), budget)
+    return _source(kind, "Arrow", frame.schema, lambda: in_batches(frame), limit)
 
 
 def _source(
@@ -59,7 +60,7 @@ def _source(
     title: str,
     schema: pl.Schema,
     frames: Callable[[], Iterable[pl.DataFrame]],
-    budget: Budget,
+    limit: MemoryLimit,
 ) -> Source:
     if not schema:
         raise InvalidInputError(f"The {title} file has no columns. Send a table.")
@@ -67,7 +68,7 @@ def _source(
     cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
     names = name_columns(cells, notes)
     other = [name for name, dtype in schema.items() if not dtype.is_numeric()]
-    wordy = {name for name in other if isinstance(schema[name], _AS_TEXT)}
+    to_string = {name for name in other if isinstance(schema[name], _AS_TEXT)}
 
     def batches() -> Iterator[pl.DataFrame]:
         first = text = 0
@@ -75,10 +76,10 @@ def _source(
             for frame in frames():
                 # Cells can share one long string, which costs nothing until a later step copies it.
                 text += sum(_text_bytes(frame.get_column(name)) for name in other)
-                budget.check(text, f"The text in the {title} file")
-                if wordy:
+                limit.check(text, f"The text in the {title} file")
+                if to_string:
                     frame = pl.DataFrame(
-                        [c.cast(pl.String) if c.name in wordy else c for c in frame]
+                        [c.cast(pl.String) if c.name in to_string else c for c in frame]
                     )
                 batch = frame.clone()
                 batch.columns = list(names)

@@ -9,11 +9,11 @@ import polars as pl
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.memory_limit import CELL_BYTES, Budget
+from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 from vizinho.formats.source import Source, batch_rows, numbered
 
 
-def open_npy(path: Path, budget: Budget) -> Source:
+def open_npy(path: Path, limit: MemoryLimit) -> Source:
     """Open a .npy matrix as raw vectors; float64 rows are not copied."""
     try:
         matrix = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
@@ -27,7 +27,7 @@ def open_npy(path: Path, budget: Budget) -> Source:
             f"The .npy file holds an array of {matrix.dtype} shaped {matrix.shape}. Send a matrix "
             "of numbers, shaped (rows, features)."
         )
-    budget.check(matrix.size * CELL_BYTES, "The .npy matrix")
+    limit.check(matrix.size * CELL_BYTES, "The .npy matrix")
     step = batch_rows(matrix.shape[1])
 
     def batches() -> Iterator[pl.DataFrame]:

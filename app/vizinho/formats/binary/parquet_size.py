@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Any
 
-from vizinho.formats.memory_limit import Unpacked
+from vizinho.formats.memory_limit import DeclaredSize
 
 # Field numbers in parquet.thrift.
 _ROW_GROUPS, _COLUMNS, _GROUP_ROWS, _COLUMN_METADATA = 4, 1, 3, 3
@@ -14,7 +14,7 @@ _VALUES, _UNCOMPRESSED_BYTES, _SIZE_STATISTICS, _TEXT_BYTES = 5, 6, 16, 1
 _TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = *range(1, 11), 12
 
 
-def parquet_size(path: Path) -> Unpacked:
+def parquet_size(path: Path) -> DeclaredSize:
     """Add up what the row groups declare."""
     with path.open("rb") as file:
         end = file.seek(-8, io.SEEK_END)
@@ -22,7 +22,7 @@ def parquet_size(path: Path) -> Unpacked:
         file.seek(end - length)
         groups = _read_struct(io.BytesIO(file.read(length))).get(_ROW_GROUPS, [])
     chunks = [column[_COLUMN_METADATA] for group in groups for column in group[_COLUMNS]]
-    return Unpacked(
+    return DeclaredSize(
         rows=sum(abs(group[_GROUP_ROWS]) for group in groups),
         columns=len(chunks) // max(1, len(groups)),
         values=sum(abs(chunk[_VALUES]) for chunk in chunks),
@@ -33,7 +33,7 @@ def parquet_size(path: Path) -> Unpacked:
             )
             for chunk in chunks
         ),
-        most_bytes=sum(
+        max_text_bytes=sum(
             abs(chunk[_VALUES] * chunk[_UNCOMPRESSED_BYTES])
             for chunk in chunks
             if _DELTA_BYTE_ARRAY in chunk[_ENCODINGS]

@@ -15,28 +15,32 @@ import polars as pl
 from vizinho.formats.csv.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.decoding import undecodable
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, without_sums
-from vizinho.formats.sniff.layout import REPEATED_HEADER, Layout, ragged
 from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.shape import REPEATED_HEADER, TableShape, ragged_error
 from vizinho.formats.source import BATCH_CELLS, LINE
 
+# A larger block spreads Polars' fixed cost but takes more memory. One with an odd line is cut
+# down, as far as the smallest size, for Python to split.
 LARGEST_BLOCK = 8 << 20
 SMALLEST_BLOCK = 32 << 10
 # Each column of each block has a fixed cost, so a wide table gets up to this many blocks at once.
-_MOST_BLOCKS, _COLUMNS_A_BLOCK = 4, 128
+_MOST_BLOCKS, _COLUMNS_PER_BLOCK = 4, 128
 # Under this size, Python is done before Polars has started its threads.
 POLARS_FROM = 4 << 10
 # Splitting a line in Python takes up to this many times its size.
 _LINE_OVERHEAD = 32
+# A quote still open after so many lines may be a stray one, which Python sorts out.
+_MOST_EXTRA_LINES = 100
 
-Types = dict[int, pl.DataType]
+NumericTypes = dict[int, pl.DataType]
 """The positions to parse as numbers. One is taken out once a cell there does not fit."""
 
 
-def read_lines(file: BinaryIO, budget: Budget, number: int) -> Iterator[str]:
+def read_lines(file: BinaryIO, limit: MemoryLimit, number: int) -> Iterator[str]:
     """Yield the lines that follow, the first of which has this `number`."""
-    while line := _read_line(file, budget):
+    while line := _read_line(file, limit):
         try:
             yield line.decode()
         except UnicodeDecodeError:
@@ -44,61 +48,64 @@ def read_lines(file: BinaryIO, budget: Budget, number: int) -> Iterator[str]:
         number += 1
 
 
-def _read_line(file: BinaryIO, budget: Budget) -> bytes:
-    longest = max(budget.limit // _LINE_OVERHEAD, SMALLEST_BLOCK)
+def _read_line(file: BinaryIO, limit: MemoryLimit) -> bytes:
+    longest = max(limit.nbytes // _LINE_OVERHEAD, SMALLEST_BLOCK)
     line = file.readline(longest + 1)
     if len(line) > longest:
-        budget.check(len(line) * _LINE_OVERHEAD, "One line of the file")
+        limit.check(len(line) * _LINE_OVERHEAD, "One line of the file")
     return line
 
 
 @dataclass
-class Body:
-    """The lines under the header. Its frames have a column for each position, then `LINE`."""
+class BlockReader:
+    """Reads the lines under the header. Its frames have a column for each position, then `LINE`."""
 
     path: Path
     offset: int
     delimiter: str
-    layout: Layout
-    budget: Budget
+    shape: TableShape
+    limit: MemoryLimit
 
-    def frames(self, types: Types) -> Iterator[pl.DataFrame]:
+    def frames(self, types: NumericTypes) -> Iterator[pl.DataFrame]:
         """Make a pass over the rows, holding the last ones back until the footer is known."""
         held: list[pl.DataFrame] = []
-        strays: list[Row] = []
-        for frame, misfits in self._blocks(types):
-            strays += misfits
-            if strays and len(strays) + (frame[LINE] > strays[0].line).sum() > TAIL_ROWS:
-                raise ragged(strays[0], self._fewest_cells)
+        ragged_rows: list[Row] = []
+        for frame, more_ragged in self._blocks(types):
+            ragged_rows += more_ragged
+            if (
+                ragged_rows
+                and len(ragged_rows) + (frame[LINE] > ragged_rows[0].line).sum() > TAIL_ROWS
+            ):
+                raise ragged_error(ragged_rows[0], self._fewest_cells)
             if 2 * sum(map(_cells, held)) >= BATCH_CELLS:
                 earlier = _joined(held)
                 if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
                     yield earlier[:ready]
                     held = [earlier[ready:]] * (ready < earlier.height)
             held.append(frame)
-        if held and (last := self._without_footer(_joined(held), strays)).height:
-            yield without_sums(last, self.layout, "line")
+        if held and (last := self._without_footer(_joined(held), ragged_rows)).height:
+            yield without_sums(last, self.shape, "line")
 
-    def _without_footer(self, frame: pl.DataFrame, strays: list[Row]) -> pl.DataFrame:
+    def _without_footer(self, frame: pl.DataFrame, ragged_rows: list[Row]) -> pl.DataFrame:
         last = frame.tail(TAIL_ROWS)
         fitting = [
             Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
             for cells, line in zip(last[:, :-1].cast(pl.String).rows(), last[LINE], strict=True)
         ]
-        tail = sorted(fitting + strays)
-        footer = tail[len(tail) - count_footer(tail, self.layout.width) :]
-        if strays and strays[0] not in footer:
-            raise ragged(strays[0], self._fewest_cells)
+        tail = sorted(fitting + ragged_rows)
+        footer = tail[len(tail) - count_footer(tail, self.shape.width) :]
+        if ragged_rows and ragged_rows[0] not in footer:
+            raise ragged_error(ragged_rows[0], self._fewest_cells)
         if not footer:
             return frame
-        self.layout.note(footer_note(footer[0], "line"))
+        self.shape.note(footer_note(footer[0], "line"))
         return frame.filter(frame[LINE] < footer[0].line)
 
-    def _blocks(self, types: Types) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
+    def _blocks(self, types: NumericTypes) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
         """Yield each block's rows, and apart from them those of the wrong width."""
-        line = self.layout.first_line
+        line = self.shape.first_line
         size = largest = LARGEST_BLOCK * min(
-            1 + self.layout.width // _COLUMNS_A_BLOCK, _MOST_BLOCKS
+            1 + self.shape.width // _COLUMNS_PER_BLOCK, _MOST_BLOCKS
         )
         with self.path.open("rb") as file:
             start = file.seek(self.offset)
@@ -116,11 +123,11 @@ class Body:
                     file.seek(start)
                 else:
                     lines = chain(
-                        read_lines(io.BytesIO(block), self.budget, line),
-                        read_lines(file, self.budget, line + count),
+                        read_lines(io.BytesIO(block), self.limit, line),
+                        read_lines(file, self.limit, line + count),
                     )
                     rows = list(split_rows(lines, count, self.delimiter, line))
-                    yield self.sort_out(filter(Row.has_text, rows))
+                    yield self.split_ragged(filter(Row.has_text, rows))
                     line = rows[-1].line + rows[-1].span
                 start = file.tell()
 
@@ -128,23 +135,25 @@ class Body:
         """Read whole lines, and a few more if that ends a quoted cell."""
         # Finding the line end first spares a copy of the block.
         start = file.tell()
-        size = file.seek(min(start + size, self._size)) + len(_read_line(file, self.budget)) - start
+        size = file.seek(min(start + size, self._size)) + len(_read_line(file, self.limit)) - start
         file.seek(start)
         parts = [file.read(size)]
         quotes = count_bytes(parts[0], '"') if b'"' in parts[0] else 0
-        while quotes % 2 and len(parts) < 100 and (line := _read_line(file, self.budget)):
+        while (
+            quotes % 2 and len(parts) < _MOST_EXTRA_LINES and (line := _read_line(file, self.limit))
+        ):
             parts.append(line)
             quotes += line.count(b'"')
         # At the very end of its input, Polars would let one delimiter too many pass.
         return b"".join(parts if parts[-1][-1:] in (b"", b"\n") else [*parts, b"\n"])
 
     def _parse_regular(
-        self, block: bytes, line: int, count: int, types: Types
+        self, block: bytes, line: int, count: int, types: NumericTypes
     ) -> pl.DataFrame | None:
         """Parse `count` lines with Polars, unless that might not give what Python would."""
         if len(block) < POLARS_FROM or self.delimiter == GAPS:
             return None
-        if count * self.layout.width > 2 * len(block):
+        if count * self.shape.width > 2 * len(block):
             return None  # Mostly short lines, which Polars would fill up to the full width.
         quotes = find_bytes(block, '"') if b'"' in block else np.empty(0, np.int64)
         if len(quotes) and (
@@ -171,16 +180,16 @@ class Body:
             filled = numbers.is_not_null(), pl.col(pl.String).str.strip_chars() != ""
             frame = frame.filter(pl.any_horizontal(filled))
 
-        if self._probe and _holds(frame[:, self._probe[0]], self._probe[1]):
+        if self._header_cell and _holds(frame[:, self._header_cell[0]], self._header_cell[1]):
             return None
         # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
-        if frame[:, self.layout.width - 1].has_nulls():
+        if frame[:, self.shape.width - 1].has_nulls():
             between = count_unquoted(block, self.delimiter, quotes)
-            if between != len(starts) * (self.layout.width - 1):
+            if between != len(starts) * (self.shape.width - 1):
                 return None
         return frame
 
-    def _parse(self, block: bytes, types: Types) -> pl.DataFrame | None:
+    def _parse(self, block: bytes, types: NumericTypes) -> pl.DataFrame | None:
         schema = {name: types.get(at, pl.String()) for at, name in enumerate(self._schema)}
         with suppress(pl.exceptions.PolarsError):
             return pl.read_csv(block, has_header=False, separator=self.delimiter, schema=schema)
@@ -192,27 +201,27 @@ class Body:
                 del types[at]
         return frame
 
-    def sort_out(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
+    def split_ragged(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
         """Return the rows that fit the table, and apart from them those of the wrong width."""
-        width = self.layout.width
-        kept, strays = [], []
+        width = self.shape.width
+        kept, ragged_rows = [], []
         for row in rows:
             fits = len(row.cells) >= self._fewest_cells and not "".join(row.cells[width:]).strip()
-            if self.layout.is_repeated_header(row.cells):
-                self.layout.note(REPEATED_HEADER)
+            if self.shape.is_repeated_header(row.cells):
+                self.shape.note(REPEATED_HEADER)
             elif fits:
                 kept.append(row)
-            elif row.is_aside():
-                self.layout.note("Comment lines among the rows were left out")
+            elif row.is_comment_only():
+                self.shape.note("Comment lines among the rows were left out")
             else:
-                strays.append(row)
+                ragged_rows.append(row)
         padded = [row.cells + [""] * (width - len(row.cells)) for row in kept]
         columns = [
             pl.Series(name, [cells[at] or None for cells in padded], pl.String)
             for at, name in enumerate(self._schema)
         ]
         lines = pl.Series(LINE, [row.line for row in kept], pl.Int64)
-        return pl.DataFrame([*columns, lines]), strays
+        return pl.DataFrame([*columns, lines]), ragged_rows
 
     @cached_property
     def _size(self) -> int:
@@ -220,17 +229,17 @@ class Body:
 
     @cached_property
     def _schema(self) -> dict[str, pl.DataType]:
-        return {f"column_{at + 1}": pl.String() for at in range(self.layout.width)}
+        return {f"column_{at + 1}": pl.String() for at in range(self.shape.width)}
 
     @cached_property
     def _fewest_cells(self) -> int:
         """A row may stop short only of empty columns that have no name."""
-        return max(self.layout.used) + 1
+        return max(self.shape.used) + 1
 
     @cached_property
-    def _probe(self) -> tuple[int, str] | None:
+    def _header_cell(self) -> tuple[int, str] | None:
         """One header cell and its position, to look for where the header may come again."""
-        cells = enumerate(cell.strip() for cell in self.layout.header or ())
+        cells = enumerate(cell.strip() for cell in self.shape.header or ())
         words = [(at, cell) for at, cell in cells if cell and not is_figure(cell)]
         return words[-1] if words else None
 

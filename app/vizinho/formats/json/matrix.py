@@ -10,13 +10,13 @@ import orjson
 
 from vizinho.arrays import Floats
 from vizinho.formats.json.scanner import PARSED_OVERHEAD
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 
 # A piece's objects stay in the CPU's cache, and orjson holds the GIL for under a millisecond.
 _PIECE = 32 << 10
 
 
-def read_matrix(file: BinaryIO, budget: Budget | None = None) -> Floats | None:
+def read_matrix(file: BinaryIO, limit: MemoryLimit | None = None) -> Floats | None:
     """Read a JSON object's array from just inside its opening bracket, and stop just after it.
 
     Return None unless it holds rows of finite numbers, all of one length.
@@ -25,8 +25,8 @@ def read_matrix(file: BinaryIO, budget: Budget | None = None) -> Floats | None:
     # Each piece begins with the bracket that closed the row before, and so with an empty row.
     text = b"],"
     while piece := file.read(max(_PIECE, len(text))):
-        if budget:
-            budget.check(len(numbers) + len(text) * PARSED_OVERHEAD, "The raw vectors")
+        if limit:
+            limit.check(len(numbers) + len(text) * PARSED_OVERHEAD, "The raw vectors")
         text += piece
         # The array ends before the object's next key, or before the object does.
         inside = text.partition(b'"')[0].partition(b"}")[0]

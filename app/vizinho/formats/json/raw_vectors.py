@@ -18,10 +18,10 @@ from vizinho.formats.decoding import undecodable
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.json.matrix import read_matrix
 from vizinho.formats.json.scanner import PARSED_OVERHEAD, JsonScanner
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import quoted
+from vizinho.formats.python_values import to_column
 from vizinho.formats.source import Source, in_batches, numbered
-from vizinho.formats.values import to_column
 
 COLUMNS = {"features": "features", "targets": "target", "ids": "id"}
 """The column that each key of the body becomes."""
@@ -29,9 +29,9 @@ COLUMNS = {"features": "features", "targets": "target", "ids": "id"}
 _FEATURES_START = re.compile(rb'"features"\s*:\s*\[(?=\s*\[)')
 
 
-def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
+def open_raw_vectors(path: Path, limit: MemoryLimit) -> Source | None:
     """Read a JSON object as raw vectors, or return None if it is a record of JSON Lines."""
-    body = _parse_regular(path, budget) or _parse_any(path, budget)
+    body = _parse_regular(path, limit) or _parse_any(path, limit)
     if body is None:
         return None
     for key in body.keys() - COLUMNS.keys():
@@ -53,14 +53,14 @@ def open_raw_vectors(path: Path, budget: Budget) -> Source | None:
     return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)
 
 
-def _parse_regular(path: Path, budget: Budget) -> dict[str, Any] | None:
+def _parse_regular(path: Path, limit: MemoryLimit) -> dict[str, Any] | None:
     """Parse a faultless matrix a piece at a time, and the rest of the body the usual way."""
     with path.open("rb") as file, suppress(ValueError, RecursionError):
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             start = found.end() if (found := _FEATURES_START.search(data)) else 0
             del found  # It holds on to the map.
-        if file.seek(start) and (matrix := read_matrix(file, budget)) is not None:
-            budget.check((start + path.stat().st_size - file.tell()) * PARSED_OVERHEAD, "The JSON")
+        if file.seek(start) and (matrix := read_matrix(file, limit)) is not None:
+            limit.check((start + path.stat().st_size - file.tell()) * PARSED_OVERHEAD, "The JSON")
             after = file.read()
             file.seek(0)
             body: dict[str, Any] = json.loads(file.read(start) + b"]" + after)
@@ -68,9 +68,9 @@ def _parse_regular(path: Path, budget: Budget) -> dict[str, Any] | None:
     return None
 
 
-def _parse_any(path: Path, budget: Budget) -> dict[str, Any] | None:
+def _parse_any(path: Path, limit: MemoryLimit) -> dict[str, Any] | None:
     with path.open(encoding="utf-8-sig") as file:
-        documents = JsonScanner(file, budget).documents()
+        documents = JsonScanner(file, limit).documents()
         body: dict[str, Any] = next(documents)
         if next(documents, None) is not None:
             return None

@@ -14,10 +14,10 @@ from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.decoding import undecodable
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.json.scanner import JsonScanner
-from vizinho.formats.memory_limit import CELL_BYTES, Budget
+from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 from vizinho.formats.names import name_columns, quoted, renamed
+from vizinho.formats.python_values import join_columns, to_column
 from vizinho.formats.source import BATCH_CELLS, Source, in_batches, numbered
-from vizinho.formats.values import join_columns, to_column
 
 _SHAPES = (
     "Send an array of objects, one object per line, or "
@@ -27,13 +27,13 @@ _SHAPES = (
 Record = dict[str, Any]
 
 
-def open_records(path: Path, dialect: Dialect, budget: Budget) -> Source:
+def open_records(path: Path, dialect: Dialect, limit: MemoryLimit) -> Source:
     """Read a file of UTF-8 JSON into memory, as columns."""
     with path.open(encoding="utf-8-sig") as file:
-        scanner = JsonScanner(file, budget)
+        scanner = JsonScanner(file, limit)
         is_array = scanner.take("[")
         values = scanner.items() if is_array else _unwrapped(scanner.documents())
-        columns = _gather(_batched(values, scanner), budget, is_array)
+        columns = _gather(_batched(values, scanner), limit, is_array)
     if not columns:
         raise InvalidInputError(f"The JSON holds no values. {_SHAPES}")
     notes: list[str] = []
@@ -63,15 +63,15 @@ def _unwrapped(documents: Iterator[Any]) -> Iterator[Any]:
 
 
 def _gather(
-    batches: Iterator[list[Record]], budget: Budget, is_array: bool
+    batches: Iterator[list[Record]], limit: MemoryLimit, is_array: bool
 ) -> dict[str, pl.Series]:
     """Turn records into columns, a batch at a time so that few Python objects are alive."""
     pieces: dict[str, list[pl.Series]] = {}
     done = size = 0
     for records in batches:
         keys = dict.fromkeys(chain(pieces, *records))
-        budget.check_width(len(keys))
-        budget.check(max(size, (done + len(records)) * len(keys) * CELL_BYTES), "The JSON")
+        limit.check_width(len(keys))
+        limit.check(max(size, (done + len(records)) * len(keys) * CELL_BYTES), "The JSON")
         for key in keys:
             cells = [record.get(key) for record in records]
             try:
@@ -100,6 +100,7 @@ def _batched(values: Iterator[Any], scanner: JsonScanner) -> Iterator[list[Recor
         if not isinstance(value, dict):
             raise InvalidInputError(f"Record {number} is not an object. {_SHAPES}")
         records.append(value)
+        # A cell takes at least 4 characters besides its key: two quotes, a colon and a comma.
         if scanner.characters - start > 4 * BATCH_CELLS:
             yield records
             records, start = [], scanner.characters

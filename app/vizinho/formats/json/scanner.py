@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.decoding import undecodable
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import quoted
 
 # Python objects take about this many times the size of their JSON.
@@ -19,8 +19,8 @@ _BLANK = re.compile(r"[ \t\r\n]*")
 class JsonScanner:
     """Parses one JSON value after another, holding little more text than the value at hand."""
 
-    def __init__(self, file: TextIO, budget: Budget) -> None:
-        self._file, self._budget = file, budget
+    def __init__(self, file: TextIO, limit: MemoryLimit) -> None:
+        self._file, self._limit = file, limit
         self._decode = json.JSONDecoder().raw_decode
         self._text, self._at, self._lines_before = "", 0, 0
         self.characters = 0
@@ -59,6 +59,7 @@ class JsonScanner:
                 value, self._at = self._decode(self._text, self._at)
                 return value
             except json.JSONDecodeError as error:
+                # A token that was cut in two, such as -Infinity, fails near the end of the text.
                 cut_short = error.pos > len(self._text) - 16 or "Unterminated" in error.msg
                 if not (cut_short and self._read_more()):
                     raise self._invalid(error.msg, error.pos) from None
@@ -67,7 +68,7 @@ class JsonScanner:
 
     def _read_more(self) -> bool:
         rest = self._text[self._at :]
-        self._budget.check(len(rest) * PARSED_OVERHEAD, "A value in the JSON")
+        self._limit.check(len(rest) * PARSED_OVERHEAD, "A value in the JSON")
         try:
             more = self._file.read(max(_CHUNK, len(rest)))
         except UnicodeDecodeError:

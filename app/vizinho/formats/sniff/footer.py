@@ -9,17 +9,21 @@ from itertools import zip_longest
 import polars as pl
 
 from vizinho.formats.names import quoted
-from vizinho.formats.sniff.layout import Layout
 from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.shape import TableShape
 
+# The rows held back while streaming, and so the longest footer that can be found.
 TAIL_ROWS = 40
+# A judgement: fewer values often add up to the next by chance, as 1, 2, 3 do.
 _FEWEST_ROWS_TO_SUM = 4
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totais|totale|totaal|sum|soma|suma|summe|gesamt|average|média)"
     r"( geral| general| général)?\s?:?|合计|合計",
     re.IGNORECASE,
 )
-_CREDIT = re.compile(r"(sources?|notes?|fontes?|notas?|fuente|quelle|obs)\s?[:.]|```|\x1a", re.I)
+_SOURCE_NOTE = re.compile(
+    r"(sources?|notes?|fontes?|notas?|fuente|quelle|obs)\s?[:.]|```|\x1a", re.I
+)
 _REMARK = re.compile(r"[#*©]|//|[^\W\d][\w ]{1,30}:(\s|$)|\(?\d+ rows?\b")
 
 
@@ -34,7 +38,7 @@ def count_footer(tail: Sequence[Row], width: int) -> int:
     return len(tail) - start
 
 
-def without_sums(frame: pl.DataFrame, layout: Layout, unit: str) -> pl.DataFrame:
+def without_sums(frame: pl.DataFrame, shape: TableShape, unit: str) -> pl.DataFrame:
     """Drop a last row that adds up the columns above it, whatever its label, if any."""
     if frame.is_empty():
         return frame
@@ -42,15 +46,15 @@ def without_sums(frame: pl.DataFrame, layout: Layout, unit: str) -> pl.DataFrame
     row = Row(line, ["" if value is None else str(value) for value in values])
     figures = [at for at, cell in enumerate(row.cells) if is_figure(cell)]
     # One column alone can add up by chance, so the row must then lack the table's other cells.
-    telling = len(figures) > 1 or (len(figures) == 1 and len(row.filled()) < len(layout.used))
-    if telling and all(_adds_up(frame[:, at]) for at in figures):
-        layout.note(footer_note(row, unit))
+    conclusive = len(figures) > 1 or (len(figures) == 1 and len(row.filled()) < len(shape.used))
+    if conclusive and all(_adds_up(frame[:, at]) for at in figures):
+        shape.note(footer_note(row, unit))
         return frame[:-1]
     if figures and _is_labelled_total(row):
         label = row.filled()[0]
         at = [cell.strip() for cell in row.cells].index(label)
         if frame[:, at].alias("").eq(row.cells[at]).sum() == 1:
-            layout.note(
+            shape.note(
                 f"{unit.title()} {line} says {quoted(label)} but is no sum of the rows above, so "
                 "it was kept; remove it if it is not data"
             )
@@ -98,7 +102,7 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
         if is_figure(cell):
             figures.append(_sums_up(cell, among, is_mean))
         elif len(cells) > 1 and all(cells) and len(among) == (len(cells) if cell else 0):
-            return True  # A word under figures, or a gap under words.
+            return True  # A word under figures, or a blank under words.
     return 2 * sum(figures) >= len(figures)
 
 
@@ -111,6 +115,7 @@ def _sums_up(cell: str, above: list[str], is_mean: bool) -> bool:
             exact = sum(values) / (len(values) if is_mean else 1)
             # Only the last rows are at hand, so a long table's sum is larger than theirs.
             beyond = len(values) > TAIL_ROWS // 2 and value > sum(map(abs, values))
+            # The tolerance allows for a total that was rounded for print.
             if beyond or (math.isclose(value, exact, rel_tol=1e-3) and value not in values):
                 return True
     return False
@@ -126,7 +131,7 @@ def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:
     if (rest and fits) or not firsts:
         return False
     apart = row.line > above[-1].line + above[-1].span and not any(map(is_figure, rest))
-    if apart or _CREDIT.match(text):
+    if apart or _SOURCE_NOTE.match(text):
         return True
     # Under a column of such text, it is more likely a row whose other cells are empty.
     if fits and any(" " in first and not is_figure(first) for first in firsts):

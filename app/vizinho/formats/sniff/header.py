@@ -9,8 +9,9 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, quoted
 from vizinho.formats.sniff.row import Row, is_figure, usual_width
 
+# The first row is compared with a sample of this size, which bounds the work on a wide table.
 _COMPARED_ROWS = 20
-_JUDGED_COLUMNS = 200
+_COMPARED_COLUMNS = 200
 _YEAR = re.compile(r"(1[89]|2[01])\d\d\b")
 _NO_VALUE = re.compile(r"|na|n/a|nan|null|none|-?inf|[-?.]+|#.+", re.IGNORECASE)
 
@@ -78,7 +79,11 @@ def _first_table_row(rows: list[Row]) -> int:
 
 def _is_sparse_data(row: Row, below: Row) -> bool:
     """Whether what passed for a title above a table with no header is a row with empty cells."""
-    if len(row.cells) != len(below.cells) or row.is_aside() or row.line + row.span < below.line:
+    if (
+        len(row.cells) != len(below.cells)
+        or row.is_comment_only()
+        or row.line + row.span < below.line
+    ):
         return False
     pairs = zip(row.cells, below.cells, strict=True)
     return all(is_figure(a) == is_figure(b) for a, b in pairs if a.strip() and b.strip())
@@ -89,7 +94,7 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
     top, words, figures = rows[0].cells, 0, 0
     below = _rows_below(rows[: _COMPARED_ROWS + 1])
     offset = len(top) + 1 == usual_width(below) and any(row.cells[-1].strip() for row in below)
-    for position, cell in enumerate(top[-_JUDGED_COLUMNS:], max(0, len(top) - _JUDGED_COLUMNS)):
+    for position, cell in enumerate(top[-_COMPARED_COLUMNS:], max(0, len(top) - _COMPARED_COLUMNS)):
         column = _column(below, position + offset)
         if is_figure(cell):
             figures += not column or any(map(is_figure, column))
@@ -113,7 +118,7 @@ def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:
     top = rows[0]
     words, figures = _votes(rows)
     # A name does not come up again among its column's values, as a category does.
-    cells = [cell.strip() for cell in top.cells[:_JUDGED_COLUMNS]]
+    cells = [cell.strip() for cell in top.cells[:_COMPARED_COLUMNS]]
     below = _rows_below(rows) if words else rows[1:]
     recurring = sum(
         not is_figure(cell) and cell in _column(below, at) for at, cell in enumerate(cells)

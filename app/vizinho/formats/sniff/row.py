@@ -34,7 +34,7 @@ class Row(NamedTuple):
         """Whether it starts as a comment does."""
         return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
 
-    def is_aside(self) -> bool:
+    def is_comment_only(self) -> bool:
         """Whether it starts as a comment does, and has no figures after that as data would."""
         return self.is_comment() and not any(map(is_figure, self.cells[1:]))
 

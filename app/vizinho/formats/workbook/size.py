@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 
 # The reader fills the whole rectangle around a sheet's values, and Python then copies it.
 _CELL_BYTES = 96
@@ -19,7 +19,7 @@ _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 
-def check_workbook(path: Path, budget: Budget) -> None:
+def check_workbook(path: Path, limit: MemoryLimit) -> None:
     """Refuse a zip file that is not a workbook, or one that is too large."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -32,12 +32,12 @@ def check_workbook(path: Path, budget: Budget) -> None:
                     "it, or save the spreadsheet as xlsx or CSV."
                 )
             unpacked = sum(part.file_size for part in parts.values())
-            budget.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
+            limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
             strings = parts.pop("xl/sharedstrings.xml", None)
             lengths = [len(s) for s in _STRING_END.split(archive.read(strings))] if strings else []
             for part in parts.values():
                 if b"sheetData" in (xml := archive.read(part)):
-                    _check_sheet(xml, lengths, budget)
+                    _check_sheet(xml, lengths, limit)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise damaged_workbook() from error
 
@@ -49,15 +49,15 @@ def damaged_workbook() -> InvalidInputError:
     )
 
 
-def _check_sheet(xml: bytes, string_lengths: list[int], budget: Budget) -> None:
+def _check_sheet(xml: bytes, string_lengths: list[int], limit: MemoryLimit) -> None:
     height, width = _extent(xml)
     cells = height * width * _CELL_BYTES
-    budget.check(cells, f"A sheet that spans {height:,} rows and {width:,} columns")
+    limit.check(cells, f"A sheet that spans {height:,} rows and {width:,} columns")
     # Each cell gets its own copy of a shared string, here and in Python.
-    if cells + 2 * max(string_lengths, default=0) * height * width > budget.limit:
+    if cells + 2 * max(string_lengths, default=0) * height * width > limit.nbytes:
         indexes = (int(match[1]) for match in _SHARED_CELL.finditer(xml))
         text = sum(string_lengths[index] for index in indexes if index < len(string_lengths))
-        budget.check(cells + 2 * text, "The text in the workbook")
+        limit.check(cells + 2 * text, "The text in the workbook")
 
 
 def _extent(xml: bytes) -> tuple[int, int]:

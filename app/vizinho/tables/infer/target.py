@@ -2,17 +2,18 @@
 
 import polars as pl
 
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import Notation
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.numbers import Notation
-from vizinho.tables.cells.reader import PADDED, CellError, CellReader
-from vizinho.tables.cells.series import read_series
 from vizinho.tables.column import Column, Holds
-from vizinho.tables.infer.kinds import Judge, main_sort
-from vizinho.tables.infer.survey import Survey
+from vizinho.tables.convert.cell_reader import PADDED, CellError, CellReader
+from vizinho.tables.convert.series import read_series
+from vizinho.tables.infer.column_profile import ColumnProfile
+from vizinho.tables.infer.column_types import ColumnTyper, main_type
 from vizinho.vocabulary import Task
 
+# Judgements for a target of whole numbers: classes are few, and each comes up several times.
 _MOST_CLASSES = 20
 _ROWS_PER_CLASS = 5
 
@@ -33,9 +34,9 @@ def are_plain_integers(cells: pl.Series) -> bool:
 
 
 def target_column(
-    survey: Survey,
+    profile: ColumnProfile,
     cells: pl.Series,
-    judge: Judge,
+    typer: ColumnTyper,
     missing: Missing,
     *,
     task: Task | None,
@@ -43,25 +44,25 @@ def target_column(
     thousands: str | None,
 ) -> tuple[Column, Task]:
     """Return how the target is stored, and the task. `cells` are its distinct ones."""
-    name = quoted(survey.name)
+    name = quoted(profile.name)
 
     def classes(holds: Holds) -> tuple[Column, Task]:
-        return Column(name=survey.name, kind="category", holds=holds), "classification"
+        return Column(name=profile.name, kind="category", holds=holds), "classification"
 
     if cells.dtype.is_nested():
         raise InvalidInputError(f"The target {name} must hold one label or number in each row.")
     if task != "regression":
-        if survey.counts["flag"] == survey.filled > 0:
+        if profile.counts["flag"] == profile.filled > 0:
             return classes("boolean")
-        has_words = survey.counts["number"] < survey.filled
-        if main_sort(survey) != "number" or (task and has_words):
+        has_words = profile.counts["number"] < profile.filled
+        if main_type(profile) != "number" or (task and has_words):
             return classes("label")
-        if _are_labels(survey, cells, missing, typed):
+        if _are_labels(profile, cells, missing, typed):
             return classes("label")
     if cells.dtype.is_temporal():
         raise InvalidInputError(f"The target {name} holds times, but regression needs numbers.")
-    judge.refuse_strays(survey, "number", "task=classification")
-    column = judge.number(survey)
+    typer.refuse_strays(profile, "number", "task=classification")
+    column = typer.number(profile)
     if task == "regression":
         return column, task
 
@@ -85,9 +86,9 @@ def target_column(
         )
         return classes("label") if too_long else (column, task or "regression")
     if task is None:
-        task = _task_of_integers(name, integers, survey.filled)
+        task = _task_of_integers(name, integers, profile.filled)
         other = "regression" if task == "classification" else "classification"
-        judge.notes.append(
+        typer.notes.append(
             f"The target {name} holds {len(integers):,} different whole numbers, so the task was "
             f"taken to be {task}; pass task={other} if it is not"
         )
@@ -95,7 +96,7 @@ def target_column(
     return column.model_copy(update={"holds": holds}), task
 
 
-def _are_labels(survey: Survey, cells: pl.Series, missing: Missing, typed: bool) -> bool:
+def _are_labels(profile: ColumnProfile, cells: pl.Series, missing: Missing, typed: bool) -> bool:
     """Tell whether cells that all look like numbers were meant as text."""
     if cells.dtype != pl.String:
         return False
@@ -105,7 +106,7 @@ def _are_labels(survey: Survey, cells: pl.Series, missing: Missing, typed: bool)
         return False
     # One "NA" among JSON numbers makes strings of them all, and some exports quote every value.
     has_marker = any(missing.value(text.strip()) for text in cells.drop_nulls())
-    measured = bool(survey.separators.proofs) and 2 * len(cells) > survey.filled > _ROWS_PER_CLASS
+    measured = bool(profile.decimals.evidence) and 2 * len(cells) > profile.filled > _ROWS_PER_CLASS
     return not (has_marker or measured)
 
 

@@ -1,4 +1,4 @@
-"""Opening CSV and its kin: the delimiter, the header and the columns."""
+"""Opening delimited text: the delimiter, the header and the columns."""
 
 import codecs
 import re
@@ -11,33 +11,34 @@ from pathlib import Path
 import polars as pl
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats.csv.blocks import Body, read_lines
-from vizinho.formats.csv.delimiters import MARKS, detect_delimiter, named_delimiter
+from vizinho.formats.csv.blocks import BlockReader, read_lines
+from vizinho.formats.csv.delimiters import DELIMITERS, detect_delimiter, named_delimiter
 from vizinho.formats.csv.splitting import split_rows
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.memory_limit import Budget
-from vizinho.formats.sniff.layout import SAMPLE_ROWS, find_layout
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.sniff.row import Row
-from vizinho.formats.source import LINE, Shortcut, Source
+from vizinho.formats.sniff.shape import SAMPLE_ROWS, find_shape
+from vizinho.formats.source import LINE, NumericPass, Source
 from vizinho.models.options import FileOptions
 
+# The sample of a wide file stops at this size, once it has lines enough to compare with a header.
 _SAMPLE_BYTES = 1 << 18
 _FEWEST_SAMPLE_LINES = 12
 # A file up to this size is parsed once and kept, whatever the number of passes.
-_KEPT_BYTES = 2 << 20
+_CACHED_BYTES = 2 << 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
 def open_delimited(
-    path: Path, dialect: Dialect, options: FileOptions, budget: Budget, expected: Sequence[str]
+    path: Path, dialect: Dialect, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
 ) -> Source:
     """Open a file of UTF-8 text, which was saved in `dialect`."""
     with path.open("rb") as file:
         offset = file.seek(len(codecs.BOM_UTF8) * dialect.bom)
-        following = read_lines(file, budget, 1)
+        following = read_lines(file, limit, 1)
         lines = _sample(following)
-        _check_width(lines, budget, expected)
+        _check_width(lines, limit, expected)
         if hint := _EXCEL_HINT.fullmatch(lines[0]):
             lines[0] = "\n"
         asked = options.delimiter or (hint and hint[1])
@@ -45,41 +46,41 @@ def open_delimited(
         rows = list(
             filter(Row.has_text, split_rows(chain(lines, following), len(lines), delimiter))
         )
-        budget.check_width(max((len(row.cells) for row in rows), default=0))
-        layout = find_layout(rows, options.header, expected, "line")
+        limit.check_width(max((len(row.cells) for row in rows), default=0))
+        shape = find_shape(rows, options.header, expected, "line")
         # With no line end, a body makes sense only as one row of a known table.
-        if not lines[0].endswith("\n") and (layout.header or layout.width > len(expected) + 1):
+        if not lines[0].endswith("\n") and (shape.header or shape.width > len(expected) + 1):
             raise _joined_lines()
         file.seek(offset)
-        offset += sum(map(len, islice(file, layout.first_line - 1)))
+        offset += sum(map(len, islice(file, shape.first_line - 1)))
 
     if dialect.encoding == "cp1252" and not options.encoding:
-        layout.note("The file is not UTF-8, so it was read as cp1252; `encoding` can name another")
-    body = Body(path, offset, delimiter, layout, budget)
-    kept = list(body.frames({})) if path.stat().st_size <= _KEPT_BYTES else None
-    used = set(layout.used)
-    if len(used) < layout.width:
+        shape.note("The file is not UTF-8, so it was read as cp1252; `encoding` can name another")
+    reader = BlockReader(path, offset, delimiter, shape, limit)
+    cached = list(reader.frames({})) if path.stat().st_size <= _CACHED_BYTES else None
+    used = set(shape.used)
+    if len(used) < shape.width:
         # A column with no name is dropped only if it is empty to the last line.
-        for frame in body.frames({}) if kept is None else kept:
-            used |= {at for at in range(layout.width) if at not in used and _has_text(frame[:, at])}
-    names, headings = layout.name_columns(used)
+        for frame in reader.frames({}) if cached is None else cached:
+            used |= {at for at in range(shape.width) if at not in used and _has_text(frame[:, at])}
+    names, headings = shape.name_columns(used)
 
     def named(frame: pl.DataFrame) -> pl.DataFrame:
-        batch = frame[:, [*names, layout.width]] if len(names) < layout.width else frame.clone()
+        batch = frame[:, [*names, shape.width]] if len(names) < shape.width else frame.clone()
         batch.columns = [*names.values(), LINE]
         return batch
 
     def head() -> pl.DataFrame:
-        return named(body.sort_out(row for row in rows if row.line >= layout.first_line)[0])
+        return named(reader.split_ragged(row for row in rows if row.line >= shape.first_line)[0])
 
     def batches(types: Mapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         placed = {at: types[name] for at, name in names.items() if name in types}
-        return map(named, body.frames(placed) if kept is None else kept)
+        return map(named, reader.frames(placed) if cached is None else cached)
 
     dialect = replace(
         dialect,
         delimiter=delimiter[0],
-        header=layout.header is not None,
+        header=shape.header is not None,
         headings=headings,
         preamble=f"sep={delimiter}{dialect.line_end}" if hint else "",
     )
@@ -89,8 +90,8 @@ def open_delimited(
         partial(batches, {}),
         "line",
         typed=False,
-        notes=layout.notes,
-        shortcut=Shortcut(head, batches) if kept is None else None,
+        notes=shape.notes,
+        numeric_pass=NumericPass(head, batches) if cached is None else None,
     )
 
 
@@ -100,19 +101,20 @@ def _sample(lines: Iterator[str]) -> list[str]:
     for line in lines:
         sample.append(line)
         size += len(line)
-        filled += bool(line.strip(MARKS + " \r\n"))
+        filled += bool(line.strip(DELIMITERS + " \r\n"))
         if filled >= SAMPLE_ROWS or (size > _SAMPLE_BYTES and len(sample) > _FEWEST_SAMPLE_LINES):
             break
     return sample or ["\n"]
 
 
-def _check_width(lines: list[str], budget: Budget, expected: Sequence[str]) -> None:
+def _check_width(lines: list[str], limit: MemoryLimit, expected: Sequence[str]) -> None:
     """Refuse a very wide file, or a long one that lost its line ends, before it is split."""
     longest = _QUOTED.sub("", max(lines, key=len))
-    width = 1 + max(map(longest.count, MARKS))
+    width = 1 + max(map(longest.count, DELIMITERS))
+    # Far wider than one row of the dataset, even with decimal commas and extra columns.
     if not lines[0].endswith("\n") and width > 2 * len(expected) + 100:
         raise _joined_lines()
-    budget.check_width(width)
+    limit.check_width(width)
 
 
 def _joined_lines() -> InvalidInputError:

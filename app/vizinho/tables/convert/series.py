@@ -1,6 +1,6 @@
 """Whole columns of cells, typed at once.
 
-The shortcuts here only take cells whose meaning is plain; all others go to the cell reader.
+Polars takes only the cells whose meaning is plain; all others go to the cell reader.
 """
 
 import math
@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Ints, Mask
-from vizinho.tables.cells.dates import quick_dates
-from vizinho.tables.cells.numbers import FEW_CELLS, Notation, quick_numbers
-from vizinho.tables.cells.reader import CellError, CellReader, trim
+from vizinho.cells.dates import quick_dates
+from vizinho.cells.numbers import FEW_CELLS, Notation, quick_numbers
+from vizinho.tables.convert.cell_reader import CellError, CellReader, trim
 
 
 def is_number_list(dtype: pl.DataType) -> bool:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vizinho.cells.numbers import Notation, parse_number, quick_numbers
 from vizinho.errors import InvalidInputError
-from vizinho.tables.cells.numbers import Notation, parse_number, quick_numbers
 
 
 @pytest.mark.parametrize("copies", [1, 100])

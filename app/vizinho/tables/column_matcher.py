@@ -1,25 +1,25 @@
 """Find a dataset's columns in a file that may name, order or pack them otherwise."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 import polars as pl
 
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import FEW_CELLS
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
 from vizinho.formats.names import listed
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.numbers import FEW_CELLS
-from vizinho.tables.cells.reader import CellError, CellReader
-from vizinho.tables.cells.series import is_number_list, read_series, simplified
 from vizinho.tables.column import STAND_IN, Column
+from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.series import is_number_list, read_series, simplified
+from vizinho.tables.location import place
 from vizinho.tables.schema import Schema
-from vizinho.tables.wording import place
 
-Cells = dict[str, pl.Series]
+CellsByName = dict[str, pl.Series]
 
 
-class Matching:
+class ColumnMatcher:
     """Gives each batch of a file as cells under the dataset's names."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Matching:
         source, schema = self._source, self._schema
         if source.has_header or source.raw_vectors:
             return {}
-        layouts = [
+        orders = [
             schema.names,
             [name for name in schema.names if name != schema.target or name in needed],
             [name for name in schema.names if name in needed],
@@ -79,11 +79,11 @@ class Matching:
         vector, *others = schema.features
         if vector.kind == "vector" and not others and not any(map(self._holds_lists, offered)):
             gap = [""] * vector.size
-            layouts = [
+            orders = [
                 [part for name in names for part in (gap if name == vector.name else [name])]
-                for names in layouts
+                for names in orders
             ]
-        for names in layouts:
+        for names in orders:
             if len(names) == len(offered):
                 return {name: origin for name, origin in zip(names, offered, strict=True) if name}
         raise InvalidInputError(
@@ -127,15 +127,17 @@ class Matching:
             return any(text and text.lstrip().startswith("[") for text in cells.to_list())
         return is_number_list(cells.dtype)
 
-    def batches(self) -> Iterator[tuple[pl.DataFrame, Cells]]:
+    def batches(
+        self, batches: Iterable[pl.DataFrame] | None = None
+    ) -> Iterator[tuple[pl.DataFrame, CellsByName]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""
-        for batch in self._source.batches():
+        for batch in self._source.batches() if batches is None else batches:
             given = batch.to_dict()
             cells = {name: simplified(given[origin]) for name, origin in self._origins.items()}
             cells[LINE] = given[LINE]
             yield batch, cells | self._unpacked(batch)
 
-    def _unpacked(self, batch: pl.DataFrame) -> Cells:
+    def _unpacked(self, batch: pl.DataFrame) -> CellsByName:
         if self._packed is None:
             return {}
         try:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.csv import blocks
-from vizinho.formats.csv import reader as delimited
-from vizinho.tables.infer.upload import infer_schema
+from vizinho.formats.csv import read_csv as delimited
+from vizinho.tables.infer.infer_schema import infer_schema
 
 CELLS = ["", " ", "NA", "nan", "7", " 7", "7 ", "+7", "007", "1.5", "1.234", "1e3", "$2", "12O"]
 CELLS += ['"3"', '""', '"1,5"', "1.5x", "0x1f", "1_0", "true", "-", ".", "1.", "9" * 30]
@@ -33,7 +33,7 @@ def test_numbers_parsed_by_the_reader_equal_those_parsed_later(upload, odd, line
     body = "x,n,y\n" + plain + "".join(f"{x},{n},b\n" for x, n in odd) + line + plain
     expected = outcome(upload, body)
     with (
-        patch.multiple(delimited, _KEPT_BYTES=0, SAMPLE_ROWS=10),
+        patch.multiple(delimited, _CACHED_BYTES=0, SAMPLE_ROWS=10),
         patch.multiple(blocks, POLARS_FROM=0, LARGEST_BLOCK=100, BATCH_CELLS=100),
         patch.dict(infer_schema.__kwdefaults__, room=room),
     ):

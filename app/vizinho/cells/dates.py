@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import polars as pl
 
 DAY_FIRST, MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
-UNDECIDED = "could have the day or the month first"
+AMBIGUOUS_DATE = "could have the day or the month first"
 
 # English, then what Portuguese, Spanish, French and German spell otherwise.
 _MONTH_NAMES = (

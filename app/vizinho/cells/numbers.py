@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats
-from vizinho.tables.column import Mark
+
+DecimalMark = Literal[".", ","]
 
 # These patterns run in both Python and Polars, so they keep to the syntax that both know.
 _MINUS = "-−–"
@@ -27,7 +28,7 @@ FEW_CELLS = 64
 class Notation(NamedTuple):
     """How a column writes numbers. With no `thousands`, any usual mark may stand between them."""
 
-    decimal: Mark = "."
+    decimal: DecimalMark = "."
     thousands: str | None = None
 
 
@@ -55,7 +56,7 @@ def _grammar(notation: Notation) -> re.Pattern[str]:
     return re.compile(f"^(?:{'|'.join(forms)})$")
 
 
-def _noise(notation: Notation) -> str:
+def _non_digits(notation: Notation) -> str:
     return f"[^-0-9eE{notation.decimal}]"
 
 
@@ -64,7 +65,7 @@ def plain_digits(text: str, notation: Notation) -> str | None:
     text = text if text.isascii() else text.translate(_FULL_WIDTH)
     if not _grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
-    digits = re.sub(_noise(notation), "", body[0].replace("−", "-").replace("–", "-"))
+    digits = re.sub(_non_digits(notation), "", body[0].replace("−", "-").replace("–", "-"))
     return ("-" if re.search(_NEGATIVE, text) else "") + digits.replace(",", ".")
 
 
@@ -76,7 +77,7 @@ def parse_number(text: str, notation: Notation) -> float | None:
     return float(digits)
 
 
-def cast_numbers(cells: pl.Series, decimal: Mark) -> pl.Series:
+def cast_numbers(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
     """Read the bare numbers of a text column; any other cell gives null."""
     if decimal == ",":
         # A point must fail the cast: here it can only stand between thousands.
@@ -105,16 +106,16 @@ def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
             trimmed = cells.str.strip_chars()
             values = cast_numbers(trimmed, notation.decimal)
             if values.null_count() - cells.null_count() > FEW_CELLS:
-                values = _decorated(trimmed, notation)
+                values = _formatted_numbers(trimmed, notation)
     return values.to_numpy()
 
 
-def _decorated(cells: pl.Series, notation: Notation) -> pl.Series:
+def _formatted_numbers(cells: pl.Series, notation: Notation) -> pl.Series:
     cell = pl.first()
     size = (
         cell.str.extract(_BODY, 0)
         .str.replace_all("[−–]", "-")
-        .str.replace_all(_noise(notation), "")
+        .str.replace_all(_non_digits(notation), "")
         .str.replace(",", ".", literal=True)
         .cast(pl.Float64, strict=False)
     )

@@ -1,4 +1,4 @@
-"""What one cell means. Uploads, appends, filters and instances all end up here."""
+"""One cell as its column stores it. Uploads, appends, filters and instances all end up here."""
 
 import math
 import re
@@ -10,19 +10,20 @@ from typing import Any
 
 import orjson
 
+from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST, in_utc, parse_date
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import Notation, parse_number, plain_digits
 from vizinho.formats.names import quoted
-from vizinho.tables.cells.dates import DAY_FIRST, MONTH_FIRST, UNDECIDED, in_utc, parse_date
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.numbers import Notation, parse_number, plain_digits
-from vizinho.tables.cells.separators import Separators, customary_decimal, undecided
 from vizinho.tables.column import Column
+from vizinho.tables.convert.decimal_mark import DecimalDetector, ambiguous_number, default_decimal
 from vizinho.vocabulary import MAX_NUMBER
 
-TRUTHS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
-_UNSEEN = "\0\u200b\u200e\u200f\u2060\ufeff"
+_ZERO_WIDTH = "\0\u200b\u200e\u200f\u2060\ufeff"
+# The apostrophe that an exported CSV puts before text that looks like a formula.
 _GUARDED = re.compile("'[-+=@＝＋－＠]")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
 
@@ -39,10 +40,10 @@ class CellError(Exception):
 
 def trim(text: str) -> str:
     """Return a cell without the spaces, and the marks of no width, around it."""
-    return text.strip().strip(_UNSEEN).strip()
+    return text.strip().strip(_ZERO_WIDTH).strip()
 
 
-def tidy(text: str) -> str:
+def normalize_category(text: str) -> str:
     """Return a category without the differences that nobody can see."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
@@ -75,7 +76,7 @@ class CellReader:
     def __init__(self, column: Column, missing: Missing, max_number: float = MAX_NUMBER) -> None:
         self.column, self.missing, self.max_number = column, missing, max_number
         self.notation: Notation | None = None
-        """A file's notation for this column. Without it, each cell must speak for itself."""
+        """A file's notation for this column. Without it, each cell is judged alone."""
         self.date_format = column.date_format
         self.escaped = False
         """Whether an apostrophe may guard a formula, as it does in an exported CSV."""
@@ -94,11 +95,11 @@ class CellReader:
     def _notation_for(self, text: str) -> Notation:
         if self.notation:
             return self.notation
-        seen = Separators()
-        seen.see(text)
-        decimal = customary_decimal(text, self.column, None) if seen.doubt else seen.proven or "."
+        seen = DecimalDetector()
+        seen.observe(text)
+        decimal = default_decimal(text, self.column, None) if seen.ambiguous else seen.proven or "."
         if decimal is None:
-            raise CellError(text, f"{undecided(text)}. Send it as a number")
+            raise CellError(text, f"{ambiguous_number(text)}. Send it as a number")
         return Notation(decimal)
 
     def _number(self, value: object) -> float | None:
@@ -126,7 +127,7 @@ class CellReader:
         return int(exact)
 
     def _boolean(self, value: object) -> bool:
-        truth = (TRUTHS | {"1": True, "0": False}).get(as_text(value).lower())
+        truth = (BOOLEANS | {"1": True, "0": False}).get(as_text(value).lower())
         if truth is None:
             raise CellError(value, "is neither true nor false")
         return truth
@@ -138,7 +139,7 @@ class CellReader:
             return self._category(value)
 
     def _category(self, value: object) -> str | None:
-        text = tidy(as_text(value))
+        text = normalize_category(as_text(value))
         if self.missing.word(text):
             return None
         # pandas writes the code 7 as 7.0 once its column has a gap.
@@ -157,7 +158,7 @@ class CellReader:
         formats = [self.date_format] if self.date_format else [DAY_FIRST, MONTH_FIRST]
         readings = {moment for one in formats if (moment := parse_date(as_text(value), one))}
         if len(readings) > 1:
-            raise CellError(value, f"{UNDECIDED}. Write it as YYYY-MM-DD")
+            raise CellError(value, f"{AMBIGUOUS_DATE}. Write it as YYYY-MM-DD")
         if not readings:
             like = f"{self.date_format} or " if self.date_format else ""
             raise CellError(value, f"is not a date like {like}2024-12-31")

@@ -1,4 +1,4 @@
-"""One pass over a column: the counts from which its kind is told."""
+"""Profiling a column in one pass: the counts from which its kind is inferred."""
 
 import math
 import re
@@ -6,65 +6,66 @@ import re
 import numpy as np
 import polars as pl
 
+from vizinho.cells.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import FEW_CELLS, cast_numbers
 from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
-from vizinho.tables.cells.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
-from vizinho.tables.cells.missing import Missing
-from vizinho.tables.cells.numbers import FEW_CELLS, cast_numbers
-from vizinho.tables.cells.reader import TRUTHS, as_text, parse_list, tidy
-from vizinho.tables.cells.separators import Separators
-from vizinho.tables.cells.series import bounds, distinct, is_number_list
-from vizinho.tables.wording import Example
+from vizinho.tables.convert.cell_reader import BOOLEANS, as_text, normalize_category, parse_list
+from vizinho.tables.convert.decimal_mark import DecimalDetector
+from vizinho.tables.convert.series import bounds, distinct, is_number_list
+from vizinho.tables.location import LocatedCell
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
 _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
+# Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
 _PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 
 
-class DateOrder:
+class DateOrderDetector:
     """What a column's cells have shown so far about the order of day and month."""
 
     def __init__(self, stated: str | None) -> None:
         self.stated = stated
-        self.proofs: dict[str, Example] = {}
-        self.doubt: Example | None = None
+        self.evidence: dict[str, LocatedCell] = {}
+        self.ambiguous: LocatedCell | None = None
 
     @property
     def date_format(self) -> str | None:
         """The format that was stated, or else proved first."""
-        return self.stated or next(iter(self.proofs), None)
+        return self.stated or next(iter(self.evidence), None)
 
-    def see(self, text: str, line: int) -> bool:
-        """Learn from a trimmed cell, and tell whether it is a date."""
+    def observe(self, text: str, line: int) -> bool:
+        """Record what a trimmed cell proves, and tell whether it is a date."""
         if self.date_format and parse_date(text, self.date_format):
             return True
         day, month = parse_date(text, DAY_FIRST), parse_date(text, MONTH_FIRST)
         if day and month and day != month:
-            self.doubt = self.doubt or Example(line, text)
+            self.ambiguous = self.ambiguous or LocatedCell(line, text)
         elif bool(day) != bool(month):
-            self.proofs.setdefault(DAY_FIRST if day else MONTH_FIRST, Example(line, text))
+            self.evidence.setdefault(DAY_FIRST if day else MONTH_FIRST, LocatedCell(line, text))
         return bool(day or month)
 
 
-class Survey:
-    """Sorts a column's cells into numbers, dates, vectors, truth values and words."""
+class ColumnProfile:
+    """Counts a column's numbers, dates, vectors, truth values and words."""
 
     def __init__(self, name: str, options: FileOptions, missing: Missing) -> None:
         self.name, self._missing = name, missing
-        self.separators = Separators(options.thousands)
-        self.order = DateOrder(options.date_format)
+        self.decimals = DecimalDetector(options.thousands)
+        self.order = DateOrderDetector(options.date_format)
         self.counts = dict.fromkeys(("number", "date", "vector", "flag", "word", "nested"), 0)
-        self.examples: dict[str, Example] = {}
-        """The first cell of each sort that was read on its own."""
+        self.examples: dict[str, LocatedCell] = {}
+        """The first cell of each type, apart from those read in bulk."""
         self.low, self.high = math.inf, -math.inf
         self.sizes: dict[int, None] = {}
         """The lengths of the vectors, in the order met."""
-        self.nones = 0
+        self.none_words = 0
         """Cells like "None": missing among numbers, but a value among words."""
-        self.stray_kinds: set[str] = set()
+        self.stray_words: set[str] = set()
         """A few of the distinct words."""
         self.grouped = False
         self.percent = False
@@ -86,7 +87,7 @@ class Survey:
 
     @property
     def is_prose(self) -> bool:
-        """Whether the cells are sentences rather than names."""
+        """Whether the cells are sentences rather than names: three words or more on average."""
         return self._spaces >= 2 * self._read_singly > 0
 
     @property
@@ -98,17 +99,17 @@ class Survey:
 
     @property
     def code(self) -> str | None:
-        """A cell like the postcode 02134, if the column is of such: amounts get more zeros."""
-        least, seen = min(map(str.strip, self._padded), default="000"), self.separators
-        return None if least.startswith("000") or seen.proofs or seen.doubt else least
+        """A cell like the postcode 02134, if there is one. Three zeros suggest padded amounts."""
+        least, seen = min(map(str.strip, self._padded), default="000"), self.decimals
+        return None if least.startswith("000") or seen.evidence or seen.ambiguous else least
 
-    def bare_type(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
-        """Return a type to parse the column as, if its `first` cells leave no more to learn."""
+    def plain_dtype(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
+        """Return a type to parse the column as, if its `first` cells settle its notation."""
         if self.order.stated:
             return None
-        if self.separators.glance(first, lines):
+        if self.decimals.observe_head(first, lines):
             bare = cast_numbers(first, ".").null_count() == first.null_count()
-            return pl.Float64() if bare and self.separators.proven == "." else None
+            return pl.Float64() if bare and self.decimals.proven == "." else None
         # Longer ones may be codes, whose leading zeros count.
         texts = first.drop_nulls().to_list()
         return pl.Int64() if texts and all(map(_SMALL_INTEGER.fullmatch, texts)) else None
@@ -144,12 +145,12 @@ class Survey:
 
     def _add_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
         dated = self._fits_stated_dates(cells)
-        values = np.full(len(cells), np.nan) if dated else self.separators.skim(cells, lines)
+        values = np.full(len(cells), np.nan) if dated else self.decimals.read_in_bulk(cells, lines)
         self._add_numbers(numbers := pl.Series(values, nan_to_null=True))
-        if self.separators.proven == "," and not self.grouped:
+        if self.decimals.proven == "," and not self.grouped:
             dotted = cells.str.contains(".", literal=True).any()
             self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
-        elif not self.separators.proven and self.high >= 100:
+        elif not self.decimals.proven and self.high >= 100:
             self._padded.update(cells.filter(cells.str.contains(_PADDED_CODE)).sort().head(1))
             if self.code:
                 for text, count, _ in distinct(cells, ~np.isnan(values)):
@@ -164,7 +165,7 @@ class Survey:
                 self._add_cell(text, count, lines[row])
                 plain = False
             elif not self._missing.word(text):
-                self.nones += count
+                self.none_words += count
                 self._remember(text, count)
         return numbers if plain else None
 
@@ -176,31 +177,31 @@ class Survey:
         return all(self._missing.value(t) or parse_date(t, self.order.stated) for t in texts)
 
     def _add_cell(self, text: str, count: int, line: int) -> None:
-        sort = "flag" if text.lower() in TRUTHS else "word"
+        cell_type = "flag" if text.lower() in BOOLEANS else "word"
         if text[0] in "[({" and (size := _list_size(text)):
-            sort = "vector"
+            cell_type = "vector"
             self.sizes[size] = None
         elif _DIGIT.search(text) or "inf" in text[:4].lower():
             if self.order.stated and parse_date(text, self.order.stated):
-                sort = "date"
-            elif (number := self.separators.see(text, line)) is not None:
+                cell_type = "date"
+            elif (number := self.decimals.observe(text, line)) is not None:
                 if number in self._missing.numbers:
                     return
-                sort = "number"
+                cell_type = "number"
                 self.low, self.high = min(self.low, number), max(self.high, number)
                 self.percent |= "%" in text
-            elif self.order.see(text, line):
-                sort = "date"
-        self.counts[sort] += count
-        if sort == "word" and len(self.stray_kinds) <= SHOWN:
-            self.stray_kinds.add(text)
-        if sort not in self.examples:
-            self.examples[sort] = Example(line, text)
+            elif self.order.observe(text, line):
+                cell_type = "date"
+        self.counts[cell_type] += count
+        if cell_type == "word" and len(self.stray_words) <= SHOWN:
+            self.stray_words.add(text)
+        if cell_type not in self.examples:
+            self.examples[cell_type] = LocatedCell(line, text)
         self._remember(text, count)
 
     def _remember(self, text: str, count: int) -> None:
         if len(self.words) < _MOST_WORDS:
-            self.words.add(tidy(text[:200]))
+            self.words.add(normalize_category(text[:200]))
             self._read_singly += count
             self._spaces += count * text.count(" ")
 

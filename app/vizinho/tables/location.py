@@ -1,11 +1,11 @@
-"""Phrases that notes and refusals share."""
+"""Pointing at a cell of a file, in a note or a refusal."""
 
 from typing import NamedTuple
 
 from vizinho.formats.names import quoted
 
 
-class Example(NamedTuple):
+class LocatedCell(NamedTuple):
     """A cell to point at, and its line in the file."""
 
     line: int

@@ -10,50 +10,51 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.dialect import Dialect
-from vizinho.formats.memory_limit import Budget
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import listed, match_column, quoted
+from vizinho.formats.python_values import as_written, to_column
 from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, without_sums
-from vizinho.formats.sniff.layout import REPEATED_HEADER, SAMPLE_ROWS, find_layout
 from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.shape import REPEATED_HEADER, SAMPLE_ROWS, find_shape
 from vizinho.formats.source import LINE, Source, in_batches
-from vizinho.formats.values import as_text, to_column
 from vizinho.formats.workbook.size import check_workbook, damaged_workbook
 from vizinho.models.options import FileOptions
 
+# A judgement: how far below its titles a sheet's header is looked for.
 _SEARCHED_ROWS = 30
 
 SheetRow = tuple[int, Sequence[Any]]
 
 
 def open_workbook(
-    path: Path, options: FileOptions, budget: Budget, expected: Sequence[str]
+    path: Path, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
 ) -> Source:
     """Open the sheet that is asked for, or else the first with data."""
-    check_workbook(path, budget)
+    check_workbook(path, limit)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheet, rows = _choose_sheet(workbook, options.sheet, expected)
             others = [name for name in workbook.sheet_names if name != sheet]
     except (CalamineError, ValueError, OverflowError, OSError) as error:
         raise damaged_workbook() from error
-    budget.check_width(len(rows[0][1]))
+    limit.check_width(len(rows[0][1]))
 
-    layout = find_layout(list(map(_as_row, rows[:SAMPLE_ROWS])), options.header, expected, "row")
+    shape = find_shape(list(map(_as_row, rows[:SAMPLE_ROWS])), options.header, expected, "row")
     if others and options.sheet is None:
         rest = listed(others, most=30)
-        layout.note(f"The sheet {quoted(sheet)} was read; `sheet` can name another: {rest}")
-    rows = [row for row in rows if row[0] >= layout.first_line]
-    body = [row for row in rows if not layout.is_repeated_header(row[1])]
+        shape.note(f"The sheet {quoted(sheet)} was read; `sheet` can name another: {rest}")
+    rows = [row for row in rows if row[0] >= shape.first_line]
+    body = [row for row in rows if not shape.is_repeated_header(row[1])]
     if len(body) < len(rows):
-        layout.note(REPEATED_HEADER)
-    if footer := count_footer(list(map(_as_row, body[-TAIL_ROWS:])), layout.width):
-        layout.note(footer_note(_as_row(body[-footer]), "row"))
+        shape.note(REPEATED_HEADER)
+    if footer := count_footer(list(map(_as_row, body[-TAIL_ROWS:])), shape.width):
+        shape.note(footer_note(_as_row(body[-footer]), "row"))
         del body[-footer:]
 
-    values = [[_value(cells[at]) for _, cells in body] for at in range(layout.width)]
+    values = [[_value(cells[at]) for _, cells in body] for at in range(shape.width)]
     filled = {at for at, column in enumerate(values) if any(v is not None for v in column)}
-    named = {at for at in layout.used if layout.header is None or layout.header[at].strip()}
-    names, headings = layout.name_columns(named | filled)
+    named = {at for at in shape.used if shape.header is None or shape.header[at].strip()}
+    names, headings = shape.name_columns(named | filled)
     columns = [to_column(name, values[at]) for at, name in names.items()]
     mixed = frozenset(
         column.name
@@ -62,10 +63,10 @@ def open_workbook(
     )
     frame = pl.DataFrame([*columns, pl.Series(LINE, [line for line, _ in body], pl.Int64)])
     dialect = Dialect(
-        "xlsx", header=layout.header is not None, headings=headings, sheet=sheet, mixed=mixed
+        "xlsx", header=shape.header is not None, headings=headings, sheet=sheet, mixed=mixed
     )
-    batches = partial(in_batches, without_sums(frame, layout, "row").cast({pl.Null: pl.String}))
-    return Source(list(names.values()), dialect, batches, "row", typed=False, notes=layout.notes)
+    batches = partial(in_batches, without_sums(frame, shape, "row").cast({pl.Null: pl.String}))
+    return Source(list(names.values()), dialect, batches, "row", typed=False, notes=shape.notes)
 
 
 def _choose_sheet(
@@ -111,4 +112,4 @@ def _value(cell: Any) -> Any:
 
 def _as_row(row: SheetRow) -> Row:
     values = map(_value, row[1])
-    return Row(row[0], ["" if value is None else as_text(value) for value in values])
+    return Row(row[0], ["" if value is None else as_written(value) for value in values])

@@ -9,11 +9,12 @@ from vizinho.formats.names import fold, name_columns, quoted, renamed
 from vizinho.formats.sniff.header import find_start, uncommented
 from vizinho.formats.sniff.row import Row, is_figure, usual_width
 
+# A judgement: room for a long preamble and rows below it, yet quick to split in Python.
 SAMPLE_ROWS = 200
 REPEATED_HEADER = "The header comes again among the rows; it was left out there"
 
 
-class Layout(NamedTuple):
+class TableShape(NamedTuple):
     """The shape of a table among the rows that hold it."""
 
     first_line: int
@@ -47,7 +48,9 @@ class Layout(NamedTuple):
             self.notes.append(text)
 
 
-def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], unit: str) -> Layout:
+def find_shape(
+    rows: list[Row], header: bool | None, expected: Sequence[str], unit: str
+) -> TableShape:
     """Lay out a table from its first rows that are not blank."""
     if not rows:
         raise InvalidInputError("The file is empty. Send a table with at least one row.")
@@ -59,7 +62,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], u
     if not has_header:
         notes.append("No header was found, so the columns are named column_1, column_2 and so on")
         used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
-        return Layout(top.line, width, None, used, notes)
+        return TableShape(top.line, width, None, used, notes)
     all_text = not any(is_figure(cell) for row in body for cell in row.cells)
     if (
         all_text
@@ -73,7 +76,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str], u
         )
     cells = _line_up(uncommented(top.cells, width), body, width, notes)
     used = {at for at, cell in enumerate(cells) if cell.strip() or at in used}
-    return Layout(top.line + top.span, len(cells), cells, used, notes)
+    return TableShape(top.line + top.span, len(cells), cells, used, notes)
 
 
 def _line_up(cells: list[str], body: list[Row], width: int, notes: list[str]) -> list[str]:
@@ -92,10 +95,12 @@ def _line_up(cells: list[str], body: list[Row], width: int, notes: list[str]) ->
     ):
         notes.append("The header is one cell short, so the first column was read as row names")
         return ["", *cells]
-    raise ragged(next(row for row in full if "".join(row.cells[len(cells) :]).strip()), len(cells))
+    raise ragged_error(
+        next(row for row in full if "".join(row.cells[len(cells) :]).strip()), len(cells)
+    )
 
 
-def ragged(row: Row, width: int) -> InvalidInputError:
+def ragged_error(row: Row, width: int) -> InvalidInputError:
     """Return the refusal of a row with the wrong number of cells."""
     advice = (
         "Put quotes around a cell that holds the delimiter"

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from vizinho.arrays import Floats
-from vizinho.tables.cells.numbers import Notation, parse_number
+from vizinho.cells.numbers import Notation, parse_number
 
 _EXCEL = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
-_EXCEL_ABROAD = ("#N/D", "#NV", "#VALOR!", "#WERT!", "#NOME?", "#NÚM!", "#¡DIV/0!", "#¡VALOR!")
-_AMONG_WORDS = frozenset(
+_EXCEL_LOCALISED = ("#N/D", "#NV", "#VALOR!", "#WERT!", "#NOME?", "#NÚM!", "#¡DIV/0!", "#¡VALOR!")
+_TEXT_MARKERS = frozenset(
     ("", "NA", "N/A", "n/a", "?", "-", "null", "NULL", "NaN", "nan", "<NA>", "\\N")
-).union(_EXCEL, _EXCEL_ABROAD)
+).union(_EXCEL, _EXCEL_LOCALISED)
 # "None" and "Na" can be categories, but never numbers or dates.
-_AMONG_VALUES = frozenset(marker.lower() for marker in _AMONG_WORDS).union(
+_VALUE_MARKERS = frozenset(marker.lower() for marker in _TEXT_MARKERS).union(
     ("none", "nat", "n.a.", "-nan", "–", "—", "−", "--", ".")
 )
 
@@ -38,11 +38,11 @@ class Missing:
 
     def word(self, text: str) -> bool:
         """Tell whether a category or free text is missing."""
-        return text in _AMONG_WORDS or text in self._own
+        return text in _TEXT_MARKERS or text in self._own
 
     def value(self, text: str) -> bool:
         """Tell whether a number, date, truth value or vector is missing."""
-        return text.lower() in _AMONG_VALUES or text in self._own
+        return text.lower() in _VALUE_MARKERS or text in self._own
 
     def blanked(self, values: Floats) -> Floats:
         """Return the values with NaN in place of each marker."""

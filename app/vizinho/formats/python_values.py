@@ -34,11 +34,11 @@ def to_column(name: str, values: Sequence[Any]) -> pl.Series:
     if dtype is not None:
         with suppress(OverflowError, TypeError):
             return pl.Series(name, values, dtype=dtype)
-    return pl.Series(name, [None if v is None else as_text(v) for v in values], dtype=pl.String)
+    return pl.Series(name, [None if v is None else as_written(v) for v in values], dtype=pl.String)
 
 
-def as_text(value: object) -> str:
-    """Spell a value as a text file would."""
+def as_written(value: object) -> str:
+    """Spell a value as a text file would, keeping the difference between 7 and 7.0."""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value)

@@ -1,1 +1,0 @@
-"""What a cell means: a number, a date, a category or no value."""

@@ -1,0 +1,1 @@
+"""Converting cells to the values that their column stores."""

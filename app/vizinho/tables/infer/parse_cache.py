@@ -1,0 +1,57 @@
+"""An upload takes two passes, to profile and to store. This spares the second most parsing."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from vizinho.formats import LINE, Source
+from vizinho.tables.infer.column_profile import ColumnProfile
+from vizinho.tables.schema import Schema
+
+# Arrow's string view, which `estimated_size` leaves out.
+_TEXT_CELL_BYTES = 16
+
+
+class ParseCache:
+    """Batches whose plain number columns are parsed, kept while they fit in `room` bytes."""
+
+    def __init__(self, source: Source, room: int) -> None:
+        self._source, self._room = source, room
+        self._from_file = source.batches
+        self._batches: deque[pl.DataFrame] = deque()
+        self._parsed: set[str] = set()
+
+    def first_pass(self, profiles: list[ColumnProfile]) -> Iterator[pl.DataFrame]:
+        """Start a pass in which the columns of these profiles may come as numbers."""
+        if numeric_pass := self._source.numeric_pass:
+            head = numeric_pass.head()
+            types = {
+                profile.name: dtype
+                for profile in profiles
+                if (dtype := profile.plain_dtype(head[profile.name].alias(""), head[LINE]))
+            }
+            self._parsed.update(types)
+            self._from_file = partial(numeric_pass.batches, types)
+        return self._from_file()
+
+    def keep(self, batch: pl.DataFrame, parsed: dict[str, pl.Series]) -> None:
+        """Keep a batch, with the `parsed` columns in place of their text."""
+        if self._room > 0 and batch.height:
+            self._batches.append(pl.DataFrame(batch.to_dict() | parsed))
+            self._parsed.update(parsed)
+            texts = batch.height * (batch.width - len(parsed))
+            self._room -= int(self._batches[-1].estimated_size()) + _TEXT_CELL_BYTES * texts
+        if self._room <= 0:
+            self._batches.clear()
+
+    def second_pass(self, schema: Schema) -> Iterator[pl.DataFrame]:
+        """Yield the batches again: as text, if a parsed column turned out not to hold numbers."""
+        if any(schema.by_name[name].holds != "number" for name in self._parsed):
+            self._batches.clear()
+            yield from self._source.batches()
+        elif not self._batches:
+            yield from self._from_file()
+        while self._batches:
+            yield self._batches.popleft()

@@ -1,0 +1,67 @@
+import datetime as dt
+import io
+
+import openpyxl
+import pytest
+
+from tests.formats.files import check_damage_is_refused, saved
+from vizinho.errors import InvalidInputError
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return saved(book.save)
+
+
+SHEET = [
+    ["Homes"],
+    [],
+    [None, "n", "x", "day", "code", "mixed", 2024],
+    [None, 1, 1.5, dt.date(2024, 1, 2), "007", 3, True],
+    [],
+    [None, 2, 2, dt.datetime(2024, 1, 3, 4, 5), "8", "NA", False],
+    [None, 3, None, None, "=", 4.5, True],
+    [None, "Total", 3.5],
+]
+
+
+def test_a_workbook_gives_its_first_sheet_with_data(read):
+    table = read(workbook(Blank=[], Homes=SHEET, Other=[["z"], [1]]))
+    assert table.columns == ["n", "x", "day", "code", "mixed", "2024"]
+    assert table.rows == [
+        (1, 1.5, dt.datetime(2024, 1, 2), "007", "3", True),
+        (2, 2.0, dt.datetime(2024, 1, 3, 4, 5), "8", "NA", False),
+        (3, None, None, "=", "4.5", True),
+    ]
+    assert table.lines == [4, 6, 7]
+    assert "'Other'" in table.notes
+
+
+def test_a_workbook_is_written_back_with_its_cell_types(read):
+    table = read(workbook(Homes=SHEET))
+    sheet = openpyxl.load_workbook(io.BytesIO(table.written_back()))["Homes"]
+    assert next(sheet.iter_rows(min_row=2, values_only=True))[3:] == ("007", 3, True)
+    assert read(table.written_back()).rows == table.rows
+
+
+def test_a_cover_sheet_is_passed_over(read):
+    body = workbook(Cover=[["Exported today"]], About=[["by", "me"]], Homes=SHEET)
+    assert read(body).source.dialect.sheet == "About"
+    assert read(body, ["code"]).source.dialect.sheet == "Homes"
+
+
+def test_a_sheet_can_be_named(read):
+    body = workbook(Homes=SHEET, Other=[[], [None, "z"], [None, 1]])
+    table = read(body, sheet="other")
+    assert (table.rows, table.lines) == ([(1,)], [3])
+    with pytest.raises(InvalidInputError, match="'Homes', 'Other'"):
+        read(body, sheet="Third")
+
+
+def test_a_damaged_workbook_is_refused_and_never_crashes(read):
+    check_damage_is_refused(read, workbook(Homes=SHEET))

@@ -9,7 +9,7 @@ import polars as pl
 from vizinho.encoding import Encoder
 from vizinho.formats import open_table
 from vizinho.learn import Sample
-from vizinho.learn.tune.trials import Space
+from vizinho.learn.tune.cross_validation import SampleIndex
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.options import TableOptions
 from vizinho.predict import Voting, decide
@@ -39,7 +39,7 @@ class InMemory:
         weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
         ids = np.arange(self.rows)
         self.all = Sample(ids * 3, ids, self.encoder.encode(frame), self.targets(frame), weights)
-        self.find_voters = Space(self, self.all, self.tuning, self.metric).find_voters
+        self.find_voters = SampleIndex(self, self.all, self.tuning, self.metric).find_voters
 
     @classmethod
     def of(cls, frame, task, metric="euclidean", scaling=None, **options):

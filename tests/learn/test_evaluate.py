@@ -7,8 +7,7 @@ from tests import oracle as search_oracle
 from tests.learn.tables import InMemory, table
 from tests.predict import oracle
 from vizinho.errors import InvalidInputError
-from vizinho.learn import dataset as pieces
-from vizinho.learn import evaluate, evaluation
+from vizinho.learn import evaluate, evaluation, splits
 from vizinho.models.learning import EvaluateRequest
 
 
@@ -42,7 +41,7 @@ def left_out(dataset, score):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_class_scores_are_those_of_predicting_without_the_row(weighted, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_CELLS", 200)
+    monkeypatch.setattr(splits, "PIECE_CELLS", 200)
     dataset = with_duplicates("classification", weighted)
     found = evaluate(dataset, EvaluateRequest(k_max=4))
     truth, by = dataset.all.targets, {"sample_weight": dataset.all.weights}
@@ -64,7 +63,7 @@ def test_class_scores_are_those_of_predicting_without_the_row(weighted, monkeypa
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_number_scores_are_those_of_predicting_without_the_row(weighted, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_CELLS", 200)
+    monkeypatch.setattr(splits, "PIECE_CELLS", 200)
     dataset = with_duplicates("regression", weighted)
     found = evaluate(dataset, EvaluateRequest(k_max=3, weights=["distance", "triangular"]))
     truth, by = dataset.all.targets, {"sample_weight": dataset.all.weights}

@@ -1,16 +1,20 @@
-"""What the compose file and the optional extras promise."""
+"""What the compose file, the distributions and the list of dependencies promise."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import yaml
 
+from bench.servers import Server
+from tests.calls import Api
+from tests.learn.tables import table
 from vizinho.settings import Settings
 
-SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())[
-    "services"
-]
+ROOT = Path(__file__).parents[2]
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 WITHOUT_EXTRAS = """
 import sys
@@ -40,3 +44,17 @@ def test_compose_names_only_settings_that_exist():
 
 def test_the_extras_are_optional_and_their_absence_is_explained():
     subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], check=True)
+
+
+def test_the_server_tunes_and_predicts_without_scipy(tmp_path):
+    """The tests' environment has SciPy, and numba would use it for any linear algebra."""
+    (tmp_path / "scipy.py").write_text("raise ModuleNotFoundError('scipy')")
+    server = Server(tmp_path / "server")
+    server.env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT / "app")])
+    rows = table("regression", 400)
+    with server, Api(server.url) as api:
+        api.upload(rows.to_dicts(), target="y")
+        tuned = api.post("/datasets/data/tune", json={"seconds": 600}).json()
+        answer = api.predict(rows.drop("y").to_dicts(), k=20, aggregator="linear", coverage=0.9)
+    assert tuned["after"]["rmse"] < 0.8 * tuned["before"]["rmse"]
+    assert (rows["y"] - pl.Series(answer["predictions"])).std() < 0.5 * rows["y"].std()

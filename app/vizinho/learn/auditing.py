@@ -6,16 +6,17 @@ import numpy as np
 
 from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.calibration import share_of, spread
-from vizinho.learn.dataset import Dataset, Sample, joined, leave_one_out
+from vizinho.learn.calibration import class_share, spread
+from vizinho.learn.dataset import Dataset, Sample, concatenated
+from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Audit, AuditRequest, Suspect
 from vizinho.predict import Voting, decide
 
-# Among this many, a row that is right but unusual finds some of its class, and a wrong one none.
+# A judgement: among this many, an unusual row finds some of its class, and a mislabelled one none.
 DEFAULT_K = 30
 # Each row costs a search, so past this a seeded sample is audited.
 MAX_ROWS = 100_000
-# Among rows whose class gets no vote, this puts first those whose neighbours are of one mind.
+# Among rows whose class gets no vote, this puts first those whose neighbours agree most.
 SMOOTHING = 0.01
 
 
@@ -30,7 +31,7 @@ def audit(dataset: Dataset, request: AuditRequest) -> Audit:
         )
     rows = dataset.sample(MAX_ROWS)
     classify = dataset.voting.task == "classification"
-    suggested, disagreement = (_judge_classes if classify else _judge_numbers)(dataset, rows, k)
+    suggested, disagreement = (_audit_classes if classify else _audit_numbers)(dataset, rows, k)
 
     worst = np.argsort(-disagreement, kind="stable")[: request.limit]
     worst = worst[disagreement[worst] > 0]
@@ -44,15 +45,15 @@ def audit(dataset: Dataset, request: AuditRequest) -> Audit:
     sampled = f"A seeded sample of {rows.size:,} of the {dataset.rows:,} rows was audited"
     return Audit(
         rows=[
-            Suspect(id=row_id, target=target, suggested=suggestion, disagreement=doubt)
-            for row_id, target, suggestion, doubt in listed
+            Suspect(id=row_id, target=target, suggested=suggestion, disagreement=score)
+            for row_id, target, suggestion, score in listed
         ],
         audited_rows=rows.size,
         notes=[sampled] if rows.size < dataset.rows else [],
     )
 
 
-def _judge_classes(dataset: Dataset, rows: Sample, k: int) -> tuple[Targets, Floats]:
+def _audit_classes(dataset: Dataset, rows: Sample, k: int) -> tuple[Targets, Floats]:
     """Suggest the winner of the vote, and compare its share with that of the row's own class."""
     # Under 1/d, a single mislabelled duplicate would outvote everyone.
     voting = Voting("classification", k, "triangular", "mean")
@@ -60,19 +61,20 @@ def _judge_classes(dataset: Dataset, rows: Sample, k: int) -> tuple[Targets, Flo
     for piece, found in leave_one_out(dataset, rows, voting.reach):
         outcome = decide(found, voting)
         winners.append(outcome.predictions)
-        shares.append([share_of(c, found, outcome) for c in (outcome.predictions, piece.targets)])
+        compared = outcome.predictions, piece.targets
+        shares.append([class_share(classes, found, outcome) for classes in compared])
     best, own = np.hstack(shares)
-    return joined(winners), ((best - own) * (1 + SMOOTHING) / (best + SMOOTHING)).clip(0, 1)
+    return concatenated(winners), ((best - own) * (1 + SMOOTHING) / (best + SMOOTHING)).clip(0, 1)
 
 
-def _judge_numbers(dataset: Dataset, rows: Sample, k: int) -> tuple[Floats, Floats]:
+def _audit_numbers(dataset: Dataset, rows: Sample, k: int) -> tuple[Floats, Floats]:
     """Suggest the median, which other wrong rows barely move; compare the gap with the spread."""
     voting = Voting("regression", k, "triangular", "median")
-    facts = []
+    pieces = []
     for _, found in leave_one_out(dataset, rows, voting.reach):
         outcome = decide(found, voting)
-        facts.append([outcome.predictions, spread(found, outcome)])
-    medians, spreads = np.hstack(facts)
+        pieces.append([outcome.predictions, spread(found, outcome)])
+    medians, spreads = np.hstack(pieces)
     gaps = np.abs(medians - rows.targets)
-    usual = spreads + (gaps.mean() or 1.0)
-    return medians, gaps / (gaps + usual)
+    scales = spreads + (gaps.mean() or 1.0)
+    return medians, gaps / (gaps + scales)

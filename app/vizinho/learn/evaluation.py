@@ -8,13 +8,15 @@ import numpy as np
 
 from vizinho.arrays import Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.dataset import Dataset, Sample, joined, leave_one_out
+from vizinho.learn.dataset import Dataset, Sample, concatenated
 from vizinho.learn.leaks import leaking_features
 from vizinho.learn.scores import Scorer, classes_of, error_of
+from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
 from vizinho.predict import Voters, Voting, decide
 from vizinho.vocabulary import Aggregator, Weighting
 
+# With this many rows, an accuracy has a standard error of at most 0.004.
 MAX_ROWS = 20_000
 # In neighbours weighed, about a minute of one core. It bounds memory too.
 MAX_WORK = 4_000_000_000
@@ -33,13 +35,13 @@ def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
     votings = _settings(dataset, request, notes)
     rows = dataset.sample(MAX_ROWS)
     scorer = Scorer(rows, task)
-    left_out = _LeftOut(dataset, rows, votings)
-    results = [scorer.score(voting, left_out.predictions(voting)) for voting in votings]
+    search = _LeaveOneOutSearch(dataset, rows, votings)
+    results = [scorer.score(voting, search.predictions(voting)) for voting in votings]
     best = min(range(len(results)), key=lambda index: error_of(results[index]))
 
     confusion = None
     if task == "classification":
-        confusion = _confusion(dataset, rows.targets, left_out.predictions(votings[best]), notes)
+        confusion = _confusion(dataset, rows.targets, search.predictions(votings[best]), notes)
         [constant] = dataset.labels(scorer.constant)
     else:
         constant = float(scorer.constant[0])
@@ -51,11 +53,11 @@ def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
         ),
         confusion=confusion,
         evaluated_rows=rows.size,
-        notes=[*_caveats(dataset, rows, left_out.duplicates()), *notes],
+        notes=[*_caveats(dataset, rows, search.duplicates()), *notes],
     )
 
 
-class _LeftOut:
+class _LeaveOneOutSearch:
     """The one search, kept so that any of the settings can be asked for its predictions."""
 
     def __init__(self, dataset: Dataset, rows: Sample, votings: list[Voting]) -> None:
@@ -71,7 +73,7 @@ class _LeftOut:
             self._pieces.append(found._replace(offsets=None))
 
     def predictions(self, voting: Voting) -> Targets:
-        return joined(
+        return concatenated(
             self._fits.get(voting) or [decide(found, voting).predictions for found in self._pieces]
         )
 
@@ -126,7 +128,7 @@ def _work(dataset: Dataset, votings: list[Voting]) -> int:
 def _confusion(
     dataset: Dataset, truth: Targets, predictions: Targets, notes: list[str]
 ) -> Confusion | None:
-    classes, codes = classes_of(joined([truth, predictions]))
+    classes, codes = classes_of(concatenated([truth, predictions]))
     if len(classes) > MAX_CONFUSION_CLASSES:
         notes.append(f"There is no confusion matrix for more than {MAX_CONFUSION_CLASSES} classes")
         return None

@@ -1,4 +1,4 @@
-"""Features that give the target away."""
+"""Target leakage: features that alone predict the target almost exactly."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,6 +10,7 @@ from vizinho.encoding import Dimension
 from vizinho.learn.dataset import Sample
 from vizinho.vocabulary import Task
 
+# Judgements: fewer rows line up by chance, and more only slow the sort of each feature.
 MIN_ROWS, MAX_ROWS = 20, 5_000
 # A feature is suspect if, alone, it leaves less than this share of the target's variation.
 UNEXPLAINED = 0.05

@@ -1,4 +1,4 @@
-"""How good predictions are."""
+"""Scores of predictions: accuracy, balanced accuracy and macro F1; RMSE, MAE and R²."""
 
 from typing import cast
 
@@ -16,34 +16,34 @@ def classes_of(targets: Targets) -> tuple[Targets, Ints]:
     return cast("tuple[Targets, Ints]", np.unique(targets, return_inverse=True))
 
 
-def shares_of(rows: Sample) -> Floats:
+def normalised_weights(rows: Sample) -> Floats:
     """Return how much each row counts, summing to 1; alike if none has any weight."""
     if rows.weights is None or not rows.weights.any():
         return np.full(rows.size, 1 / rows.size)
     return np.asarray(rows.weights / rows.weights.sum())
 
 
-def root_mean_square(values: Floats, shares: Floats) -> float:
+def root_mean_square(values: Floats, weights: Floats) -> float:
     """Return it without squaring anything so small that it vanishes."""
     unit = np.abs(values).max() or 1.0
-    return float(unit * np.sqrt(np.sum(shares * (values / unit) ** 2)))
+    return float(unit * np.sqrt(np.sum(weights * (values / unit) ** 2)))
 
 
 class Scorer:
     """Measures predictions for some rows, each counting by its weight."""
 
     def __init__(self, rows: Sample, task: Task) -> None:
-        self._truth, self._task, self._shares = rows.targets, task, shares_of(rows)
+        self._truth, self._task, self._weights = rows.targets, task, normalised_weights(rows)
         self.constant: Targets
         """The best prediction that ignores the features, as an array of one."""
         if task == "classification":
             self._classes, self._codes = classes_of(rows.targets)
-            self._support = np.bincount(self._codes, self._shares)
+            self._support = np.bincount(self._codes, self._weights)
             self.constant = self._classes[[self._support.argmax()]]
         else:
             values = rows.targets.astype(np.float64)
-            mean = np.sum(self._shares * values, keepdims=True).clip(values.min(), values.max())
-            self.constant, self._deviation = mean, root_mean_square(values - mean, self._shares)
+            mean = np.sum(self._weights * values, keepdims=True).clip(values.min(), values.max())
+            self.constant, self._deviation = mean, root_mean_square(values - mean, self._weights)
 
     def score(self, voting: Voting, predictions: Targets) -> Score:
         aggregator = voting.aggregator if self._task == "regression" else None
@@ -53,26 +53,30 @@ class Scorer:
 
     def measures(self, predictions: Targets) -> dict[str, float]:
         if self._task == "classification":
-            return self._agreement(predictions)
+            return self._class_measures(predictions)
         errors = np.subtract(predictions, self._truth, dtype=np.float64)
-        rmse = root_mean_square(errors, self._shares)
+        rmse = root_mean_square(errors, self._weights)
         # As in scikit-learn, a constant target has an R² of 1 if it is met and 0 if not.
         ratio = min(rmse / self._deviation, 1e100) if self._deviation else float(rmse > 0)
-        mae = float(np.sum(self._shares * np.abs(errors)))
+        mae = float(np.sum(self._weights * np.abs(errors)))
         return {"rmse": rmse, "mae": mae, "r2": 1 - ratio**2}
 
-    def _agreement(self, predictions: Targets) -> dict[str, float]:
+    def _class_measures(self, predictions: Targets) -> dict[str, float]:
         count, present = len(self._classes), self._support > 0
         wrong = predictions != self._truth
-        hits = np.bincount(self._codes, self._shares * ~wrong, count)
-        taken_for = np.searchsorted(self._classes, predictions[wrong]).clip(max=count - 1)
-        known = self._classes[taken_for] == predictions[wrong]
-        false_alarms = np.bincount(taken_for, self._shares[wrong] * known, count)
-        hits, support, false_alarms = hits[present], self._support[present], false_alarms[present]
+        hits = np.bincount(self._codes, self._weights * ~wrong, count)
+        predicted = np.searchsorted(self._classes, predictions[wrong]).clip(max=count - 1)
+        known = self._classes[predicted] == predictions[wrong]
+        false_positives = np.bincount(predicted, self._weights[wrong] * known, count)
+        hits, support, false_positives = (
+            hits[present],
+            self._support[present],
+            false_positives[present],
+        )
         measures = {
             "accuracy": hits.sum() / support.sum(),
             "balanced_accuracy": np.mean(hits / support),
-            "macro_f1": np.mean(2 * hits / (support + hits + false_alarms)),
+            "macro_f1": np.mean(2 * hits / (support + hits + false_positives)),
         }
         # Rounded, so that equally many hits are an equal score in whichever class they fall.
         return {name: round(float(value), 12) for name, value in measures.items()}

@@ -1,31 +1,19 @@
 """A learned distance, as it is stored and applied."""
 
-import zlib
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Ints
 from vizinho.encoding import Dimension, Encoder
 from vizinho.kernels import kernel, reads, writes
 from vizinho.search import Metric
 
-HELD_OUT_ONE_IN = 4
 # Far past any stored row, yet small enough that squared distances stay finite.
 LARGEST_TERM = 1e110
-
-
-def is_held_out(ids: NDArray[Any]) -> Mask:
-    """Tell which rows tuning never learns from, so that they can judge and calibrate it.
-
-    It follows from the id alone, and so holds through appends, replacements and further tunings.
-    """
-    digests = np.array([zlib.crc32(str(row_id).encode()) for row_id in ids.tolist()], np.int64)
-    return digests < 2**32 // HELD_OUT_ONE_IN
 
 
 class Term(BaseModel):
@@ -56,7 +44,7 @@ class Tuning(BaseModel):
 
     def bind(self, encoder: Encoder) -> Callable[[Floats], Floats]:
         """Return the map for rows from this encoder. A row's result is the same in any batch."""
-        dimensions = units(encoder, self.replaces)
+        dimensions = term_dimensions(encoder, self.replaces)
         places = {(d.column, d.part): place for place, d in enumerate(dimensions)}
         terms = [term for term in self.terms if (term.column, term.part) in places]
         known, width = {(term.column, term.part) for term in terms}, self.width
@@ -86,8 +74,8 @@ class Tuning(BaseModel):
         return apply
 
 
-def units(encoder: Encoder, metric: Metric) -> list[Dimension]:
-    """Describe the dimensions that terms read. A unit vector has no raw units to go back to."""
+def term_dimensions(encoder: Encoder, metric: Metric) -> list[Dimension]:
+    """Describe the dimensions that terms read. A unit vector has no raw scale to go back to."""
     if metric.name == "cosine":
         return [dimension._replace(center=0.0, scale=1.0) for dimension in encoder.dimensions]
     return encoder.dimensions

@@ -7,8 +7,8 @@ from vizinho.encoding import Encoder
 from vizinho.errors import InvalidInputError
 from vizinho.learn import Tuning
 from vizinho.learn.scores import error_of
+from vizinho.learn.splits import is_held_out
 from vizinho.learn.tune.tuner import tune
-from vizinho.learn.tuning import is_held_out
 from vizinho.search import Metric
 
 

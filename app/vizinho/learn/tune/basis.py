@@ -1,17 +1,47 @@
 """The terms of a learned distance: each dimension, and ramps along the numeric ones."""
 
+import math
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Singles
 from vizinho.encoding import Dimension
 from vizinho.learn.tuning import Term, Tuning
 from vizinho.search import Metric
 
+# Judgements: more ramps follow finer curves, but the ridge fit costs the cube of their number.
 MAX_RAMPS_EACH, MIN_RAMPS_EACH, MAX_RAMPS = 32, 4, 600
+
+
+class Loadings(NamedTuple):
+    """A [terms, coordinates] matrix, as its diagonal columns followed by its dense ones.
+
+    Whole, it would grow with the square of a wide table's width.
+    """
+
+    diagonal: Floats
+    dense: Floats
+
+    def project(self, values: Floats) -> Floats:
+        return np.hstack([values[:, : len(self.diagonal)] * self.diagonal, values @ self.dense])
+
+    def scaled(self, factors: Singles) -> "Loadings":
+        count = len(self.diagonal)
+        return Loadings(self.diagonal * factors[:count], self.dense * factors[count:])
+
+    def mixed(self, mixing: Singles) -> "Loadings":
+        whole = np.hstack([np.eye(len(self.dense), len(self.diagonal)) * self.diagonal, self.dense])
+        return Loadings(np.empty(0), whole @ mixing)
+
+    def row(self, term: int) -> dict[int, float]:
+        """Return a term's factors by coordinate, without the zeros."""
+        factors = {term: self.diagonal[term]} if term < len(self.diagonal) else {}
+        factors |= enumerate(self.dense[term].tolist(), len(self.diagonal))
+        # Further digits are noise, and would double the size of what is stored.
+        return {place: float(f"{factor:.5g}") for place, factor in factors.items() if factor}
 
 
 class Basis:
@@ -42,14 +72,11 @@ class Basis:
         self.values[:, width:] = self.values[:, width:].clip(0, 1)
         self.values -= self.values.mean(axis=0)
 
-    def tuning(self, loadings: sparse.csr_array, replaces: Metric) -> Tuning:
-        """Return the map whose coordinates are `values @ loadings`, in its stored form."""
+    def tuning(self, loadings: Loadings, replaces: Metric) -> Tuning:
+        """Return the map whose coordinates are `loadings.project(values)`, in its stored form."""
         terms = []
         for index, source in enumerate(self.sources):
             column, part, _, center, scale = self.dimensions[source]
-            entries = slice(*loadings.indptr[index : index + 2])
-            # Further digits are noise, and would double the size of what is stored.
-            factors = [float(f"{factor:.5g}") for factor in loadings.data[entries].tolist()]
             terms.append(
                 Term(
                     column=column,
@@ -57,46 +84,43 @@ class Basis:
                     low=self._lows[index] * scale + center,
                     span=self._spans[index] * scale,
                     ramp=index >= self.width,
-                    loadings=dict(zip(loadings.indices[entries].tolist(), factors, strict=True)),
+                    loadings=loadings.row(index),
                 )
             )
         return Tuning(
             importance=self._importance(loadings),
             replaces=replaces,
-            width=loadings.shape[1],
+            width=len(loadings.diagonal) + loadings.dense.shape[1],
             terms=terms,
-            unseen=self._typical_category_weights(loadings),
+            unseen=self._typical_category_weights(terms),
         )
 
-    def _importance(self, loadings: sparse.csr_array) -> dict[str, float]:
+    def _importance(self, loadings: Loadings) -> dict[str, float]:
         # Raw vectors are one column, whose positions are what the user sees as columns.
         by_position = len({(d.column, d.kind) for d in self.dimensions}) == 1
         terms_of = defaultdict(list)
         for index, source in enumerate(self.sources):
             column, part, kind, _, _ = self.dimensions[source]
-            terms_of[f"{column}[{part}]" if by_position and kind == "vector" else column].append(
-                index
-            )
+            name = f"{column}[{part}]" if by_position and kind == "vector" else column
+            terms_of[name].append(index)
         values = self.values[:: 1 + len(self.values) // 2000]
-        alone = np.sum(values**2, axis=0) * loadings.power(2).sum(axis=1)
-
-        def variance(terms: list[int]) -> float:
-            if len(terms) == 1:  # Thousands of positions would be slow to slice one by one.
-                return float(alone[terms[0]])
-            own = loadings[terms]
-            return float(np.sum((values[:, terms] @ own[:, np.unique(own.indices)]) ** 2))
-
-        variances = {name: variance(terms) for name, terms in terms_of.items()}
+        diagonal = np.pad(loadings.diagonal, (0, len(self.sources) - len(loadings.diagonal)))
+        on_diagonal = np.sum(values**2, axis=0) * diagonal**2
+        variances = {
+            name: float(
+                on_diagonal[own].sum() + np.sum((values[:, own] @ loadings.dense[own]) ** 2)
+            )
+            for name, own in terms_of.items()
+        }
         total = sum(variances.values()) or 1.0
         ranked = sorted(variances, key=variances.__getitem__, reverse=True)
         return {name: round(variances[name] / total, 4) for name in ranked}
 
-    def _typical_category_weights(self, loadings: sparse.csr_array) -> dict[str, float]:
-        lengths = np.sqrt(loadings.power(2).sum(axis=1))
+    def _typical_category_weights(self, terms: list[Term]) -> dict[str, float]:
         weights = defaultdict(list)
-        for dimension, length in zip(self.dimensions, lengths, strict=False):
+        for dimension, term in zip(self.dimensions, terms, strict=False):
             if dimension.kind == "category":
-                weights[dimension.column].append(length)
+                weights[dimension.column].append(math.hypot(*term.loadings.values()))
         return {column: float(np.median(found)) for column, found in weights.items()}
 
 

@@ -1,4 +1,4 @@
-"""Each term's additive effect on the target, by ridge regression."""
+"""Each term's additive effect on the target, by ridge regression with leave-one-out selection."""
 
 from typing import NamedTuple
 
@@ -7,12 +7,13 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.learn.tune.basis import Basis
 
+# Rarer classes get no column of their own, which bounds the work.
 MAX_CLASSES = 64
 # The effects on many classes are summed up in this many directions.
 MAX_DIRECTIONS = 8
 PENALTIES = 10 ** np.arange(-2, 4.1, 0.5)
-# How freely curves may bend: a ramp's scale beside a straight line's.
-BENDS = (0.03, 0.3, 1.0, 4.0)
+# A ramp's scale beside a linear term's. The larger it is, the less a curve is penalised.
+RAMP_SCALES = (0.03, 0.3, 1.0, 4.0)
 
 
 class Effects(NamedTuple):
@@ -24,8 +25,8 @@ class Effects(NamedTuple):
     """[terms, directions]"""
     leverage: Floats
     """[rows, terms]: how much a row's own target moves its prediction, through each term."""
-    misses: Floats
-    """[rows, directions]: each row's error had it been left out of the fit."""
+    residuals: Floats
+    """[rows, directions]: leave-one-out residuals."""
 
 
 def outputs_of(targets: Targets, classify: bool) -> Floats:
@@ -41,10 +42,10 @@ def outputs_of(targets: Targets, classify: bool) -> Floats:
 
 
 def fit_effects(basis: Basis, outputs: Floats, weights: Floats, max_terms: int) -> Effects:
-    """Fit with the penalty and bend whose leave-one-out error, known in closed form, is least."""
+    """Fit with the penalty and ramp scale of least leave-one-out error: residual / (1 - h)."""
     terms = _most_related(basis.values, outputs, max_terms)
     roots = np.sqrt(weights)[:, None]
-    design, wanted = (
+    design, response = (
         roots * (matrix - np.average(matrix, axis=0, weights=weights))
         for matrix in (basis.values[:, terms], outputs)
     )
@@ -52,27 +53,28 @@ def fit_effects(basis: Basis, outputs: Floats, weights: Floats, max_terms: int) 
     intercept = weights / weights.sum()
 
     least = np.inf
-    for bend in BENDS if ramps.any() else BENDS[:1]:
-        scales = np.where(ramps, bend, 1.0)
+    for ramp_scale in RAMP_SCALES if ramps.any() else RAMP_SCALES[:1]:
+        scales = np.where(ramps, ramp_scale, 1.0)
         spectrum, axes = np.linalg.eigh(gram * scales * scales[:, None])
         axes *= scales[:, None]
         rotated = design @ axes
         shrinks = 1 / (spectrum.clip(0)[:, None] + PENALTIES)
-        freedoms = np.maximum(1 - intercept[:, None] - rotated**2 @ shrinks, 1e-6)
-        moments = rotated.T @ wanted
-        for shrink, freedom in zip(shrinks.T, freedoms.T, strict=True):
-            misses = (wanted - rotated @ (moments * shrink[:, None])) / freedom[:, None]
-            if (error := np.sum(misses**2)) < least:
-                least, best = error, (axes * shrink, axes, moments, misses)
+        # 1 - h for each row and penalty, where h is the diagonal of the hat matrix.
+        divisors = np.maximum(1 - intercept[:, None] - rotated**2 @ shrinks, 1e-6)
+        moments = rotated.T @ response
+        for shrink, divisor in zip(shrinks.T, divisors.T, strict=True):
+            residuals = (response - rotated @ (moments * shrink[:, None])) / divisor[:, None]
+            if (error := np.sum(residuals**2)) < least:
+                least, best = error, (axes * shrink, axes, moments, residuals)
 
-    shrunk, axes, moments, misses = best
+    shrunk, axes, moments, residuals = best
     slopes = shrunk @ moments
     variances, directions = np.linalg.eigh(slopes.T @ gram @ slopes / len(design))
     # Class memberships sum to 1, so the last direction is empty.
     count = min(MAX_DIRECTIONS, max(1, outputs.shape[1] - 1))
     directions = directions[:, -count:] / np.sqrt(max(variances.sum(), 1e-12))
     leverage = design @ (shrunk @ axes.T) * design
-    return Effects(terms, slopes @ directions, leverage, misses @ directions / roots)
+    return Effects(terms, slopes @ directions, leverage, residuals @ directions / roots)
 
 
 def _most_related(values: Floats, outputs: Floats, count: int) -> Ints:

@@ -1,6 +1,7 @@
-"""Reshaping coordinates so that a soft vote of each row's neighbours predicts it well.
+"""Neighbourhood components analysis (NCA; Goldberger et al., 2004), for classes and for numbers.
 
-This is neighbourhood components analysis, over lists of neighbours that each round finds anew.
+It reshapes coordinates so that a softmax vote of each row's neighbours predicts it well. The vote
+is over the nearest rows only, which each round finds anew.
 """
 
 from collections.abc import Callable
@@ -8,27 +9,28 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import types
-from scipy import sparse
 
 from vizinho.arrays import Floats, Ints, Singles, Targets
 from vizinho.kernels import kernel, reads, writes
-from vizinho.learn.dataset import others_than
-from vizinho.learn.tune.time_budget import Budget
+from vizinho.learn.splits import others_than
+from vizinho.learn.tune.lbfgs import minimise
+from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.search import Index, Metric
 
+# All judgements, guided by the tables in docs/choosing-k.md. More of these three costs more time.
 NEIGHBOURS = 50
 STEPS = 12
-# How far a parameter may move in one round: further off, the lists of neighbours no longer hold.
-STRIDE = 2.0
 WEIGHING_ROUNDS, MIXING_ROUNDS = 3, 2
-# Pulls toward equal weights and toward no mixing. They fade as rows are added.
-WEIGHING_PULL, MIXING_PULL = 3.0, 30.0
-# Keeps a row that nothing explains, perhaps mislabelled, from ruling the loss.
-LEAST_SHARE = 0.05
+# How far a parameter may move in one round: further off, the lists of neighbours no longer hold.
+MAX_MOVE = 2.0
+# Regularisation toward equal weights and toward no mixing, divided by the number of queries.
+WEIGHING_PENALTY, MIXING_PENALTY = 3.0, 30.0
+# Added to a class's probability, so that a mislabelled row cannot dominate the log loss.
+SMOOTHING = 0.05
 
 
-class Lesson(NamedTuple):
-    """Rows to learn from. The first few also act as queries."""
+class TrainingSet(NamedTuple):
+    """Rows to train on. The first few also act as queries."""
 
     points: Singles
     queries: Singles
@@ -38,80 +40,83 @@ class Lesson(NamedTuple):
     classify: bool
 
 
-class _SoftVote:
+class _SoftmaxLoss:
     """A differentiable stand-in for the error of predicting the queries from their neighbours."""
 
-    def __init__(self, lesson: Lesson, shape: Callable[[Singles], Singles]) -> None:
-        count = len(lesson.queries)
-        index = Index(shape(lesson.points).astype(np.float64), Metric())
-        reach = min(NEIGHBOURS + 1, len(lesson.points))
-        _, found = index.search(shape(lesson.queries).astype(np.float64), reach)
+    def __init__(self, train: TrainingSet, transform: Callable[[Singles], Singles]) -> None:
+        count = len(train.queries)
+        index = Index(transform(train.points).astype(np.float64), Metric())
+        reach = min(NEIGHBOURS + 1, len(train.points))
+        _, found = index.search(transform(train.queries).astype(np.float64), reach)
         self.near = found[others_than(np.arange(count), found)].reshape(count, -1)
 
-        theirs, own = lesson.targets[self.near], lesson.targets[:count, None]
-        self._classify = lesson.classify
-        self._merits = (theirs == own if lesson.classify else theirs - own).astype(np.float32)
-        self._says = lesson.weights[self.near]
-        self._stakes = lesson.weights[:count] / lesson.weights[:count].sum()
+        theirs, own = train.targets[self.near], train.targets[:count, None]
+        self._classify = train.classify
+        # What a neighbour brings to the vote: whether its class is right, or its error.
+        self._values = (theirs == own if train.classify else theirs - own).astype(np.float32)
+        self._neighbour_weights = train.weights[self.near]
+        self._query_weights = train.weights[:count] / train.weights[:count].sum()
 
     def loss(self, squares: Singles) -> tuple[float, Singles]:
-        """Return the log of the loss, and its slope along each squared distance."""
+        """Return the log of the loss, and its derivative by each squared distance."""
         distances = np.sqrt(squares.reshape(self.near.shape) + 1e-4)
         # The floor keeps clear of subnormal numbers, which are slow.
-        votes = self._says * np.exp((distances.min(axis=1, keepdims=True) - distances).clip(-30))
+        logits = (distances.min(axis=1, keepdims=True) - distances).clip(-30)
+        votes = self._neighbour_weights * np.exp(logits)
         votes /= votes.sum(axis=1, keepdims=True)
-        merit = np.einsum("ij,ij->i", votes, self._merits)
+        expected = np.einsum("ij,ij->i", votes, self._values)
         if self._classify:
-            losses = np.log((1 + LEAST_SHARE) / (merit + LEAST_SHARE))
-            slopes = -1 / (merit + LEAST_SHARE)
+            losses = np.log((1 + SMOOTHING) / (expected + SMOOTHING))
+            derivatives = -1 / (expected + SMOOTHING)
         else:
-            losses, slopes = merit**2, 2 * merit
-        loss = float(self._stakes @ losses) + 1e-4
-        votes *= (merit[:, None] - self._merits) / distances
-        return float(np.log(loss)), votes * (self._stakes * slopes / (2 * loss))[:, None]
+            losses, derivatives = expected**2, 2 * expected
+        loss = float(self._query_weights @ losses) + 1e-4
+        votes *= (expected[:, None] - self._values) / distances
+        derivatives = self._query_weights * derivatives / (2 * loss)
+        return float(np.log(loss)), votes * derivatives[:, None]
 
 
-def learn_weights(lesson: Lesson, families: Ints, budget: Budget) -> Singles:
-    """Return a factor for each coordinate: one shared, times its family's, times its own."""
-    width = len(families)
-    pull = WEIGHING_PULL / len(lesson.queries)
-    in_family = np.bincount(families)[families] > 1
-    logs = np.zeros(1 + width + families.max() + 1)
+def learn_weights(train: TrainingSet, groups: Ints, budget: TimeBudget) -> Singles:
+    """Return a factor for each coordinate: one shared, times its group's, times its own."""
+    width = len(groups)
+    penalty = WEIGHING_PENALTY / len(train.queries)
+    in_group = np.bincount(groups)[groups] > 1
+    logs = np.zeros(1 + width + groups.max() + 1)
 
     def squared_factors(logs: Floats) -> Singles:
-        own = logs[1 : 1 + width] + in_family * logs[1 + width :][families]
+        own = logs[1 : 1 + width] + in_group * logs[1 + width :][groups]
         return np.asarray(np.exp(logs[0] + own), np.float32)
 
     def objective(logs: Floats) -> tuple[float, Floats]:
         factors = squared_factors(logs)
-        loss, slopes = vote.loss(gaps @ factors)
-        each = slopes.ravel() @ gaps * factors
-        gradient = np.concatenate([[each.sum()], each, np.bincount(families, in_family * each)])
-        # Quadratic near zero and then linear, so that a clear case can go all the way.
-        strain = np.hypot(1, logs[1:])
-        gradient[1:] += pull * logs[1:] / strain
-        return loss + pull * np.sum(strain - 1), gradient
+        loss, derivatives = softmax.loss(differences @ factors)
+        each = derivatives.ravel() @ differences * factors
+        gradient = np.concatenate([[each.sum()], each, np.bincount(groups, in_group * each)])
+        # A pseudo-Huber penalty: linear far from zero, so that a useless column can reach 0.
+        huber = np.hypot(1, logs[1:])
+        gradient[1:] += penalty * logs[1:] / huber
+        return loss + penalty * np.sum(huber - 1), gradient
 
     for done in range(WEIGHING_ROUNDS):
-        budget.say("weighing the columns", done / WEIGHING_ROUNDS)
-        vote = _SoftVote(lesson, np.sqrt(squared_factors(logs)).__mul__)
-        gaps = lesson.points[vote.near]
-        gaps -= lesson.queries[:, None]
-        gaps = np.square(gaps, out=gaps).reshape(-1, width)
+        budget.announce("weighing the columns", done / WEIGHING_ROUNDS)
+        softmax = _SoftmaxLoss(train, np.sqrt(squared_factors(logs)).__mul__)
+        differences = train.points[softmax.near]
+        differences -= train.queries[:, None]
+        differences = np.square(differences, out=differences).reshape(-1, width)
         if done == 0:
-            squares = gaps.sum(axis=1)
-            logs[0] = min(range(-3, 8), key=lambda log: vote.loss(squares * 2.718**log)[0])
-        logs = _descend(objective, logs, budget)
+            squares = differences.sum(axis=1)
+            logs[0] = min(range(-3, 8), key=lambda log: softmax.loss(squares * 2.718**log)[0])
+        logs = minimise(objective, logs, MAX_MOVE, STEPS, lambda: not budget.left)
         if budget.left < budget.used / (done + 1) / 2:
             break
     return np.sqrt(squared_factors(logs))
 
 
-def learn_mixing(lesson: Lesson, budget: Budget) -> Singles:
+def learn_mixing(train: TrainingSet, budget: TimeBudget) -> Singles:
     """Return a square matrix that mixes the coordinates: a scale, times identity plus a change."""
-    points, queries = lesson.points, lesson.queries
+    points, queries = train.points, train.queries
     width = points.shape[1]
-    pull = MIXING_PULL / len(queries)
+    penalty = MIXING_PENALTY / len(queries)
     changes = np.zeros(1 + width * width)
 
     def matrix(changes: Floats) -> Singles:
@@ -120,53 +125,29 @@ def learn_mixing(lesson: Lesson, budget: Budget) -> Singles:
 
     def objective(changes: Floats) -> tuple[float, Floats]:
         mixing = matrix(changes)
-        asked, stored = queries @ mixing, points @ mixing
-        squares = np.empty(vote.near.shape, np.float32)
-        _squared_distances(asked, stored, vote.near, squares)
-        loss, slopes = vote.loss(squares)
-        starts = np.arange(0, slopes.size + 1, slopes.shape[1])
-        links = sparse.csr_array(
-            (slopes.ravel(), vote.near.ravel(), starts), (len(queries), len(points))
-        )
-        each = 2 * queries.T @ (links.sum(axis=1)[:, None] * asked - links @ stored)
-        each += 2 * points.T @ (links.sum(axis=0)[:, None] * stored - links.T @ asked)
-        gradient = np.exp(changes[0]) * each.ravel() + 2 * pull * changes[1:]
-        return loss + pull * np.sum(changes[1:] ** 2), np.append(np.sum(each * mixing), gradient)
+        mixed = queries @ mixing, points @ mixing
+        squares = np.empty(softmax.near.shape, np.float32)
+        _squared_distances(*mixed, softmax.near, squares)
+        loss, derivatives = softmax.loss(squares)
+        gradients = np.zeros((2, *points.shape), np.float32)
+        _add_gradients(*mixed, softmax.near, derivatives, gradients)
+        each = queries.T @ gradients[0, : len(queries)] + points.T @ gradients[1]
+        gradient = np.exp(changes[0]) * each.ravel() + 2 * penalty * changes[1:]
+        return loss + penalty * np.sum(changes[1:] ** 2), np.append(np.sum(each * mixing), gradient)
 
     for done in range(MIXING_ROUNDS):
-        budget.say("combining the columns", done / MIXING_ROUNDS)
-        vote = _SoftVote(lesson, matrix(changes).__rmatmul__)
-        changes = _descend(objective, changes, budget)
+        budget.announce("combining the columns", done / MIXING_ROUNDS)
+        softmax = _SoftmaxLoss(train, matrix(changes).__rmatmul__)
+        changes = minimise(objective, changes, MAX_MOVE, STEPS, lambda: not budget.left)
         if budget.left < budget.used / (done + 1) / 2:
             break
     return matrix(changes)
 
 
-def _descend(
-    objective: Callable[[Floats], tuple[float, Floats]], start: Floats, budget: Budget
-) -> Floats:
-    from scipy import optimize  # Slow to import, and most starts never tune.
-
-    def stop_when_late(_: Floats) -> None:
-        if not budget.left:
-            raise StopIteration
-
-    found = optimize.minimize(
-        objective,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(start - STRIDE, start + STRIDE),
-        callback=stop_when_late,
-        options={"maxiter": STEPS, "maxfun": 2 * STEPS},
-    )
-    return np.asarray(found.x) if np.isfinite(found.fun) else start
+_PAIRS = reads("float32", 2), reads("float32", 2), reads("int64", 2)
 
 
-@kernel(
-    types.void(reads("float32", 2), reads("float32", 2), reads("int64", 2), writes("float32", 2)),
-    fastmath=True,
-)
+@kernel(types.void(*_PAIRS, writes("float32", 2)), fastmath=True)
 def _squared_distances(queries: Singles, points: Singles, near: Ints, out: Singles) -> None:
     for query in range(len(near)):
         for j in range(near.shape[1]):
@@ -175,3 +156,17 @@ def _squared_distances(queries: Singles, points: Singles, near: Ints, out: Singl
                 gap = queries[query, i] - points[row, i]
                 total += gap * gap
             out[query, j] = total
+
+
+@kernel(types.void(*_PAIRS, reads("float32", 2), writes("float32", 3)), fastmath=True)
+def _add_gradients(
+    queries: Singles, points: Singles, near: Ints, derivatives: Singles, out: Singles
+) -> None:
+    """Carry derivatives by squared distances back to the queries, out[0], and points, out[1]."""
+    for query in range(len(near)):
+        for j in range(near.shape[1]):
+            factor, row = np.float32(2) * derivatives[query, j], near[query, j]
+            for i in range(queries.shape[1]):
+                change = factor * (queries[query, i] - points[row, i])
+                out[0, query, i] += change
+                out[1, row, i] -= change

@@ -1,4 +1,4 @@
-"""The time that a tuning has left, and telling how it goes."""
+"""The time that a tuning has left, and its progress reports."""
 
 import time
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from vizinho.models.learning import Progress
 
 
 @dataclass(frozen=True)
-class Budget:
+class TimeBudget:
     """A stretch of time, and the stretch of the progress bar that goes with it."""
 
     seconds: float
@@ -32,7 +32,7 @@ class Budget:
             self, seconds=min(seconds, self.left), bar=(low, high), start=time.monotonic()
         )
 
-    def say(self, stage: str, share: float = 0.0) -> None:
+    def announce(self, stage: str, share: float = 0.0) -> None:
         self.report(Progress(fraction=round(self._along(share), 4), stage=stage))
 
     def _along(self, share: float) -> float:

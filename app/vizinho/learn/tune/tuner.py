@@ -1,4 +1,4 @@
-"""Tuning: find the distance, then k, weighting and aggregator, and say honestly what it gained."""
+"""Tuning: find the distance, then k, weighting and aggregator, and score them on held-out rows."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -8,27 +8,28 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from vizinho.errors import InvalidInputError
-from vizinho.learn.dataset import Dataset, Sample, Searchable, joined, leave_one_out
+from vizinho.learn.dataset import Dataset, Sample, VoterSource, concatenated
 from vizinho.learn.scores import Scorer
-from vizinho.learn.tune.distances import learn_distances
-from vizinho.learn.tune.time_budget import Budget
-from vizinho.learn.tune.trials import Space, Trials, while_there_is_time
-from vizinho.learn.tuning import Tuning, is_held_out
+from vizinho.learn.splits import FOLDS, is_held_out, k_fold, leave_one_out
+from vizinho.learn.tune.candidates import learn_distances
+from vizinho.learn.tune.cross_validation import CrossValidation, SampleIndex, parts_in_time
+from vizinho.learn.tune.time_budget import TimeBudget
+from vizinho.learn.tuning import Tuning
 from vizinho.models.learning import Progress, Score
 from vizinho.predict import Voting, decide
 from vizinho.search import Metric
 
 MIN_ROWS = 4
 # With fewer rows to learn from, a learned distance is mostly luck.
-MIN_LEARNING_ROWS = 40
+MIN_TRAIN_ROWS = 40
 # The rows held in memory: no more than this, nor than the time allows.
 MAX_ROWS, MAX_CELLS, CELLS_PER_SECOND = 100_000, 16_000_000, 1_200_000
 # What a row costs whatever its width, mostly in ramps.
 CELLS_PER_ROW = 150
-MAX_JUDGES = 6_000
-FOLDS = 5
-# Folds stop once this many rows have been tried.
-ENOUGH_TRIALS = 2_500
+# With this many rows an accuracy has a standard error of at most 0.007.
+MAX_HELD_OUT_ROWS = 6_000
+# Folds stop once this many rows have been scored.
+VALIDATION_ROWS = 2_500
 
 
 class Tuned(NamedTuple):
@@ -46,14 +47,14 @@ class Tuned(NamedTuple):
 
 def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -> Tuned:
     """Find better settings in about `seconds`, storing nothing. `report` may raise to cancel."""
-    budget = Budget(seconds, report)
-    budget.say("sampling rows")
+    budget = TimeBudget(seconds, report)
+    budget.announce("sampling rows")
     cells = min(MAX_CELLS, CELLS_PER_SECOND * seconds)
     limit = cells / (dataset.encoder.width + CELLS_PER_ROW)
-    pool = dataset.sample(int(np.clip(limit, 200, MAX_ROWS)))
-    held_out = is_held_out(pool.ids)
-    judges, pupils = pool.take(held_out).thinned(MAX_JUDGES), pool.take(~held_out)
-    if not judges.size or pupils.size < MIN_ROWS:
+    rows = dataset.sample(int(np.clip(limit, 200, MAX_ROWS)))
+    is_held = is_held_out(rows.ids)
+    held_out, train = rows.take(is_held).thinned(MAX_HELD_OUT_ROWS), rows.take(~is_held)
+    if not held_out.size or train.size < MIN_ROWS:
         raise InvalidInputError(
             f"{dataset.rows} rows are too few to tune on, as a quarter is set aside to judge the "
             "result; add rows, or compare settings with evaluate."
@@ -61,59 +62,58 @@ def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -
 
     plain = dataset.tuning.replaces if dataset.tuning else dataset.metric
     scoring = budget.part(seconds * 0.12, (0.0, 0.1))
-    old = dataset if pool.size == dataset.rows else Space(dataset, pool, dataset.tuning, plain)
-    before, judges = _score(old, judges, dataset.voting, scoring)
+    is_whole = rows.size == dataset.rows
+    old = dataset if is_whole else SampleIndex(dataset, rows, dataset.tuning, plain)
+    before, held_out = _score(old, held_out, dataset.voting, scoring)
     # The new settings may well be slower to score than the old.
     reserve = min(seconds * 0.3, seconds * 0.05 + 2 * scoring.used)
 
     choosing = budget.part(budget.left - reserve, (0.1, 0.95))
     # On matrices this small, more threads only spin, on cores that predictions need.
     with threadpool_limits(1, "blas"):
-        tuning, voting, importance = _choose(dataset, pupils, plain, choosing)
-    budget.say("scoring the new settings", 0.95)
-    after, _ = _score(Space(dataset, pool, tuning, plain), judges, voting, None)
-    budget.say("done", 1.0)
+        tuning, voting, importance = _choose(dataset, train, plain, choosing)
+    budget.announce("scoring the new settings", 0.95)
+    after, _ = _score(SampleIndex(dataset, rows, tuning, plain), held_out, voting, None)
+    budget.announce("done", 1.0)
 
-    notes = [f"before and after come from {judges.size:,} rows that tuning did not learn from"]
-    if judges.size < 200:
+    notes = [f"before and after come from {held_out.size:,} rows that tuning did not learn from"]
+    if held_out.size < 200:
         notes[0] += "; with so few, a small difference may be chance"
-    if pool.size < dataset.rows:
+    if rows.size < dataset.rows:
         notes.append(
-            f"Tuning and both scores used a sample of {pool.size:,} of the {dataset.rows:,} rows; "
+            f"Tuning and both scores used a sample of {rows.size:,} of the {dataset.rows:,} rows; "
             "predictions use them all"
         )
     if not tuning:
-        reason = _obstacle(plain, pupils) or "no learned one did clearly better"
+        reason = _reason_to_keep(plain, train) or "no learned one did clearly better"
         notes.append(f"The {plain.name} distance was kept: {reason}")
     return Tuned(tuning, Metric() if tuning else plain, voting, before, after, notes, importance)
 
 
 def _choose(
-    dataset: Dataset, rows: Sample, plain: Metric, budget: Budget
+    dataset: Dataset, rows: Sample, plain: Metric, budget: TimeBudget
 ) -> tuple[Tuning | None, Voting, dict[str, float]]:
     """Cross-validate the plain and the learned distances, then learn the winner from all rows."""
     task = dataset.voting.task
-    trials, plain_space = Trials(task, rows), Space(dataset, rows, None, plain)
-    if _obstacle(plain, rows):
-        trials.run([plain_space], rows.thinned(4 * ENOUGH_TRIALS), budget)
-        return None, trials.winner()[1], {}
+    comparison, untuned = CrossValidation(task, rows), SampleIndex(dataset, rows, None, plain)
+    if _reason_to_keep(plain, rows):
+        comparison.run([untuned], rows.thinned(4 * VALIDATION_ROWS), budget)
+        return None, comparison.winner()[1], {}
 
-    folds = np.random.default_rng(0).permutation(rows.size) % FOLDS
-    count = min(FOLDS, -(-ENOUGH_TRIALS * FOLDS // rows.size))
+    count = min(FOLDS, -(-VALIDATION_ROWS * FOLDS // rows.size))
     allowance = budget.left * 0.35
-    for fold in range(count):
-        turn = budget.part(budget.left, (0.7 * fold / count, 0.7 * (fold + 1) / count))
-        lesson = turn.part(allowance, (0.0, 0.8))
-        learned = list(
-            learn_distances(rows.take(folds != fold), dataset.encoder, plain, task, lesson)
-        )
-        testing = turn.part(allowance * 0.7, (0.8, 1.0))
-        spaces = [plain_space, *(Space(dataset, rows, tuning, plain) for tuning in learned)]
-        trials.run(spaces, rows.take(folds == fold).thinned(2 * ENOUGH_TRIALS), testing)
-        if budget.left < 2.3 * turn.used:
+    for fold, (train, validation) in enumerate(k_fold(rows, count)):
+        fold_budget = budget.part(budget.left, (0.7 * fold / count, 0.7 * (fold + 1) / count))
+        training = fold_budget.part(allowance, (0.0, 0.8))
+        learned = list(learn_distances(train, dataset.encoder, plain, task, training))
+        validating = fold_budget.part(allowance * 0.7, (0.8, 1.0))
+        candidates = [untuned, *(SampleIndex(dataset, rows, tuning, plain) for tuning in learned)]
+        comparison.run(candidates, validation.thinned(2 * VALIDATION_ROWS), validating)
+        # Another fold must leave time to train the winner on all rows.
+        if budget.left < 2.3 * fold_budget.used:
             break
 
-    winner, voting = trials.winner()
+    winner, voting = comparison.winner()
     if winner == 0:
         return None, voting, learned[0].importance
     tuning = learned[winner - 1]
@@ -124,24 +124,24 @@ def _choose(
 
 
 def _score(
-    space: Searchable, rows: Sample, voting: Voting, budget: Budget | None
+    source: VoterSource, rows: Sample, voting: Voting, budget: TimeBudget | None
 ) -> tuple[Score, Sample]:
     """Score the rows, or those that the budget allows, and return which they were."""
-    parts = while_there_is_time(rows, budget, "scoring the present settings") if budget else [rows]
+    parts = parts_in_time(rows, budget, "scoring the present settings") if budget else [rows]
     positions, predictions = [], []
     for part in parts:
-        for piece, found in leave_one_out(space, part, voting.reach, offsets=voting.fits_planes):
+        for piece, found in leave_one_out(source, part, voting.reach, offsets=voting.fits_planes):
             positions.append(piece.positions)
             predictions.append(decide(found, voting).predictions)
     scored = np.concatenate(positions)
     rows = rows.take(np.isin(rows.positions, scored))
-    in_order = joined(predictions)[scored.argsort()]
+    in_order = concatenated(predictions)[scored.argsort()]
     return Scorer(rows, voting.task).score(voting, in_order), rows
 
 
-def _obstacle(metric: Metric, rows: Sample) -> str | None:
+def _reason_to_keep(metric: Metric, rows: Sample) -> str | None:
     if metric.name == "haversine":
         return "kilometres mean something as they are"
-    if rows.size < MIN_LEARNING_ROWS:
+    if rows.size < MIN_TRAIN_ROWS:
         return "there are too few rows to learn another"
     return None

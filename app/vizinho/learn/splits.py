@@ -1,0 +1,57 @@
+"""Which rows may be used to predict which: leave-one-out, the held-out rows, and folds."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizinho.arrays import Ints, Mask
+from vizinho.learn.dataset import Sample, VoterSource
+from vizinho.predict import Voters
+
+# Stored tunings were trained on the other three quarters, so this cannot change.
+HELD_OUT_ONE_IN = 4
+FOLDS = 5
+# Numbers that one search may return (16 MB), so that memory does not grow with rows x k x width.
+PIECE_CELLS = 2_000_000
+
+
+def is_held_out(ids: NDArray[Any]) -> Mask:
+    """Tell which rows tuning never trains on, so that they can score and calibrate it.
+
+    It follows from the id alone, and so holds through appends, replacements and further tunings.
+    """
+    digests = np.array([zlib.crc32(str(row_id).encode()) for row_id in ids.tolist()], np.int64)
+    return digests < 2**32 // HELD_OUT_ONE_IN
+
+
+def k_fold(rows: Sample, count: int) -> Iterator[tuple[Sample, Sample]]:
+    """Yield the train and validation rows of the first `count` seeded folds."""
+    folds = np.random.default_rng(0).permutation(rows.size) % FOLDS
+    for fold in range(count):
+        yield rows.take(folds != fold), rows.take(folds == fold)
+
+
+def leave_one_out(
+    source: VoterSource, rows: Sample, k: int, *, offsets: bool = False
+) -> Iterator[tuple[Sample, Voters]]:
+    """Yield the rows piece by piece, each with its k nearest rows other than itself."""
+    cells = (k + 1) * (2 * rows.encoded.shape[1] if offsets else 4)
+    step = max(1, PIECE_CELLS // cells)
+    for start in range(0, rows.size, step):
+        piece = rows.take(slice(start, start + step))
+        found = source.find_voters(piece.encoded, k + 1, offsets=offsets)
+        others = others_than(piece.positions, found.positions)
+        shape = (piece.size, others.shape[1] - 1)
+        kept = (None if a is None else a[others].reshape(shape + a.shape[2:]) for a in found)
+        yield piece, Voters._make(kept)
+
+
+def others_than(own: Ints, found: Ints) -> Mask:
+    """Mark all but one in each row's list of neighbours: all but the row itself."""
+    others: Mask = found != own[:, None]
+    # Enough earlier duplicates push a row out of its own list; then the last one is spare.
+    others[others.all(axis=1), -1] = False
+    return others

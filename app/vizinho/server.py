@@ -11,7 +11,7 @@ from uvicorn.supervisors import Multiprocess
 from vizinho.api import create_app
 from vizinho.api.predict.shortcut import ShortcutProtocol
 from vizinho.api.telemetry import logs
-from vizinho.api.telemetry.reports import shared_folder
+from vizinho.api.telemetry.worker_stats import shared_folder
 from vizinho.settings import Settings
 from vizinho.storage import Store
 

@@ -8,7 +8,10 @@ import pytest
 from bench.servers import free_port
 from tests.calls import ok
 from vizinho.cli.arguments import CLIENT_COMMANDS
-from vizinho.client import options
+from vizinho.cli.reports import report
+from vizinho.cli.text_table import table
+from vizinho.client import keywords
+from vizinho.models.predictions import PredictResponse
 
 FLAT = {"area": 80, "bedrooms": 2, "district": "Pinheiros"}
 HOSTILE = "[red]\x1b]0;title\x07\x9b2J:smile:\u202e"
@@ -53,6 +56,24 @@ def test_tables_are_aligned_and_labels_whole(vizinho, api):
         "-----------  ------------------",
         "0.123456789  0.123456789 100.0%",
         "        1.0  1.0 100.0%",
+    ]
+
+
+def test_wide_and_combining_characters_line_up():
+    lines = table([{"a": "東京", "b": 1}, {"a": "e\u0301", "b": 2}])
+    assert lines == ["a     b", "----  -", "東京  1", "e\u0301     2"]
+
+
+def test_a_new_plain_output_is_shown_under_its_own_name():
+    class Extended(PredictResponse):
+        margin: list[float]
+
+    common = {"dataset": "data", "version": 1, "task": "classification", "k": 1}
+    answer = Extended(**common, weights="uniform", predictions=["a"], margin=[1 / 3], notes=["x"])
+    assert [*report(answer)] == [
+        "prediction    margin",
+        "----------  --------",
+        "a           0.333333",
     ]
 
 
@@ -123,9 +144,9 @@ def test_no_server_is_told_plainly(vizinho):
 @pytest.mark.parametrize(
     ("command", "arguments"),
     [
-        ("upload", options.UploadArguments),
-        ("predict", options.PredictArguments),
-        ("evaluate", options.EvaluateArguments),
+        ("upload", keywords.UploadArguments),
+        ("predict", keywords.PredictArguments),
+        ("evaluate", keywords.EvaluateArguments),
     ],
 )
 def test_every_option_has_a_flag(command, arguments):

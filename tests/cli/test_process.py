@@ -67,14 +67,15 @@ def test_a_terminal_gets_a_files_cells_as_text(vizinho, api):
 
 def test_long_work_shows_a_bar_on_a_terminal_only():
     code = """if True:
-        import time, vizinho.cli.progress, rich.progress
-        with vizinho.cli.progress.Bar("Uploading") as bar:
+        import time, vizinho.cli.progress
+        with vizinho.cli.progress.ProgressBar("Uploading") as bar:
             bar.sending(1_000_000, 4_000_000)
             time.sleep(1)
     """
     shown = on_a_terminal(sys.executable, "-c", code)
     assert "Sending 4.0 MB" in shown
     assert "25%" in shown
+    assert shown.endswith(" \r")
     assert subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT) == b""
 
 

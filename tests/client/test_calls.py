@@ -17,7 +17,7 @@ import pytest
 
 from tests.conftest import ROOT
 from vizinho import ApiError, AsyncClient, Client, VizinhoError
-from vizinho.client import options
+from vizinho.client import keywords
 from vizinho.models import datasets, learning, predictions
 from vizinho.models.options import FileOptions
 
@@ -71,13 +71,13 @@ def test_the_client_calls_every_route_of_the_schema(server, api, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "model", "left_out"),
     [
-        (options.FileArguments, FileOptions, set()),
-        (options.UploadArguments, datasets.UploadOptions, set()),
-        (options.ChangeArguments, datasets.SettingsChange, set()),
-        (options.RowsArguments, datasets.RowsQuery, {"id", "format"}),
-        (options.PredictArguments, predictions.ScoreOptions, {"answer"}),
-        (options.EvaluateArguments, learning.EvaluateRequest, set()),
-        (options.AuditArguments, learning.AuditRequest, set()),
+        (keywords.FileArguments, FileOptions, set()),
+        (keywords.UploadArguments, datasets.UploadOptions, set()),
+        (keywords.ChangeArguments, datasets.SettingsChange, set()),
+        (keywords.RowsArguments, datasets.RowsQuery, {"id", "format"}),
+        (keywords.PredictArguments, predictions.ScoreOptions, {"answer"}),
+        (keywords.EvaluateArguments, learning.EvaluateRequest, set()),
+        (keywords.AuditArguments, learning.AuditRequest, set()),
     ],
 )
 def test_the_typed_keywords_are_the_servers_options(arguments, model, left_out):

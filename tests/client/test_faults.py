@@ -29,7 +29,7 @@ UNSAFE = {
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("vizinho.client.wire.time", type("Time", (), {"sleep": taken.append}))
+    monkeypatch.setattr("vizinho.client.backends.time", type("Time", (), {"sleep": taken.append}))
     return taken
 
 

@@ -1,5 +1,6 @@
 """The `vizinho` command. Each part is imported only by the commands that need it."""
 
+import gc
 import io
 import os
 import signal
@@ -9,7 +10,6 @@ from typing import Any
 from vizinho.cli import local
 from vizinho.cli.arguments import LOCAL_COMMANDS, parse
 from vizinho.cli.escaping import printable
-from vizinho.cli.startup import lean_imports
 from vizinho.errors import VizinhoError
 
 
@@ -34,9 +34,12 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _run_remote(flags: dict[str, Any]) -> None:
-    with lean_imports():
-        from vizinho.cli import remote
+    # Most of a command's time is imports, whose objects the collector would walk to no purpose.
+    gc.disable()
+    from vizinho.cli import remote
 
+    gc.freeze()
+    gc.enable()
     # Unwinding, where SIGTERM would just stop, removes a file that is half written.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

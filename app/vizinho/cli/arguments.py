@@ -61,7 +61,7 @@ READING: Flags = {
 }
 VOTING: Flags = {
     "-k --k": _count("how many neighbours vote"),
-    "--weights": _one_of(Weighting, "how a neighbour's say falls with distance"),
+    "--weights": _one_of(Weighting, "how a neighbour's weight falls with distance"),
     "--aggregator": _one_of(Aggregator, "for regression"),
 }
 SETTINGS: Flags = VOTING | {
@@ -82,7 +82,7 @@ COLUMNS: Flags = {
     "--text": _many("read a column as free text"),
     "--missing": _many("a further marker for a missing value", "MARKER"),
 }
-QUESTION: Flags = VOTING | {
+PREDICTION: Flags = VOTING | {
     "instances": _text(
         "a file (- is standard input), COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="+"
     ),
@@ -128,7 +128,7 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
         | SETTINGS
         | {"--untune": {"help": "undo tune", "action": "store_false", "dest": "tuned"}},
     ),
-    "predict": ("predict for a file, or for values", DATASET | QUESTION | OUTPUT | READING),
+    "predict": ("predict for a file, or for values", DATASET | PREDICTION | OUTPUT | READING),
     "evaluate": ("score each k by leave-one-out", DATASET | GRID),
     "tune": (
         "learn and store the distance, k and weighting",
@@ -136,7 +136,11 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     ),
     "audit": (
         "list the rows whose targets look wrong",
-        DATASET | {"--limit": _count("the most rows to list"), "-k --k": _count("how many judge")},
+        DATASET
+        | {
+            "--limit": _count("the most rows to list"),
+            "-k --k": _count("how many neighbours vote"),
+        },
     ),
     "export": (
         "write out a dataset's rows",

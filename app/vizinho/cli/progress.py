@@ -1,18 +1,21 @@
 """A progress bar on standard error, for a person who is kept waiting."""
 
+import os
 import sys
 import threading
+import time
 from typing import Self
 
 from vizinho.cli.escaping import printable
 
-# Quicker work shows no bar, and does not pay for loading one.
-PATIENCE_SECONDS = 0.3
+# Quicker work shows no bar.
+DELAY_SECONDS = 0.3
 REDRAW_SECONDS = 0.1
+WIDTH = 20
 
 
-class Bar:
-    """Shows a share done, or that work goes on where no share is known."""
+class ProgressBar:
+    """Shows a share done, where it is known, and the time so far."""
 
     def __init__(self, stage: str) -> None:
         self._state: tuple[str, float | None] = stage, None
@@ -39,27 +42,15 @@ class Bar:
             self._drawing.join()
 
     def _draw(self) -> None:
-        if self._done.wait(PATIENCE_SECONDS):
-            return
-        from rich import progress
-        from rich.console import Console
-
-        with progress.Progress(
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            progress.TimeElapsedColumn(),
-            console=Console(stderr=True),
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        ) as bar:
-            bar.add_task("")
-            (task,) = bar.tasks
-            while not self._done.is_set():
-                stage, fraction = self._state
-                task.description, task.completed = printable(stage), fraction or 0
-                task.total = None if fraction is None else 1
-                bar.refresh()
-                self._done.wait(REDRAW_SECONDS)
+        started, line = time.monotonic(), ""
+        while not self._done.wait(REDRAW_SECONDS if line else DELAY_SECONDS):
+            stage, share = self._state
+            bar = "" if share is None else f" [{'#' * int(share * WIDTH):{WIDTH}}] {share:.0%}"
+            text = f"{printable(stage)}{bar} {time.monotonic() - started:.0f} s"
+            # A line that wrapped could not be drawn over.
+            line = text.ljust(len(line))[
+                : (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+            ]
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)

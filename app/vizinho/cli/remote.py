@@ -13,11 +13,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from vizinho.cli.escaping import printable
-from vizinho.cli.progress import Bar
+from vizinho.cli.progress import ProgressBar
 from vizinho.cli.reports import report
 from vizinho.client import Client
-from vizinho.client.outputs import Output, writing
-from vizinho.client.tables import File, Table, is_file
+from vizinho.client.atomic_file import Destination, atomic_write
+from vizinho.client.upload_body import File, Table, is_file
 from vizinho.errors import InvalidInputError
 from vizinho.models.datasets import DatasetList
 
@@ -38,54 +38,54 @@ class Commands:
         self._output = None if output == "-" else output
 
     def upload(self, name: str, file: str, **options: Any) -> None:
-        with Bar("Uploading") as bar:
+        with ProgressBar("Uploading") as bar:
             answer = self._client.upload(name, _source(file), progress=bar.sending, **options)
-        self._tell(answer)
+        self._print(answer)
 
     def append(self, name: str, file: str, **options: Any) -> None:
-        with Bar("Appending") as bar:
+        with ProgressBar("Appending") as bar:
             answer = self._client.append(name, _source(file), progress=bar.sending, **options)
-        self._tell(answer)
+        self._print(answer)
 
     def show(self, name: str) -> None:
-        self._tell(self._client.describe(name))
+        self._print(self._client.describe(name))
 
     def configure(self, name: str, **settings: Any) -> None:
-        with Bar("Applying the settings"):
+        with ProgressBar("Applying the settings"):
             answer = self._client.configure(name, **settings)
-        self._tell(answer)
+        self._print(answer)
 
     def predict(self, name: str, instances: list[str], **options: Any) -> None:
         table = _instances(instances)
         if is_file(table) and not (self._as_json or options.get("neighbors")):
-            with self._destination() as output, Bar("Predicting") as bar:
+            with self._destination() as output, ProgressBar("Predicting") as bar:
                 self._client.score_file(name, table, output, progress=bar.sending, **options)
         else:
-            with Bar("Predicting"):
+            with ProgressBar("Predicting"):
                 answer = self._client.predict(name, table, **options)
-            self._tell(answer)
+            self._print(answer)
 
     def evaluate(self, name: str, **options: Any) -> None:
-        with Bar("Evaluating"):
+        with ProgressBar("Evaluating"):
             answer = self._client.evaluate(name, **options)
-        self._tell(answer)
+        self._print(answer)
 
     def tune(self, name: str, seconds: float | None = None) -> None:
-        with Bar("Tuning") as bar:
+        with ProgressBar("Tuning") as bar:
             answer = self._client.tune(
                 name, seconds=seconds, progress=lambda step: bar.show(step.stage, step.fraction)
             )
-        self._tell(answer)
+        self._print(answer)
 
     def audit(self, name: str, **options: Any) -> None:
-        with Bar("Auditing"):
+        with ProgressBar("Auditing"):
             answer = self._client.audit(name, **options)
-        self._tell(answer)
+        self._print(answer)
 
     def export(self, name: str, format: Any = None) -> None:
         if self._as_json and not self._output:
             raise InvalidInputError("The rows are CSV or Parquet. With --json, add --output FILE.")
-        with self._destination() as output, Bar("Exporting") as bar:
+        with self._destination() as output, ProgressBar("Exporting") as bar:
             self._client.export(
                 name,
                 output,
@@ -97,14 +97,14 @@ class Commands:
 
     def delete(self, name: str, ids: list[str] | None = None) -> None:
         if ids:
-            return self._tell(self._client.delete_rows(name, ids))
+            return self._print(self._client.delete_rows(name, ids))
         self._client.delete(name)
         return print(json.dumps({"deleted": name}) if self._as_json else f"Deleted {name}")
 
     def list(self) -> None:
-        self._tell(DatasetList(datasets=self._client.datasets()))
+        self._print(DatasetList(datasets=self._client.datasets()))
 
-    def _tell(self, answer: BaseModel) -> None:
+    def _print(self, answer: BaseModel) -> None:
         if self._as_json:
             # Not pydantic's own JSON, which leaves some terminal controls unescaped.
             lines = [json.dumps(answer.model_dump(exclude_unset=True))]
@@ -112,13 +112,13 @@ class Commands:
             notes = [f"Note: {note}" for note in getattr(answer, "notes", [])]
             lines = [*map(printable, [*report(answer), *[""] * bool(notes), *notes])]
         if self._output:
-            with writing(self._output) as file:
+            with atomic_write(self._output) as file:
                 file.write("\n".join([*lines, ""]).encode())
         else:
             print(*lines, sep="\n")
 
     @contextmanager
-    def _destination(self) -> Iterator[Output]:
+    def _destination(self) -> Iterator[Destination]:
         """Give a file's place. A terminal gets it as text, since its cells could hold escapes."""
         if self._output or not sys.stdout.isatty():
             yield self._output or sys.stdout.buffer

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vizinho.cli.tables import Measure, table, written
+from vizinho.cli.text_table import Rounded, table, written
+from vizinho.client.batches import per_instance
 from vizinho.models.datasets import (
     ColumnDescription,
     DatasetList,
@@ -16,6 +17,7 @@ from vizinho.models.datasets import (
 )
 from vizinho.models.learning import Audit, Evaluation, Measures
 from vizinho.models.predictions import PredictResponse
+from vizinho.vocabulary import Task
 
 SCORES_SHOWN = 10
 VALUES_SHOWN = 6
@@ -25,7 +27,7 @@ Lines = Iterator[str]
 
 @singledispatch
 def report(answer: BaseModel) -> Lines:
-    """Yield the lines that tell of an answer."""
+    """Yield the lines that show an answer."""
     raise TypeError(answer)
 
 
@@ -58,24 +60,14 @@ def _change(answer: RowsChanged) -> Lines:
 
 @report.register
 def _predictions(answer: PredictResponse) -> Lines:
-    is_number = answer.task == "regression"
-    columns: dict[str, list[Any]] = {
-        "prediction": [Measure(one) if is_number else one for one in answer.predictions],
-        "probabilities": [
-            [f"{label} {share:.1%}" for label, share in sorted(shares.items(), key=_largest_first)]
-            for shares in answer.probabilities or []
-        ],
-        "low": [Measure(low) for low, _ in answer.intervals or []],
-        "high": [Measure(high) for _, high in answer.intervals or []],
-        "set": answer.sets or [],
-        "novelty": [*map(Measure, answer.novelty or [])],
-    }
-    given = {name: values for name, values in columns.items() if values}
-    rows = zip(*given.values(), strict=True)
-    yield from table([dict(zip(given, row, strict=True)) for row in rows])
+    rows: list[dict[str, Any]] = [{} for _ in answer.predictions]
+    for name, values in per_instance(answer).items():
+        for row, value in zip(rows, values, strict=True):
+            row |= _output_cells(name, value, answer.task)
+    yield from table(rows)
     for at, voters in enumerate(answer.neighbors or []):
         yield from ("", f"Neighbours of instance {at}")
-        yield from table([_measured(voter, "distance", "weight") for voter in voters])
+        yield from table([_rounded(voter, "distance", "weight") for voter in voters])
 
 
 @report.register
@@ -99,13 +91,30 @@ def _tuning(answer: TuneResult) -> Lines:
     yield from ("", f"Stored as version {answer.version}: {_pairs(answer.settings.model_dump())}")
     if shares := sorted(answer.importance.items(), key=_largest_first):
         yield ""
-        yield from table([{"column": name, "importance": Measure(share)} for name, share in shares])
+        yield from table([{"column": name, "importance": Rounded(share)} for name, share in shares])
 
 
 @report.register
 def _audit(answer: Audit) -> Lines:
-    rows = [_measured(row, "disagreement") for row in answer.rows]
+    rows = [_rounded(row, "disagreement") for row in answer.rows]
     yield from table(rows) or [f"None of the {answer.audited_rows:,} rows looks wrong."]
+
+
+def _output_cells(name: str, value: Any, task: Task) -> dict[str, Any]:
+    """Return the cells for one instance's output. A plain output is a column of its own name."""
+    match name:
+        case "predictions":
+            return {"prediction": Rounded(value) if task == "regression" else value}
+        case "probabilities":
+            ranked = sorted(value.items(), key=_largest_first)
+            return {name: [f"{label} {share:.1%}" for label, share in ranked]}
+        case "intervals":
+            return {"low": Rounded(value[0]), "high": Rounded(value[1])}
+        case "sets":
+            return {"set": value}
+        case "neighbors":
+            return {}
+    return {name: Rounded(value) if isinstance(value, float) else value}
 
 
 def _column(column: ColumnDescription) -> dict[str, Any]:
@@ -116,18 +125,18 @@ def _column(column: ColumnDescription) -> dict[str, Any]:
         "column": column.name,
         "kind": column.kind,
         "missing": column.missing,
-        "importance": _measured(column, "importance")["importance"],
+        "importance": _rounded(column, "importance")["importance"],
         "details": column.reason or (f"{column.size} numbers" if column.size else listed or None),
     }
 
 
 def _scored(score: Measures) -> dict[str, Any]:
-    return _measured(score, *Measures.model_fields)
+    return _rounded(score, *Measures.model_fields)
 
 
-def _measured(model: BaseModel, *measures: str) -> dict[str, Any]:
+def _rounded(model: BaseModel, *measures: str) -> dict[str, Any]:
     return {
-        name: Measure(value) if name in measures and value is not None else value
+        name: Rounded(value) if name in measures and value is not None else value
         for name, value in model
     }
 

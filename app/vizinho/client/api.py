@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import Any, ClassVar, Literal, Self, Unpack
 
-from vizinho.client import options as arguments
-from vizinho.client.batches import Batch, OnRows
-from vizinho.client.outputs import Output, writing
+from vizinho.client import keywords
+from vizinho.client.atomic_file import Destination, atomic_write
+from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes
+from vizinho.client.batches import BatchPredictor, OnRows
+from vizinho.client.serialising import as_json
 from vizinho.client.session import Call, Session, dataset_path
-from vizinho.client.tables import Table, Values, as_body
-from vizinho.client.tuning import TuningLines
-from vizinho.client.values import as_json
-from vizinho.client.wire import AsyncWire, BlockingWire, OnBytes
+from vizinho.client.tune_stream import TuneStream
+from vizinho.client.upload_body import Table, Values, as_body
 from vizinho.errors import InvalidInputError
 from vizinho.models.datasets import (
     DatasetList,
@@ -29,10 +29,10 @@ from vizinho.vocabulary import RowId
 Ids = RowId | Iterable[RowId]
 
 
-class Connected:
+class BaseClient:
     """What both clients are made from."""
 
-    _wire: ClassVar[type[AsyncWire | BlockingWire]]
+    _backend: ClassVar[type[AsyncBackend | BlockingBackend]]
 
     def __init__(
         self,
@@ -44,13 +44,13 @@ class Connected:
         **http_options: Any,
     ) -> None:
         """`url` and `api_key` default to VIZINHO_URL and VIZINHO_API_KEY. httpx takes the rest."""
-        self._session = Session(self._wire, url, api_key, timeout, retries, http_options)
+        self._session = Session(self._backend, url, api_key, timeout, retries, http_options)
 
 
-class AsyncClient(Connected):
+class AsyncClient(BaseClient):
     """A vizinho server, for asyncio."""
 
-    _wire = AsyncWire
+    _backend = AsyncBackend
 
     async def upload(
         self,
@@ -61,38 +61,38 @@ class AsyncClient(Connected):
         *,
         replace: bool = True,
         progress: OnBytes | None = None,
-        **options: Unpack[arguments.UploadArguments],
+        **options: Unpack[keywords.UploadArguments],
     ) -> Description:
         """Store a table, or vectors with their `targets`, as a dataset."""
-        file = await self._session.wire.work(as_body, table, targets, ids)
+        file = await self._session.backend.offload(as_body, table, targets, ids)
         if replace:
             call = Call("PUT", dataset_path(name), options)
         else:
             call = Call("POST", "/datasets", form={"name": name, **options}, repeatable=False)
-        return await self._session.ask(Description, call._replace(file=file, progress=progress))
+        return await self._session.fetch(Description, call._replace(file=file, progress=progress))
 
     async def preview(
-        self, table: Table, *, limit: int = 10, **options: Unpack[arguments.FileArguments]
+        self, table: Table, *, limit: int = 10, **options: Unpack[keywords.FileArguments]
     ) -> Preview:
         """Return a file's columns and first rows, storing nothing."""
-        file = await self._session.wire.work(as_body, table)
+        file = await self._session.backend.offload(as_body, table)
         call = Call("POST", "/preview", {"limit": limit, **options}, file=file)
-        return await self._session.ask(Preview, call)
+        return await self._session.fetch(Preview, call)
 
     async def datasets(self) -> list[Description | UnreadableDataset]:
         """Describe every dataset."""
-        return (await self._session.ask(DatasetList, Call("GET", "/datasets"))).datasets
+        return (await self._session.fetch(DatasetList, Call("GET", "/datasets"))).datasets
 
     async def describe(self, name: str) -> Description:
         """Describe a dataset, with every guess that was made about it."""
-        return await self._session.ask(Description, Call("GET", dataset_path(name)))
+        return await self._session.fetch(Description, Call("GET", dataset_path(name)))
 
     async def configure(
-        self, name: str, **settings: Unpack[arguments.ChangeArguments]
+        self, name: str, **settings: Unpack[keywords.ChangeArguments]
     ) -> Description:
         """Change settings. None restores one's default, and `tuned=False` undoes a tuning."""
         call = Call("PATCH", dataset_path(name), json=as_json(settings))
-        return await self._session.ask(Description, call)
+        return await self._session.fetch(Description, call)
 
     async def delete(self, name: str) -> None:
         """Delete a dataset and its rows."""
@@ -105,41 +105,41 @@ class AsyncClient(Connected):
         *,
         batch_rows: int | None = None,
         progress: OnRows | None = None,
-        **options: Unpack[arguments.PredictArguments],
+        **options: Unpack[keywords.PredictArguments],
     ) -> PredictResponse:
         """Predict for any number of instances, all from one version of the dataset."""
-        batch = Batch(self._session, name, options)
-        return await batch.predict(instances, batch_rows, progress or (lambda *_: None))
+        predictor = BatchPredictor(self._session, name, options)
+        return await predictor.predict(instances, batch_rows, progress or (lambda *_: None))
 
     async def score_file(
         self,
         name: str,
         table: Table,
-        output: Output,
+        output: Destination,
         *,
         answer: Literal["rows", "predictions"] = "rows",
         progress: OnBytes | None = None,
-        **options: Unpack[arguments.PredictArguments],
+        **options: Unpack[keywords.PredictArguments],
     ) -> None:
         """Write a file's rows with a `prediction` column to `output`, in the file's format."""
-        file = await self._session.wire.work(as_body, table)
+        file = await self._session.backend.offload(as_body, table)
         path, query = dataset_path(name, "/predict"), {"answer": answer, **options}
-        with writing(output) as sink:
+        with atomic_write(output) as sink:
             await self._session.send(
                 Call("POST", path, query, file=file, progress=progress), sink.write
             )
 
     async def rows(
-        self, name: str, ids: Ids | None = None, **page: Unpack[arguments.RowsArguments]
+        self, name: str, ids: Ids | None = None, **page: Unpack[keywords.RowsArguments]
     ) -> RowsPage:
         """Return a page of rows, a sample, or those with these ids."""
         call = Call("GET", dataset_path(name, "/rows"), {"id": _listed(ids), **page})
-        return await self._session.ask(RowsPage, call)
+        return await self._session.fetch(RowsPage, call)
 
     async def export(
         self,
         name: str,
-        output: Output,
+        output: Destination,
         format: Literal["csv", "parquet"] | None = None,
         *,
         progress: Callable[[int], object] | None = None,
@@ -148,7 +148,7 @@ class AsyncClient(Connected):
         path = output if isinstance(output, str | PurePath) else ""
         format = format or ("parquet" if PurePath(path).suffix.lower() == ".parquet" else "csv")
         received = 0
-        with writing(output) as file:
+        with atomic_write(output) as file:
 
             def write(piece: bytes) -> None:
                 nonlocal received
@@ -168,25 +168,25 @@ class AsyncClient(Connected):
         ids: Values | None = None,
         *,
         progress: OnBytes | None = None,
-        **options: Unpack[arguments.FileArguments],
+        **options: Unpack[keywords.FileArguments],
     ) -> RowsChanged:
         """Add rows. One whose id is known replaces that row."""
-        file = await self._session.wire.work(as_body, table, targets, ids)
+        file = await self._session.backend.offload(as_body, table, targets, ids)
         path = dataset_path(name, "/rows")
         call = Call("POST", path, options, file=file, repeatable=False, progress=progress)
-        return await self._session.ask(RowsChanged, call)
+        return await self._session.fetch(RowsChanged, call)
 
     async def delete_rows(self, name: str, ids: Ids) -> RowsChanged:
         """Delete rows. If one of the ids is unknown, none is deleted."""
         call = Call("DELETE", dataset_path(name, "/rows"), {"id": _listed(ids)}, repeatable=False)
-        return await self._session.ask(RowsChanged, call)
+        return await self._session.fetch(RowsChanged, call)
 
     async def evaluate(
-        self, name: str, **options: Unpack[arguments.EvaluateArguments]
+        self, name: str, **options: Unpack[keywords.EvaluateArguments]
     ) -> Evaluation:
         """Score every k, weighting and aggregator by leave-one-out."""
         call = Call("POST", dataset_path(name, "/evaluate"), json=as_json(options))
-        return await self._session.ask(Evaluation, call)
+        return await self._session.fetch(Evaluation, call)
 
     async def tune(
         self,
@@ -196,16 +196,16 @@ class AsyncClient(Connected):
         progress: Callable[[Progress], object] | None = None,
     ) -> TuneResult:
         """Learn and store a distance, k and weighting. Interrupting the call cancels it."""
-        lines, path = TuningLines(progress), dataset_path(name, "/tune")
+        stream, path = TuneStream(progress), dataset_path(name, "/tune")
         body = as_json({} if seconds is None else {"seconds": seconds})
         call = Call("POST", path, json=body, accept=JSON_LINES, repeatable=False)
-        await self._session.send(call, lines.feed)
-        return lines.result()
+        await self._session.send(call, stream.feed)
+        return stream.result()
 
-    async def audit(self, name: str, **options: Unpack[arguments.AuditArguments]) -> Audit:
+    async def audit(self, name: str, **options: Unpack[keywords.AuditArguments]) -> Audit:
         """List the rows whose neighbours most disagree with their target."""
         call = Call("POST", dataset_path(name, "/audit"), json=as_json(options))
-        return await self._session.ask(Audit, call)
+        return await self._session.fetch(Audit, call)
 
     async def health(self) -> bool:
         """Return True if the server is ready, and otherwise raise the reason."""
@@ -217,7 +217,7 @@ class AsyncClient(Connected):
 
     async def close(self) -> None:
         """Close the connections."""
-        await self._session.wire.close()
+        await self._session.backend.close()
 
     async def __aenter__(self) -> Self:
         return self

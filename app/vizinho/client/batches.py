@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from vizinho.client.errors import ApiError
+from vizinho.client.serialising import as_json, is_from
 from vizinho.client.session import Call, Session, dataset_path
-from vizinho.client.tables import as_file, is_file, is_frame
-from vizinho.client.values import as_json, is_from
+from vizinho.client.upload_body import as_file, is_file, is_frame
 from vizinho.errors import ConflictError
 from vizinho.models.predictions import PredictResponse
 
@@ -17,14 +17,18 @@ JSON_CELLS = 2048
 # A request of this size is answered in seconds, and its overhead no longer shows.
 BATCH_ROWS = 25_000
 BATCH_CELLS = 2**21
-PER_INSTANCE = ("predictions", "probabilities", "neighbors", "intervals", "sets", "novelty")
 
 OnRows = Callable[[int, int], object]
 """Is told how many instances are answered, and of how many."""
 
 
-class Batch:
-    """A caller's instances, and the question that is asked of them."""
+def per_instance(answer: PredictResponse) -> dict[str, list[Any]]:
+    """Return the answer's outputs: its lists, which have one entry for each instance."""
+    return {name: value for name, value in answer if isinstance(value, list) and name != "notes"}
+
+
+class BatchPredictor:
+    """Predicts for any number of instances, from one dataset and with one set of options."""
 
     def __init__(self, session: Session, dataset: str, options: Mapping[str, Any]) -> None:
         self._session = session
@@ -35,11 +39,11 @@ class Batch:
         session = self._session
         if type(instances) is not list:
             if is_file(instances):
-                file = await session.wire.work(as_file, instances)
-                return await session.ask(PredictResponse, self._as_file(file))
-            instances = await session.wire.work(_sliceable, instances)
+                file = await session.backend.offload(as_file, instances)
+                return await session.fetch(PredictResponse, self._as_file(file))
+            instances = await session.backend.offload(_sliceable, instances)
         if (cells := _cells(instances)) > JSON_CELLS and isinstance(instances, list):
-            instances = await session.wire.work(_as_matrix, instances)
+            instances = await session.backend.offload(_as_matrix, instances)
         step = step or min(BATCH_ROWS, BATCH_CELLS * len(instances) // (cells or 1))
         for _ in range(session.retries + 1):
             if answer := await self._from_one_version(instances, max(1, step), progress):
@@ -56,7 +60,7 @@ class Batch:
         while whole is None or done < len(instances):
             rows = instances[done : done + step]
             try:
-                part = await self._ask(rows)
+                part = await self._predict_part(rows)
             except ApiError as error:
                 # The server's limits are settings, so only a refusal tells what they are.
                 if len(rows) > 1 and (error.status == 413 or error.pointer == "#/instances"):
@@ -67,17 +71,17 @@ class Batch:
                 raise
             if whole and part.version != whole.version:
                 return None
-            whole = _joined(whole, part) if whole else part
+            whole = _merged(whole, part) if whole else part
             done += len(rows)
             progress(done, len(instances))
         return whole
 
-    async def _ask(self, rows: Any) -> PredictResponse:
+    async def _predict_part(self, rows: Any) -> PredictResponse:
         if is_frame(rows) or _cells(rows) > JSON_CELLS:
-            call = await self._session.wire.work(self._as_large, rows)
+            call = await self._session.backend.offload(self._as_large, rows)
         else:
             call = self._as_json(rows)
-        return await self._session.ask(PredictResponse, call)
+        return await self._session.fetch(PredictResponse, call)
 
     def _as_large(self, rows: Any) -> Call:
         if is_frame(rows):
@@ -139,9 +143,8 @@ def _as_matrix(rows: list[Any]) -> Any:
     return np.array(rows) if is_bare and len({*map(len, rows)}) == 1 else rows
 
 
-def _joined(whole: PredictResponse, part: PredictResponse) -> PredictResponse:
-    for field in PER_INSTANCE:
-        if (values := getattr(whole, field)) is not None:
-            values.extend(getattr(part, field))
+def _merged(whole: PredictResponse, part: PredictResponse) -> PredictResponse:
+    for name, values in per_instance(whole).items():
+        values.extend(getattr(part, name))
     whole.notes = list(dict.fromkeys(whole.notes + part.notes))
     return whole

@@ -4,8 +4,8 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from vizinho.client.api import AsyncClient, Connected
-from vizinho.client.wire import BlockingWire
+from vizinho.client.api import AsyncClient, BaseClient
+from vizinho.client.backends import BlockingBackend
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -13,22 +13,22 @@ Result = TypeVar("Result")
 
 def _blocking(
     method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
-) -> Callable[Concatenate[Connected, Arguments], Result]:
+) -> Callable[Concatenate[BaseClient, Arguments], Result]:
     @wraps(method)
-    def run(self: Connected, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def run(self: BaseClient, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
             method(cast(AsyncClient, self), *args, **kwargs).send(None)
         except StopIteration as finished:
             return cast(Result, finished.value)
-        raise AssertionError("A call may wait only through its wire.")
+        raise AssertionError("A call may wait only through its backend.")
 
     return run
 
 
-class Client(Connected):
+class Client(BaseClient):
     """A vizinho server. One client can be shared between threads."""
 
-    _wire = BlockingWire
+    _backend = BlockingBackend
 
     upload = _blocking(AsyncClient.upload)
     preview = _blocking(AsyncClient.preview)

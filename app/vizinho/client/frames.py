@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vizinho.client.values import from_numpy
+from vizinho.client.serialising import from_numpy
 from vizinho.errors import InvalidInputError
 
 

@@ -15,21 +15,21 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes, ProgressStream, Sink
 from vizinho.client.errors import error_in, foreign_answer, unreachable
-from vizinho.client.values import as_query
-from vizinho.client.wire import AsyncWire, BlockingWire, OnBytes, Sink, Upload
+from vizinho.client.serialising import as_query
 from vizinho.errors import InvalidInputError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5
 FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 30
-PASSING_STATUSES = (429, 502, 503, 504)
+TRANSIENT_STATUSES = (429, 502, 503, 504)
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 # Not timeouts: the server is probably still at work, and asking again would double its load.
 DROPPED = (httpx.NetworkError, httpx.RemoteProtocolError)
 
-Model = TypeVar("Model", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class Call(NamedTuple):
@@ -56,7 +56,7 @@ def dataset_path(name: str, action: str = "") -> str:
 class Session:
     def __init__(
         self,
-        wire: type[AsyncWire | BlockingWire],
+        backend: type[AsyncBackend | BlockingBackend],
         url: str | None,
         api_key: str | None,
         timeout: float | None,
@@ -70,13 +70,13 @@ class Session:
         if self.url.startswith("http://"):
             # Plain HTTP needs no certificates, and loading them takes longer than a call.
             defaults["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self.wire = wire(**{**defaults, **http_options})
+        self.backend = backend(**{**defaults, **http_options})
         if key := (api_key or os.environ.get("VIZINHO_API_KEY", "")).strip():
             if not (key.isascii() and key.isprintable()):
                 raise InvalidInputError("The key has characters that a header cannot carry.")
-            self.wire.http.headers["Authorization"] = f"Bearer {key}"
+            self.backend.http.headers["Authorization"] = f"Bearer {key}"
 
-    async def ask(self, model: type[Model], call: Call) -> Model:
+    async def fetch(self, model: type[Parsed], call: Call) -> Parsed:
         response = await self.send(call)
         try:
             return model.model_validate_json(response.content)
@@ -99,7 +99,7 @@ class Session:
             pause = FIRST_PAUSE_SECONDS * 2**attempt
             with self._request(call) as request:
                 try:
-                    response = await self.wire.exchange(request, sink and deliver)
+                    response = await self.backend.exchange(request, sink and deliver)
                 except httpx.RequestError as error:
                     is_safe = isinstance(error, NEVER_SENT + DROPPED * may_repeat)
                     if attempt >= self.retries or not is_safe:
@@ -107,17 +107,17 @@ class Session:
                 else:
                     if response.is_success:
                         return response
-                    is_safe = may_repeat and response.status_code in PASSING_STATUSES
+                    is_safe = may_repeat and response.status_code in TRANSIENT_STATUSES
                     if attempt >= self.retries or not is_safe:
                         raise error_in(response)
                     asked = response.headers.get("retry-after", "")
                     pause = int(asked) if asked.isdecimal() else pause
             # Clients that were refused together should not all come back together.
-            await self.wire.sleep(min(pause, LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.5))
+            await self.backend.sleep(min(pause, LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.5))
 
     @contextmanager
     def _request(self, call: Call) -> Iterator[httpx.Request]:
-        headers = self.wire.http.headers
+        headers = self.backend.http.headers
         if call.accept:
             headers = httpx.Headers({**headers, "accept": call.accept})
         url = _address(self.url + call.path, str(httpx.QueryParams(as_query(call.query))))
@@ -129,7 +129,7 @@ class Session:
             if call.form is not None:
                 body = {"data": as_query(call.form), "files": {"file": ("table", file)}}
             request = httpx.Request(call.method, url, headers=headers, **body)
-            request.stream = Upload(request, call.progress)
+            request.stream = ProgressStream(request, call.progress)
             yield request
 
 

@@ -1,4 +1,9 @@
-"""Prometheus metrics, added up over a server's workers."""
+"""Prometheus metrics, added up over a server's workers.
+
+prometheus_client only writes the text. Its multiprocess mode costs a request ten times what these
+lists do, cannot drop a deleted dataset's gauges, and counts in mapped files, which on a full disk
+kill their process with SIGBUS.
+"""
 
 import asyncio
 import os
@@ -15,106 +20,105 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from vizinho.api.service import Service
-from vizinho.api.telemetry.reports import Report, Reports
 from vizinho.api.telemetry.requests import FLUSH_SECONDS, Served
+from vizinho.api.telemetry.worker_stats import StatsFiles, WorkerStats
 from vizinho.catalog import Snapshot
 from vizinho.errors import VizinhoError
 
 BUCKETS = (0.00025, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
-# A tally is a count for each bucket and one for beyond, then these two sums.
+# A histogram is a list: a count for each bucket and one for beyond, then these two sums.
 SECONDS, ROWS = -2, -1
 METHODS = {method.value: method.value for method in HTTPMethod}
-# How old another worker's report may be.
-REPORT_SECONDS = 0.25
+# How old another worker's stats may be.
+PUBLISH_SECONDS = 0.25
 # A scrape must answer when the database or a shard does not.
-PATIENCE_SECONDS = 2
+TIMEOUT_SECONDS = 2
 
 
 class Metrics:
-    """Counts in plain lists, which costs a request far less than the client library's locks."""
+    """Counts this worker's requests, and answers a scrape for all workers."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._tallies: defaultdict[tuple[str, str, int], list[float]] = defaultdict(
+        self._histograms: defaultdict[tuple[str, str, int], list[float]] = defaultdict(
             lambda: [0.0] * (len(BUCKETS) + 3)
         )
-        self._reports = Reports()
-        if self._reports.is_shared:
-            service.chores.append(self._keep_reporting)
+        self._files = StatsFiles()
+        if self._files.is_shared:
+            service.chores.append(self._keep_publishing)
 
     def count(self, served: list[Served]) -> None:
         for request in served:
-            tally = self._tallies[
-                request.route, METHODS.get(request.method, "other"), request.status
-            ]
-            tally[bisect_left(BUCKETS, request.seconds)] += 1
-            tally[SECONDS] += request.seconds
-            tally[ROWS] += request.rows
+            method = METHODS.get(request.method, "other")
+            histogram = self._histograms[request.route, method, request.status]
+            histogram[bisect_left(BUCKETS, request.seconds)] += 1
+            histogram[SECONDS] += request.seconds
+            histogram[ROWS] += request.rows
 
     async def scrape(self) -> bytes:
         """Return the metrics in Prometheus's text format."""
         # By then every worker has counted the requests that it answered before this one.
-        flushed = asyncio.sleep(2 * FLUSH_SECONDS + REPORT_SECONDS * self._reports.is_shared)
-        is_ready, _ = await asyncio.gather(self._catch_up(), flushed)
+        flushed = asyncio.sleep(2 * FLUSH_SECONDS + PUBLISH_SECONDS * self._files.is_shared)
+        is_ready, _ = await asyncio.gather(self._sync(), flushed)
         snapshots = dict(self._service.catalog.loaded)
         on_shards = await asyncio.to_thread(_memory, snapshots, sharded=True)
-        reports = self._reports.exchange(self._report())
-        return generate_latest(Scrape(reports, snapshots, on_shards, is_ready))
+        workers = self._files.read_all(self._stats())
+        return generate_latest(Scrape(workers, snapshots, on_shards, is_ready))
 
-    async def _catch_up(self) -> bool:
+    async def _sync(self) -> bool:
         """Take in other workers' uploads and deletes, and return whether the service is ready."""
         with suppress(VizinhoError, TimeoutError):
-            await asyncio.wait_for(self._service.check_ready(), PATIENCE_SECONDS)
+            await asyncio.wait_for(self._service.check_ready(), TIMEOUT_SECONDS)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._service.sync(), PATIENCE_SECONDS)
+                await asyncio.wait_for(self._service.sync(), TIMEOUT_SECONDS)
             return True
         return False
 
-    def _report(self) -> Report:
-        return Report(
+    def _stats(self) -> WorkerStats:
+        return WorkerStats(
             pid=os.getpid(),
-            tallies=list(self._tallies.items()),
+            histograms=list(self._histograms.items()),
             waiting={queue.work: queue.waiting for queue in self._service.queues},
             memory=_memory(dict(self._service.catalog.loaded), sharded=False),
         )
 
-    async def _keep_reporting(self) -> None:
+    async def _keep_publishing(self) -> None:
         while True:
-            self._reports.publish(self._report())
-            await asyncio.sleep(REPORT_SECONDS)
+            self._files.publish(self._stats())
+            await asyncio.sleep(PUBLISH_SECONDS)
 
 
 class Scrape(NamedTuple):
     """What one scrape found, as a collector for the client library."""
 
-    reports: list[Report]
+    workers: list[WorkerStats]
     snapshots: dict[str, Snapshot]
     on_shards: dict[str, int]
     is_ready: bool
 
     def collect(self) -> Iterator[Metric]:
-        yield from _traffic(self.reports)
-        living = [report for report in self.reports if report.is_alive]
+        yield from _request_metrics(self.workers)
+        alive = [worker for worker in self.workers if worker.is_alive]
         waiting, memory = Counter[str](), Counter(self.on_shards)
-        for report in living:
-            waiting.update(report.waiting)
-            memory.update(report.memory)
+        for worker in alive:
+            waiting.update(worker.waiting)
+            memory.update(worker.memory)
         rows = {name: snapshot.rows for name, snapshot in self.snapshots.items()}
         held = {name: memory[name] for name in rows}
         yield _gauge("queue_depth", "Work that is waiting or running.", "queue", waiting)
         yield _gauge("dataset_rows", "Rows in the latest version.", "dataset", rows)
         yield _gauge("dataset_memory_bytes", "Held by all workers or shards.", "dataset", held)
-        yield GaugeMetricFamily("vizinho_workers", "Worker processes alive.", len(living))
+        yield GaugeMetricFamily("vizinho_workers", "Worker processes alive.", len(alive))
         yield GaugeMetricFamily("vizinho_ready", "1 while /health is 200.", int(self.is_ready))
 
 
-def _traffic(reports: list[Report]) -> list[Metric]:
+def _request_metrics(workers: list[WorkerStats]) -> list[Metric]:
     counts = Counter[tuple[str, str, int]]()
     by_route: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
-    for report in reports:
-        for key, tally in report.tallies:
-            counts[key] += int(sum(tally[:SECONDS]))
-            by_route[key[:2]].append(tally)
+    for worker in workers:
+        for key, histogram in worker.histograms:
+            counts[key] += int(sum(histogram[:SECONDS]))
+            by_route[key[:2]].append(histogram)
     requests = CounterMetricFamily(
         "vizinho_requests", "Requests answered.", labels=["route", "method", "status"]
     )
@@ -124,8 +128,8 @@ def _traffic(reports: list[Report]) -> list[Metric]:
         "vizinho_request_duration_seconds", "Time to answer.", labels=["route", "method"]
     )
     rows = 0
-    for labels, tallies in by_route.items():
-        total = np.sum(tallies, axis=0).tolist()
+    for labels, histograms in by_route.items():
+        total = np.sum(histograms, axis=0).tolist()
         buckets = zip([*map(str, map(float, BUCKETS)), "+Inf"], accumulate(total), strict=False)
         latency.add_metric(labels, list(buckets), total[SECONDS])
         rows += total[ROWS]

@@ -1,4 +1,4 @@
-"""How the workers of one server show each other their figures: a small file each."""
+"""How the workers of one server share their statistics: a small file each."""
 
 import os
 import secrets
@@ -9,17 +9,17 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-FOLDER_VARIABLE = "_VIZINHO_REPORTS"
-# In memory, where there is such a place: the figures matter most when a disk is full or slow.
+FOLDER_VARIABLE = "_VIZINHO_STATS"
+# In memory, where there is such a place: metrics matter most when a disk is full or slow.
 MEMORY_FOLDER = Path("/dev/shm")
 
 
-class Report(BaseModel):
-    """One worker's figures."""
+class WorkerStats(BaseModel):
+    """One worker's statistics."""
 
     pid: int
-    tallies: list[tuple[tuple[str, str, int], list[float]]]
-    """The tally of each route, method and status."""
+    histograms: list[tuple[tuple[str, str, int], list[float]]]
+    """The histogram of each route, method and status."""
     waiting: dict[str, int]
     memory: dict[str, int]
 
@@ -34,7 +34,7 @@ class Report(BaseModel):
 
 @contextmanager
 def shared_folder() -> Iterator[None]:
-    """Give the workers that start meanwhile a place for their reports."""
+    """Give the workers that start meanwhile a place for their files."""
     parent = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="vizinho-", dir=parent) as folder:
         os.environ[FOLDER_VARIABLE] = folder
@@ -44,26 +44,25 @@ def shared_folder() -> Iterator[None]:
             del os.environ[FOLDER_VARIABLE]
 
 
-class Reports:
-    """The latest report of each worker. A dead worker's stays, so that counters never fall."""
+class StatsFiles:
+    """The latest stats of each worker. A dead worker's stay, so that counters never fall."""
 
     def __init__(self) -> None:
         folder = os.environ.get(FOLDER_VARIABLE)
         self._file = Path(folder, f"{secrets.token_hex(8)}.json") if folder else None
         self.is_shared = self._file is not None
 
-    def publish(self, report: Report) -> None:
-        # Plain writes, since a mapped file on a full disk kills its process with SIGBUS.
+    def publish(self, stats: WorkerStats) -> None:
         if self._file:
             with suppress(OSError):
-                draft = self._file.with_suffix(".draft")
-                draft.write_text(report.model_dump_json())
-                draft.replace(self._file)
+                temporary = self._file.with_suffix(".temporary")
+                temporary.write_text(stats.model_dump_json())
+                temporary.replace(self._file)
 
-    def exchange(self, own: Report) -> list[Report]:
-        """Publish this worker's report and return everyone's."""
+    def read_all(self, own: WorkerStats) -> list[WorkerStats]:
+        """Publish this worker's stats and return everyone's."""
         if not self._file:
             return [own]
         self.publish(own)
         files = self._file.parent.glob("*.json")
-        return [Report.model_validate_json(file.read_bytes()) for file in files]
+        return [WorkerStats.model_validate_json(file.read_bytes()) for file in files]

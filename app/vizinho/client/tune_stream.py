@@ -10,13 +10,13 @@ from vizinho.models.learning import Progress
 from vizinho.models.problems import Problem
 
 
-class Line(BaseModel):
+class TuneEvent(BaseModel):
     progress: Progress | None = None
     result: TuneResult | None = None
     error: Problem | None = None
 
 
-class TuningLines:
+class TuneStream:
     def __init__(self, progress: Callable[[Progress], object] | None) -> None:
         self._progress = progress
         self._unread = b""
@@ -24,7 +24,7 @@ class TuningLines:
 
     def feed(self, piece: bytes) -> None:
         *whole, self._unread = (self._unread + piece).split(b"\n")
-        for line in map(Line.model_validate_json, whole):
+        for line in map(TuneEvent.model_validate_json, whole):
             if line.error:
                 raise refusal(line.error)
             if line.progress and self._progress:

@@ -1,4 +1,4 @@
-"""Every way that the client waits, once for asyncio and once blocking."""
+"""The client's I/O (requests, slow conversions and sleeps), once for asyncio and once blocking."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ OnBytes = Callable[[int, int], object]
 """Is told how many bytes have gone, and of how many."""
 
 
-class AsyncWire:
+class AsyncBackend:
     def __init__(self, **http_options: Any) -> None:
         self.http = httpx.AsyncClient(**http_options)
 
@@ -28,7 +28,7 @@ class AsyncWire:
                 await response.aread()
         return response
 
-    async def work(self, job: Callable[..., Result], *arguments: Any) -> Result:
+    async def offload(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """Do something that would hold up the caller's event loop."""
         return await asyncio.to_thread(job, *arguments)
 
@@ -39,7 +39,7 @@ class AsyncWire:
         await self.http.aclose()
 
 
-class BlockingWire:
+class BlockingBackend:
     """Its coroutines never suspend, so what awaits them runs to its end with no event loop."""
 
     def __init__(self, **http_options: Any) -> None:
@@ -54,7 +54,7 @@ class BlockingWire:
                 response.read()
         return response
 
-    async def work(self, job: Callable[..., Result], *arguments: Any) -> Result:
+    async def offload(self, job: Callable[..., Result], *arguments: Any) -> Result:
         return job(*arguments)
 
     async def sleep(self, seconds: float) -> None:
@@ -64,8 +64,8 @@ class BlockingWire:
         self.http.close()
 
 
-class Upload(httpx.SyncByteStream, httpx.AsyncByteStream):
-    """A request's body as it is read from a file, for either wire."""
+class ProgressStream(httpx.SyncByteStream, httpx.AsyncByteStream):
+    """A request's body as it is read from a file, for either backend."""
 
     def __init__(self, request: httpx.Request, progress: OnBytes | None) -> None:
         assert isinstance(request.stream, httpx.SyncByteStream)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Protocol
 
-from vizinho.client.values import as_json, is_from
+from vizinho.client.serialising import as_json, is_from
 from vizinho.errors import InvalidInputError
 
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-Output = str | os.PathLike[str] | IO[bytes]
+Destination = str | os.PathLike[str] | IO[bytes]
 
 
 @contextmanager
-def writing(output: Output) -> Iterator[IO[bytes]]:
+def atomic_write(output: Destination) -> Iterator[IO[bytes]]:
     """Give a file that takes the place of `output` only if the block ends well."""
     if not isinstance(output, str | os.PathLike):
         yield output
@@ -24,16 +24,16 @@ def writing(output: Output) -> Iterator[IO[bytes]]:
             yield file
         return
     path = path.resolve()
-    draft = path.with_name(f".vizinho-{secrets.token_hex(8)}")
+    temporary = path.with_name(f".vizinho-{secrets.token_hex(8)}")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             yield file
-        draft.replace(path)
+        temporary.replace(path)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.filename == str(temporary):
             error.filename = os.fspath(output)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -19,7 +19,7 @@ _SIGN = f"[{_MINUS}+]"
 _NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 # Below this many cells, a Polars expression costs more to plan than Python takes to read them.
 FEW_CELLS = 64
@@ -32,8 +32,13 @@ class Notation(NamedTuple):
     thousands: str | None = None
 
 
+NOTATIONS = (Notation("."), Notation(","))
+"""The two to try where a column's own is not known."""
+
+
 @lru_cache(maxsize=64)
-def _grammar(notation: Notation) -> re.Pattern[str]:
+def number_grammar(notation: Notation) -> re.Pattern[str]:
+    """Return the pattern of a number, with any sign, currency or percent sign."""
     other = "," if notation.decimal == "." else "."
     marks = f"{other}'’{_GAP[1:-1]}" if notation.thousands is None else notation.thousands
     marks = marks.replace(notation.decimal, "").replace(" ", _GAP[1:-1])
@@ -63,7 +68,7 @@ def _non_digits(notation: Notation) -> str:
 def plain_digits(text: str, notation: Notation) -> str | None:
     """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
     text = text if text.isascii() else text.translate(_FULL_WIDTH)
-    if not _grammar(notation).match(text) or not (body := re.search(_BODY, text)):
+    if not number_grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
     digits = re.sub(_non_digits(notation), "", body[0].replace("−", "-").replace("–", "-"))
     return ("-" if re.search(_NEGATIVE, text) else "") + digits.replace(",", ".")
@@ -73,7 +78,7 @@ def parse_number(text: str, notation: Notation) -> float | None:
     """Return a trimmed cell's value, or None if it is not a number in this notation."""
     digits = plain_digits(text, notation)
     if digits is None:
-        return float(text) if _INFINITY.fullmatch(text) else None
+        return float(text) if INFINITY.fullmatch(text) else None
     return float(digits)
 
 
@@ -102,7 +107,7 @@ def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
     values = cast_numbers(cells, notation.decimal)
     if values.null_count() - cells.null_count() > FEW_CELLS:
         unread = cells.filter(values.is_null()).drop_nulls().head(FEW_CELLS)
-        if any(_grammar(notation).match(text.strip()) for text in set(unread)):
+        if any(number_grammar(notation).match(text.strip()) for text in set(unread)):
             trimmed = cells.str.strip_chars()
             values = cast_numbers(trimmed, notation.decimal)
             if values.null_count() - cells.null_count() > FEW_CELLS:
@@ -120,5 +125,5 @@ def _formatted_numbers(cells: pl.Series, notation: Notation) -> pl.Series:
         .cast(pl.Float64, strict=False)
     )
     value = pl.when(cell.str.contains(_NEGATIVE)).then(-size).otherwise(size)
-    fits = cell.str.contains(_grammar(notation).pattern)
+    fits = cell.str.contains(number_grammar(notation).pattern)
     return cells.to_frame().select(pl.when(fits).then(value)).to_series()

@@ -10,7 +10,9 @@ def test_a_category_named_like_a_total_is_kept(read, last):
     assert "it was kept" in table.notes
 
 
-@pytest.mark.parametrize("footer", ["Total,19,485.5\nAverage,3.8,97.1", 'Total,,"$485.50"'])
+@pytest.mark.parametrize(
+    "footer", ["Total,19,485.5\nAverage,3.8,97.1", 'Total,,"$485.50"', 'Total,,"485.5 kr"']
+)
 def test_totals_that_add_up_are_left_out(read, footer):
     assert read(CLAIMS + footer).rows == read(CLAIMS).rows
 

@@ -12,12 +12,13 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from vizinho.cells.figures import is_figure
 from vizinho.formats.csv.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.decoding import undecodable
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, without_sums
-from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.row import Row
 from vizinho.formats.sniff.shape import REPEATED_HEADER, TableShape, ragged_error
 from vizinho.formats.source import BATCH_CELLS, LINE
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
+from vizinho.cells.figures import is_figure
 from vizinho.errors import InvalidInputError
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.names import fold, quoted
-from vizinho.formats.sniff.row import Row, is_figure, usual_width
+from vizinho.formats.sniff.row import Row, usual_width
 
 # In order of preference. Commas come last because they are the likeliest to stand inside a cell.
 DELIMITERS = "\t;|,"

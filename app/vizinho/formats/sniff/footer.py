@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import zip_longest
 
 import polars as pl
 
+from vizinho.cells.figures import is_figure
+from vizinho.cells.numbers import NOTATIONS, cast_numbers, parse_number
 from vizinho.formats.names import quoted
-from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.row import Row
 from vizinho.formats.sniff.shape import TableShape
 
 # The rows held back while streaming, and so the longest footer that can be found.
@@ -62,8 +63,10 @@ def without_sums(frame: pl.DataFrame, shape: TableShape, unit: str) -> pl.DataFr
 
 
 def _adds_up(column: pl.Series) -> bool:
-    text = column.alias("").cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
-    numbers = text.cast(pl.Float64, strict=False)
+    text = column.alias("").cast(pl.String).str.strip_chars()
+    numbers = cast_numbers(text, ".")
+    if numbers.null_count() > text.null_count():
+        numbers = numbers.fill_null(cast_numbers(text, ","))
     above, last = numbers[:-1], numbers[-1]
     if last is None or (above != 0).sum() < _FEWEST_ROWS_TO_SUM:
         return False
@@ -108,16 +111,17 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
 
 def _sums_up(cell: str, above: list[str], is_mean: bool) -> bool:
     """Whether a figure is the sum or mean of those above it, with either decimal mark."""
-    for mark in ".," if len(above) > 1 else "":
-        with suppress(ValueError):
-            texts = (re.sub(rf"[^-\d{mark}]", "", text) for text in (cell, *above))
-            value, *values = (float(text.replace(",", ".")) for text in texts)
-            exact = sum(values) / (len(values) if is_mean else 1)
-            # Only the last rows are at hand, so a long table's sum is larger than theirs.
-            beyond = len(values) > TAIL_ROWS // 2 and value > sum(map(abs, values))
-            # The tolerance allows for a total that was rounded for print.
-            if beyond or (math.isclose(value, exact, rel_tol=1e-3) and value not in values):
-                return True
+    for notation in NOTATIONS if len(above) > 1 else ():
+        numbers = [n for text in (cell, *above) if (n := parse_number(text, notation)) is not None]
+        if len(numbers) <= len(above):
+            continue
+        value, *values = numbers
+        exact = sum(values) / (len(values) if is_mean else 1)
+        # Only the last rows are at hand, so a long table's sum is larger than theirs.
+        beyond = len(values) > TAIL_ROWS // 2 and value > sum(map(abs, values))
+        # The tolerance allows for a total that was rounded for print.
+        if beyond or (math.isclose(value, exact, rel_tol=1e-3) and value not in values):
+            return True
     return False
 
 

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
+from vizinho.cells.figures import is_figure
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import INFINITY
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, quoted
-from vizinho.formats.sniff.row import Row, is_figure, usual_width
+from vizinho.formats.sniff.row import Row, usual_width
 
 # The first row is compared with a sample of this size, which bounds the work on a wide table.
 _COMPARED_ROWS = 20
 _COMPARED_COLUMNS = 200
 _YEAR = re.compile(r"(1[89]|2[01])\d\d\b")
-_NO_VALUE = re.compile(r"|na|n/a|nan|null|none|-?inf|[-?.]+|#.+", re.IGNORECASE)
+_MISSING = Missing()
 
 
 def find_start(rows: list[Row], header: bool | None, expected: Sequence[str]) -> tuple[int, bool]:
@@ -98,7 +101,7 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
         column = _column(below, position + offset)
         if is_figure(cell):
             figures += not column or any(map(is_figure, column))
-        elif not _NO_VALUE.fullmatch(cell.strip()) and cell.strip() not in column:
+        elif not _is_no_value(cell.strip()) and cell.strip() not in column:
             words += 3 * sum(map(is_figure, column)) > 2 * len(column)
     return words, figures
 
@@ -110,7 +113,12 @@ def _rows_below(rows: list[Row]) -> list[Row]:
 
 def _column(rows: list[Row], position: int) -> list[str]:
     cells = (row.cells[position].strip() for row in rows if position < len(row.cells))
-    return [cell for cell in cells if not _NO_VALUE.fullmatch(cell)]
+    return [cell for cell in cells if not _is_no_value(cell)]
+
+
+def _is_no_value(text: str) -> bool:
+    """Whether a cell is neither a name nor a figure: a missing marker, a filler or infinity."""
+    return _MISSING.value(text) or not text.strip("-?.") or INFINITY.fullmatch(text) is not None
 
 
 def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:

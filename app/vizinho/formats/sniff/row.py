@@ -1,17 +1,10 @@
-"""A row of a text file or sheet, and what its cells look like."""
+"""A row of a text file or sheet."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_NUMBER = r"(\d+([ \u00a0\u202f']\d{3})*([.,]\d*)*|[.,]\d+)(e[-+]?\d+)?"
-_CURRENCY = r"([a-z]{0,2}[$€£¥₹]\s?)?"
-_FIGURE = re.compile(
-    rf"[-+−(]?{_CURRENCY}[-+−]?{_NUMBER}\s?[%$€£¥₹)]?"
-    r"|\d{1,4}[-/.](\d\d?|[a-z]{3})[-/.]\d{1,4}([ t]\d[\d:.+\- apmutcz]*)?|\d\d?:\d\d(:\d\d)?",
-    re.IGNORECASE,
-)
+from vizinho.cells.figures import is_figure
 
 
 class Row(NamedTuple):
@@ -37,11 +30,6 @@ class Row(NamedTuple):
     def is_comment_only(self) -> bool:
         """Whether it starts as a comment does, and has no figures after that as data would."""
         return self.is_comment() and not any(map(is_figure, self.cells[1:]))
-
-
-def is_figure(cell: str) -> bool:
-    """Whether a cell looks like a number, date or time: like data, and unlike a name."""
-    return len(cell) < 64 and _FIGURE.fullmatch(cell.strip()) is not None
 
 
 def usual_width(rows: Sequence[Row]) -> int:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
+from vizinho.cells.figures import is_figure
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, name_columns, quoted, renamed
 from vizinho.formats.sniff.header import find_start, uncommented
-from vizinho.formats.sniff.row import Row, is_figure, usual_width
+from vizinho.formats.sniff.row import Row, usual_width
 
 # A judgement: room for a long preamble and rows below it, yet quick to split in Python.
 SAMPLE_ROWS = 200

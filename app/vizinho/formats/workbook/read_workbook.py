@@ -8,13 +8,14 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from vizinho.cells.figures import is_figure
 from vizinho.errors import InvalidInputError
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import listed, match_column, quoted
 from vizinho.formats.python_values import as_written, to_column
 from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, without_sums
-from vizinho.formats.sniff.row import Row, is_figure
+from vizinho.formats.sniff.row import Row
 from vizinho.formats.sniff.shape import REPEATED_HEADER, SAMPLE_ROWS, find_shape
 from vizinho.formats.source import LINE, Source, in_batches
 from vizinho.formats.workbook.size import check_workbook, damaged_workbook

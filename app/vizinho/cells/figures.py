@@ -1,0 +1,20 @@
+"""Telling data from names and titles, before any column's notation is known."""
+
+import re
+
+from vizinho.cells.numbers import NOTATIONS, number_grammar
+
+# Digits in groups: dates, times of day and codes such as 10.0.0.1. Only the shape counts, as
+# 0000-00-00 is no name either. A date in words is left out: "Jan 2024" often heads a column.
+_DIGIT_GROUPS = (
+    r"(?i:\d{1,4}[-/.](\d\d?|[a-z]{3})[-/.]\d{1,4}([ t]\d[\d:.+\- apmutcz]*)?)"
+    r"|\d\d?:\d\d(:\d\d)?|-?\d+([.,]\d*)*"
+)
+_FIGURE = re.compile("|".join([_DIGIT_GROUPS, *(number_grammar(one).pattern for one in NOTATIONS)]))
+# No figure is so long, and long texts then cost nothing to test.
+_LONGEST = 64
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell looks like a number, date or time: like data, and unlike a name."""
+    return len(cell) < _LONGEST and _FIGURE.fullmatch(cell.strip()) is not None

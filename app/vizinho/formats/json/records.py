@@ -100,7 +100,7 @@ def _batched(values: Iterator[Any], scanner: JsonScanner) -> Iterator[list[Recor
         if not isinstance(value, dict):
             raise InvalidInputError(f"Record {number} is not an object. {_SHAPES}")
         records.append(value)
-        # A cell takes at least 4 characters besides its key: two quotes, a colon and a comma.
+        # A cell takes 4 characters or more: two quotes, a colon and a comma.
         if scanner.characters - start > 4 * BATCH_CELLS:
             yield records
             records, start = [], scanner.characters

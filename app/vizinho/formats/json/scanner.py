@@ -1,4 +1,8 @@
-"""Parsing a long JSON text one value at a time."""
+"""Parsing a long JSON text one value at a time.
+
+The standard library decodes each value: unlike ijson, it keeps integers past 64 bits, and lets
+NaN through to be refused by record and key.
+"""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""What a workbook would take in memory, measured from its XML before any of it is loaded."""
+"""What a workbook would take in memory, measured from its XML before any of it is loaded.
+
+A cap on the loader's memory would refuse the same files, but only after filling that memory.
+"""
 
 import re
 import zipfile
@@ -10,6 +13,7 @@ from vizinho.formats.memory_limit import MemoryLimit
 
 # The reader fills the whole rectangle around a sheet's values, and Python then copies it.
 _CELL_BYTES = 96
+# The XML, with the values that are made of it.
 _XML_OVERHEAD = 3
 _WINDOW = 1 << 20
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
@@ -64,6 +68,7 @@ def _extent(xml: bytes) -> tuple[int, int]:
     """Return the rows and columns that a sheet's values span; the declared range may be wrong."""
     height, letters = 0, {b""}
     for start in range(0, len(xml), _WINDOW):
+        # The windows overlap, so that no tag is cut in two.
         if places := _FILLED_CELL.findall(xml, start, start + _WINDOW + 4096):
             columns, rows = zip(*places, strict=True)
             letters.update(columns)

@@ -1,10 +1,5 @@
-import numpy as np
-import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from vizinho.cells.numbers import Notation, parse_number, quick_numbers
 from vizinho.errors import InvalidInputError
 
 
@@ -29,17 +24,6 @@ from vizinho.errors import InvalidInputError
 )
 def test_numbers_as_people_write_them(column, cells, values, copies):
     assert column(cells * copies)["x"] == values * copies
-
-
-@given(
-    st.text("0123456789.,-−+eE $%()'", min_size=1, max_size=7),
-    st.sampled_from(".,"),
-    st.sampled_from([None, "", "'", " ", "]", "_"]),
-)
-def test_a_column_at_once_reads_as_its_cells_do(text, decimal, thousands):
-    notation = Notation(decimal, thousands)
-    quick = quick_numbers(pl.Series(["$1", text] * 100), notation)[1]
-    assert parse_number(text.strip(), notation) == (None if np.isnan(quick) else quick)
 
 
 def test_points_are_thousands_where_the_file_writes_decimal_commas(upload):

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import polars as pl
@@ -44,6 +46,24 @@ def test_compose_names_only_settings_that_exist():
 
 def test_the_extras_are_optional_and_their_absence_is_explained():
     subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS], check=True)
+
+
+def built(target, source, folder):
+    command = [sys.executable, "-m", "hatchling", "build", "-t", target, "-d", folder]
+    subprocess.run(command, cwd=source, check=True)
+    [file] = folder.iterdir()
+    return file
+
+
+def test_the_sdist_and_a_wheel_built_from_it_have_the_examples(tmp_path):
+    with tarfile.open(built("sdist", ROOT, tmp_path / "sdist")) as sdist:
+        sdist.extractall(tmp_path / "unpacked", filter="data")
+    [source] = (tmp_path / "unpacked").iterdir()
+    with zipfile.ZipFile(built("wheel", source, tmp_path / "wheel")) as wheel:
+        for name in ("houses.csv", "mail.csv", "temperatures.csv"):
+            content = (ROOT / "examples" / name).read_bytes()
+            assert (source / "examples" / name).read_bytes() == content
+            assert wheel.read(f"vizinho/console/examples/{name}") == content
 
 
 def test_the_server_tunes_and_predicts_without_scipy(tmp_path):

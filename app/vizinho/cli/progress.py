@@ -48,9 +48,8 @@ class ProgressBar:
             bar = "" if share is None else f" [{'#' * int(share * WIDTH):{WIDTH}}] {share:.0%}"
             text = f"{printable(stage)}{bar} {time.monotonic() - started:.0f} s"
             # A line that wrapped could not be drawn over.
-            line = text.ljust(len(line))[
-                : (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
-            ]
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            line = text.ljust(len(line))[: columns - 1]
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
         if line:
             print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)

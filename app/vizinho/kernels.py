@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(signature: object, **options: object) -> Callable[[Function], Function]:
     """Compile at import, so that no request waits; cache on disk; release the GIL when called."""
-    compiler = numba.njit(signature, cache=True, nogil=True, **options)
+    compiler = numba.njit(signature, **{"cache": True, "nogil": True, **options})
 
     def compile_kernel(function: Function) -> Function:
         # numba's cache notices changes to the kernel's own file only. Its key includes this name.
@@ -25,7 +25,7 @@ def kernel(signature: object, **options: object) -> Callable[[Function], Functio
 
 def inlined(function: Function, fastmath: bool | set[str] = False) -> Function:
     """Mark a step that only kernels call. It is compiled into them, and may not allocate."""
-    # Without the runtime, passing an array on costs no atomic reference count.
+    # Without numba's runtime (`_nrt`, a private option), passing an array counts no references.
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
     compiler = numba.njit(fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast("Function", compiler(function))

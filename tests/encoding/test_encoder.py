@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,8 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 from vizinho.encoding import Encoder
+from vizinho.encoding.encoder import ENCODERS
 from vizinho.errors import InvalidInputError
 from vizinho.tables import default_scaling
+from vizinho.vocabulary import Kind
 
 SCALERS = {"standard": StandardScaler(), "minmax": MinMaxScaler(), "robust": RobustScaler()}
 
@@ -127,3 +131,17 @@ def test_rows_and_instances_encode_alike_in_any_batch(upload, records, names, sc
         assert (encoder.encode_instances(batch)[0] == vectors).all()
         for instance, vector in zip(batch, vectors, strict=True):
             assert (encoder.encode_instances([instance])[0] == vector).all()
+
+
+def test_every_kind_of_feature_has_an_encoder():
+    assert set(ENCODERS) == set(get_args(Kind)) - {"ignored"}
+
+
+def test_numeric_columns_come_first_then_categories_then_text(upload):
+    records = [FIRST, {"n": 2, "m": 2, "c": "v", "d": "2024-01-03", "v": [1, 4], "t": "bye"}]
+    table = upload(
+        [{name: one[name] for name in "tcvmdn"} | {"y": "a"} for one in records], text=["t"]
+    )
+    named = [dimension[:2] for dimension in table.encoder("standard").dimensions[:6]]
+    assert named == [("v", "1"), ("d", ""), ("n", ""), ("c", "u"), ("c", "v"), ("t", "0")]
+    assert table.vectors("standard")[:, :5].tolist() == [[-1, -1, -1, 1, 0], [1, 1, 1, 0, 1]]

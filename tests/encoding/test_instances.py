@@ -52,7 +52,7 @@ def test_a_bad_instance_is_refused_with_a_pointer(encode, instance, path, messag
 @pytest.mark.parametrize("bad", [True, False, float("nan"), float("inf"), -1e101, 10**400, [1], {}])
 @pytest.mark.parametrize("size", [2, 200])
 @pytest.mark.parametrize("before", [0, 3])
-def test_the_short_cut_lets_no_bad_number_through(upload, bad, size, before):
+def test_the_fast_path_lets_no_bad_number_through(upload, bad, size, before):
     good = [0.5] * size
     encoder = upload({"features": [good], "targets": ["a"]}, target=None).encoder()
     with pytest.raises(InvalidInputError) as refusal:

@@ -1,5 +1,6 @@
 """Typed columns and JSON instances to vectors."""
 
-from vizinho.encoding.encoder import Dimension, Encoder
+from vizinho.encoding.encoder import Encoder
+from vizinho.encoding.kinds.base import Dimension
 
 __all__ = ["Dimension", "Encoder"]

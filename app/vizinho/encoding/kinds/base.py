@@ -1,0 +1,66 @@
+"""What the encoder of any kind of column does."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, NamedTuple
+
+import polars as pl
+
+from vizinho.arrays import Floats
+from vizinho.tables.column import Column
+from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.vocabulary import Kind, Scaling
+
+
+class Dimension(NamedTuple):
+    """One coordinate of the vectors: encoded = (raw - center) / scale. A raw date is in days."""
+
+    column: str
+    part: str
+    """A category, a position in a vector, a hash bucket, or empty."""
+    kind: Kind
+    center: float = 0.0
+    scale: float = 1.0
+
+
+class ColumnEncoder(ABC):
+    """Writes one column into `width` dimensions, from `start` on, of vectors that begin as zero."""
+
+    stored_in: ClassVar[str]
+    """The field of `Encoder` that keeps this kind's fits."""
+    width: int
+
+    def __init__(self, column: Column, fit: Any, start: int) -> None:
+        self.column, self.name, self.start = column, column.name, start
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> Any:
+        """Return what is learned from the stored cells."""
+
+    @abstractmethod
+    def dimensions(self) -> list[Dimension]: ...
+
+    @abstractmethod
+    def encode_values(self, values: list[Any], vectors: Floats) -> None:
+        """Encode one value for each vector. None is a missing one."""
+
+    def encode_cells(self, cells: pl.Series, vectors: Floats) -> None:
+        self.encode_values(cells.to_list(), vectors)
+
+    def read(self, reader: CellReader, cell: object) -> Any:
+        """Return an instance's cell as a value. The reader alone would take anything as text."""
+        if isinstance(cell, list | dict):
+            raise CellError(cell, "is not a single value")
+        if isinstance(cell, float) and not math.isfinite(cell):
+            raise CellError(cell, "is not a finite number")
+        return reader.read(cell)
+
+    def notes(self, values: Iterable[Any]) -> list[str]:
+        """Return what a user should know about how these values are encoded."""
+        return []
+
+    def needs_refit(self, rows: pl.DataFrame) -> bool:
+        """Tell whether these rows cannot be stored under the present fit."""
+        return False

@@ -1,0 +1,50 @@
+"""A number is one scaled dimension. Dates and vectors are encoded as numbers too."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Floats
+from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
+from vizinho.encoding.scaler import NumberFit, Scaler, fit_scaler
+from vizinho.tables.column import Column
+from vizinho.tables.convert.cell_reader import CellReader
+from vizinho.vocabulary import Scaling
+
+
+class NumberEncoder(ColumnEncoder):
+    stored_in = "number_fits"
+    default_scaling: Scaling = "standard"
+
+    def __init__(self, column: Column, fit: NumberFit, start: int) -> None:
+        super().__init__(column, fit, start)
+        self._fit, self._scaler = fit, Scaler([fit], start)
+        self.width = len(self._scaler.kept)
+
+    @classmethod
+    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> NumberFit:
+        return fit_scaler(cls.matrix(cells), scaling or cls.default_scaling)
+
+    @staticmethod
+    def matrix(cells: pl.Series) -> Floats:
+        """Return stored cells as [rows, positions], NaN where missing."""
+        values = cells.to_numpy()
+        return values if values.ndim == 2 else values[:, None]
+
+    def dimensions(self) -> list[Dimension]:
+        centers, scales, kind = self._fit.centers, self._fit.scales, self.column.kind
+        kept = self._scaler.kept
+        return [Dimension(self.name, self.part(at), kind, centers[at], scales[at]) for at in kept]
+
+    def part(self, position: int) -> str:
+        return ""
+
+    def encode_values(self, values: list[Any], vectors: Floats) -> None:
+        self._scaler.write(np.array(values, np.float64).reshape(-1, self.column.size), vectors)
+
+    def encode_cells(self, cells: pl.Series, vectors: Floats) -> None:
+        self._scaler.write(self.matrix(cells), vectors)
+
+    def read(self, reader: CellReader, cell: object) -> Any:
+        return reader.read(cell)

@@ -1,0 +1,102 @@
+"""The fast path for instances that hold only JSON numbers and known categories.
+
+It refuses nothing: any other instance is left to `InstanceReader`, which names the fault.
+"""
+
+import math
+import struct
+from collections.abc import Callable, Sequence
+from itertools import chain, compress
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from vizinho.arrays import Floats
+from vizinho.cells.missing import Missing
+from vizinho.encoding.kinds.base import ColumnEncoder
+from vizinho.encoding.kinds.category import CategoryEncoder, set_ones
+from vizinho.encoding.scaler import Scaler
+from vizinho.errors import InvalidInputError
+from vizinho.tables.schema import Schema
+
+_NUMBER_TYPES = frozenset((int, float))
+# Up to about this length, checking one row in Python is quicker than calling NumPy.
+_SHORT_ROW = 128
+
+
+class PlainInstances:
+    def __init__(
+        self, schema: Schema, encoders: dict[str, ColumnEncoder], numbers: Scaler, width: int
+    ) -> None:
+        self._numbers, self._width, self._missing = numbers, width, Missing(schema.missing)
+        self._count, self._stored = len(schema.features), frozenset(schema.names)
+        self._row = struct.Struct(f"{numbers.size}d")
+        names, kinds = [c.name for c in schema.features], [c.kind for c in schema.features]
+        self._only_numbers = kinds == ["vector"] or set(kinds) == {"number"}
+        # For instances that are lists, and for dicts: a picker of numbers, and category lookups.
+        self._shapes: dict[type, tuple[Callable[[Any], Any], list[tuple[Any, Any]]]] = {}
+        if kinds == ["vector"]:
+            self._shapes[dict] = itemgetter(names[0]), []
+        elif set(kinds) <= {"number", "category"}:
+            for shape, keys in (list, range(len(names))), (dict, names):
+                keyed = [(key, encoders[name]) for key, name in zip(keys, names, strict=True)]
+                self._shapes[shape] = (
+                    _picker([key for key, one in keyed if not isinstance(one, CategoryEncoder)]),
+                    [(key, one.known) for key, one in keyed if isinstance(one, CategoryEncoder)],
+                )
+
+    def encode_matrix(self, raw: Floats, max_number: float) -> Floats:
+        """Encode instances that were parsed straight into an array."""
+        fits = self._only_numbers and raw.shape[1] == self._numbers.size
+        if not (fits and max(raw.max(), -raw.min()) <= max_number):
+            raise InvalidInputError("The instances are not a matrix of this dataset's numbers.")
+        return self._vectors(raw)
+
+    def encode(self, instances: list[Any], max_number: float) -> Floats | None:
+        """Return the vectors, or None unless every instance is plain."""
+        try:
+            shape = type(instances[0])
+            if shape is list and self._only_numbers:
+                return self._encode_numbers(instances, max_number)
+            pick, categories = self._shapes[shape]
+            rows = []
+            for one in instances:
+                if type(one) is not shape:
+                    return None
+                if len(one) != self._count and not (shape is dict and one.keys() <= self._stored):
+                    return None
+                rows.append(pick(one))
+            dimensions = [[known[one[key]] for one in instances] for key, known in categories]
+            if (vectors := self._encode_numbers(rows, max_number)) is not None:
+                set_ones(dimensions, vectors)
+            return vectors
+        except (LookupError, TypeError, OverflowError, struct.error):
+            return None
+
+    def _encode_numbers(self, rows: list[Any], max_number: float) -> Floats | None:
+        raw: Any = np.empty((len(rows), self._numbers.size))  # typeshed denies it is a buffer
+        pack, step = self._row.pack_into, self._row.size
+        if len(rows) == 1 and self._numbers.size <= _SHORT_ROW:
+            row = rows[0]
+            pack(raw, 0, *row)
+            # No number is larger than the norm, and NaN fails the comparison.
+            plain = math.hypot(*row) <= max_number and _NUMBER_TYPES.issuperset(map(type, row))
+        else:
+            for at, row in enumerate(rows):
+                pack(raw, at * step, *row)
+            plain = np.abs(raw).max(initial=0) <= max_number
+            # True and false were packed as 1 and 0, so only rows with those need a second look.
+            if plain and np.count_nonzero(suspects := (raw == 0) | (raw == 1)):
+                doubtful = compress(rows, suspects.any(axis=1).tolist())
+                plain = _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(doubtful)))
+        return self._vectors(raw) if plain else None
+
+    def _vectors(self, raw: Floats) -> Floats:
+        vectors = np.zeros((len(raw), self._width))
+        self._numbers.write(self._missing.blanked(raw), vectors)
+        return vectors
+
+
+def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    return itemgetter(*keys) if len(keys) > 1 else lambda instance: [instance[k] for k in keys]

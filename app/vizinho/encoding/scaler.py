@@ -1,0 +1,99 @@
+"""Median imputation and then scaling, with the results of scikit-learn's."""
+
+import math
+
+import numba
+import numpy as np
+from pydantic import BaseModel
+
+from vizinho.arrays import Floats
+from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.vocabulary import Scaling
+
+# A tiny scale can blow a value up. The square of this, summed over any likely width, is finite.
+_LARGEST = 1e150
+# Two cache lines of each row are gathered at a time, which keeps transposing within the cache.
+_POSITIONS_AT_ONCE = 16
+
+
+class NumberFit(BaseModel):
+    """For each position of a number, date or vector column: encoded = (raw - center) / scale."""
+
+    medians: list[float]
+    centers: list[float]
+    scales: list[float]
+    """Zero for a constant, which is left out."""
+
+
+class Scaler:
+    """Applies the fits of one column, or of several side by side, from dimension `start` on."""
+
+    def __init__(self, fits: list[NumberFit], start: int = 0, reverse: bool = False) -> None:
+        rows = [row for f in fits for row in zip(f.medians, f.centers, f.scales, strict=True)]
+        self.size, self._start = len(rows), start
+        self.kept = [at for at, (_, _, scale) in enumerate(rows) if scale][:: -1 if reverse else 1]
+        """For each dimension, the position that it comes from."""
+        self._picks = np.array(self.kept, int) if reverse or len(self.kept) < len(rows) else None
+        self._fits = np.array([[rows[at][field] for at in self.kept] for field in range(3)])
+
+    def write(self, raw: Floats, vectors: Floats) -> None:
+        """Encode `raw`, which has a row for each vector and `size` positions, NaN where missing."""
+        raw = np.ascontiguousarray(raw) if self._picks is None else raw.take(self._picks, axis=1)
+        _scale(raw, self._fits, vectors, self._start)
+
+
+@inlined
+def _scaled(value: float, median: float, center: float, scale: float) -> float:
+    value = median if math.isnan(value) else value
+    return min(max((value - center) / scale, -_LARGEST), _LARGEST)
+
+
+# It keeps the GIL: it runs once for each column of a request, and winning that back can be slow.
+@kernel((*[reads("float64", 2)] * 2, writes("float64", 2), numba.int64), nogil=False, _nrt=False)
+def _scale(raw: Floats, fits: Floats, vectors: Floats, start: int) -> None:
+    if raw.shape[1] == 1:  # The inner loop below would take longer to set up than to run.
+        for row in range(len(raw)):
+            vectors[row, start] = _scaled(raw[row, 0], fits[0, 0], fits[1, 0], fits[2, 0])
+        return
+    for row in range(len(raw)):
+        values, encoded = raw[row], vectors[row, start:]
+        for i in range(len(values)):
+            encoded[i] = _scaled(values[i], fits[0, i], fits[1, i], fits[2, i])
+
+
+def fit_scaler(raw: Floats, scaling: Scaling) -> NumberFit:
+    fits = [
+        _fit_position(values, scaling)
+        for at in range(0, raw.shape[1], _POSITIONS_AT_ONCE)
+        for values in np.ascontiguousarray(raw[:, at : at + _POSITIONS_AT_ONCE]).T.copy()
+    ]
+    medians, centers, scales = map(list, zip(*fits, strict=True))
+    return NumberFit(medians=medians, centers=centers, scales=scales)
+
+
+def _fit_position(values: Floats, scaling: Scaling) -> tuple[float, float, float]:
+    """Return the median, center and scale. `values` is overwritten."""
+    filled = len(values) - int(np.count_nonzero(np.isnan(values)))
+    if not filled:
+        return 0.0, 0.0, float(scaling == "none")
+    middle = filled // 2
+    values.partition(middle)  # NaN counts as the largest
+    median = float(values[middle] + values[: middle + filled % 2].max()) / 2
+    if scaling == "none":
+        return median, 0.0, 1.0
+    if filled < len(values):
+        values[np.isnan(values)] = median
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return median, low, 0.0
+    if scaling == "minmax":
+        return median, low, high - low
+    if scaling == "robust":
+        first, third = np.percentile(values, [25, 75])
+        return median, median, float(third - first) or 1.0
+    # Squares of extreme values vanish or overflow; a power of two scales them and changes no digit.
+    unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+    values /= unit
+    mean = values.mean()
+    values -= mean
+    return median, float(mean * unit), math.sqrt(np.square(values, out=values).mean()) * unit

@@ -12,11 +12,11 @@ from tests import oracle
 from tests.search import shapes
 from vizinho.search import Index, Metric, index
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
-from vizinho.search.flat import Flat
-from vizinho.search.kdtree.tree import Tree
-from vizinho.search.quantized.axes import Projection
-from vizinho.search.quantized.sketch import Sketch
-from vizinho.search.scan import Scan
+from vizinho.search.flat import FaissFlat
+from vizinho.search.kdtree.tree import KDTree
+from vizinho.search.quantized.pca import Projection
+from vizinho.search.quantized.quantized_scan import QuantizedScan
+from vizinho.search.scan import LinearScan
 
 METRICS = [
     *map(Metric, ["euclidean", "manhattan", "chebyshev", "cosine", "haversine"]),
@@ -24,27 +24,27 @@ METRICS = [
 ]
 
 
-def sketch_on_random_axes(block):
+def quantized_on_random_axes(row_range):
     """Any orthonormal axes must be safe, however badly they suit the rows."""
-    width = block.vectors.shape[1]
+    width = row_range.vectors.shape[1]
     axes = np.linalg.qr(np.random.default_rng(width).normal(size=(width, width))).Q
     axes = np.pad(axes, ((0, -width % 4), (0, 0)))[:40].astype(np.float32)
     with mock.patch.object(Projection, "cheapest", return_value=Projection(axes, 4)):
-        return Sketch(block, True, 1)
+        return QuantizedScan(row_range, True, 1)
 
 
 def finders_for(metric):
-    finders = {"flat": Flat, "tree": Tree}
+    finders = {"flat": FaissFlat, "tree": KDTree}
     if metric.formula != CHEBYSHEV:
-        finders["sketch"] = lambda block: Sketch(block, False, 1)
+        finders["quantized"] = lambda row_range: QuantizedScan(row_range, False, 1)
     if metric.formula not in (CHEBYSHEV, MANHATTAN):
-        finders["projected sketch"] = lambda block: Sketch(block, True, 1)
-        finders["sketch on random axes"] = sketch_on_random_axes
+        finders["projected quantized"] = lambda row_range: QuantizedScan(row_range, True, 1)
+        finders["quantized on random axes"] = quantized_on_random_axes
     return finders
 
 
 def forced(finder, vectors, metric, tail=0):
-    with mock.patch.object(index, "choose_finder", lambda block, *_: finder(block)):
+    with mock.patch.object(index, "choose_finder", lambda row_range, *_: finder(row_range)):
         base = len(vectors) - tail
         return Index(vectors[:base], metric).appended(vectors[base:])
 
@@ -66,7 +66,7 @@ def test_every_finder_gives_the_same_exact_answer(maker, metric, seed):
             forced(finder, vectors, metric, tail).without(np.flatnonzero(~live)).search(queries, k)
         )
 
-    distances, rows = search(Scan, queries)
+    distances, rows = search(LinearScan, queries)
     for name, finder in finders_for(metric).items():
         found_distances, found_rows = search(finder, queries)
         assert_array_equal(found_rows, rows, name)
@@ -120,8 +120,8 @@ def test_faiss_is_not_believed_where_its_expansion_cancels():
     vectors = rng.normal(size=(1256, 600))
     vectors[rng.random(1256) < 0.1] += 3000
     vectors, queries = vectors[:1000], vectors[1000:]
-    expected = forced(Scan, vectors, Metric()).search(queries, 5)
-    assert_array_equal(forced(Flat, vectors, Metric()).search(queries, 5), expected)
+    expected = forced(LinearScan, vectors, Metric()).search(queries, 5)
+    assert_array_equal(forced(FaissFlat, vectors, Metric()).search(queries, 5), expected)
 
 
 def test_manhattan_totals_that_saturate_still_find_the_nearest():

@@ -8,7 +8,7 @@ from sqlalchemy import LargeBinary, literal
 from tests.storage.contents import contents, delete, execute, put
 from vizinho.errors import ConflictError, DamagedError, NotFoundError
 from vizinho.storage import Store, copy_datasets
-from vizinho.storage.tables import chunks
+from vizinho.storage.ddl import chunks
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from sqlalchemy import LargeBinary, literal
 from tests.storage.contents import contents, delete, execute, pieces, put
 from vizinho.errors import ConflictError, DamagedError, InvalidInputError
 from vizinho.storage import Chunk, Store
-from vizinho.storage.tables import chunks, store_format
+from vizinho.storage.ddl import chunks, store_format
 
 
 def test_bytes_come_back_in_another_process_s_store(store, url):

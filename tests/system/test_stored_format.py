@@ -15,7 +15,7 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok
-from vizinho.storage.tables import FORMAT_VERSION
+from vizinho.storage.ddl import FORMAT_VERSION
 
 FOLDER = Path(__file__).with_name("stored")
 KINDS = """code;area;city;built;at;advert;memo;weight;grade

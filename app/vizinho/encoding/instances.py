@@ -16,25 +16,23 @@ class InstanceReader:
     def __init__(self, schema: Schema, encoders: dict[str, ColumnEncoder]) -> None:
         self._schema, self._missing = schema, Missing(schema.missing)
         self._names = [column.name for column in schema.features]
-        self._reads = [encoders[name].read for name in self._names]
+        self._encoders = [encoders[name] for name in self._names]
         self._one_vector = [column.kind for column in schema.features] == ["vector"]
 
     def read(self, instances: list[Any], max_number: float) -> dict[str, list[Any]]:
         """Return each feature's values, or refuse the first bad cell."""
-        features = self._schema.features
-        readers = [CellReader(column, self._missing, max_number) for column in features]
-        columns: list[list[Any]] = [[] for _ in readers]
+        columns: list[tuple[Any, CellReader, list[Any], dict[str, Any]]] = [
+            (encoder.read, CellReader(encoder.column, self._missing, max_number), [], {})
+            for encoder in self._encoders
+        ]
         # A batch repeats its keys and its strings, so each is worked out once.
         keys_by_spelling: dict[tuple[str, ...], Sequence[str | int | None]] = {}
-        strings: list[dict[str, Any]] = [{} for _ in readers]
         for at, instance in enumerate(instances):
             if type(instance) is not dict:
                 keys = self._keys(at, instance)
             elif not (keys := keys_by_spelling.get(spelling := tuple(instance), ())):
                 keys = keys_by_spelling[spelling] = self._keys(at, instance)
-            for read, reader, seen, values, key in zip(
-                self._reads, readers, strings, columns, keys, strict=True
-            ):
+            for (read, reader, values, seen), key in zip(columns, keys, strict=True):
                 cell = instance if key is None else instance[key]
                 try:
                     if type(cell) is not str:
@@ -47,7 +45,7 @@ class InstanceReader:
                     path = [step for step in (key, error.position) if step is not None]
                     problem = f"column {quoted(reader.column.name)}: {error}."
                     raise _refusal(at, problem, *path) from None
-        return dict(zip(self._names, columns, strict=True))
+        return {reader.column.name: values for _, reader, values, _ in columns}
 
     def _keys(self, at: int, instance: object) -> Sequence[str | int | None]:
         """Return where each feature stands in an instance; None for the instance itself."""

@@ -8,15 +8,15 @@ from vizinho.kernels import inlined
 # Kernels tell metrics apart by these numbers.
 EUCLIDEAN, COSINE, HAVERSINE, MINKOWSKI, MANHATTAN, CHEBYSHEV = range(6)
 
-EARTH_RADIUS_KM = 6371.0088
+EARTH_RADIUS_KM = 6371.0088  # The mean radius of the WGS 84 ellipsoid, (2a + b) / 3.
 
 # A sum of powers outside this range may have lost terms to underflow, or overflowed.
 SMALLEST_SUM, LARGEST_SUM = 1e-280, 1e300
 
-# Small whole powers are much quicker to multiply out.
+# Small whole powers are much quicker to multiply out; where to stop is a judgement.
 LARGEST_MULTIPLIED_POWER = 16
 
-# Far above the relative rounding error of a float64 sum over a million columns.
+# Far above the relative rounding error of a float64 sum over a million columns, 10⁶ × 2⁻⁵³.
 FLOAT64_MARGIN = 1 + 1e-9
 
 
@@ -45,7 +45,7 @@ def distance(formula: int, p: float, a: Floats, b: Floats) -> float:
 
 @inlined
 def radius(formula: int, p: float, width: int, within: float) -> float:
-    """Return a length that no row at distance `within` or less exceeds in the screening norm.
+    """Return a length that no row at distance `within` or less exceeds in the bounding norm.
 
     That norm is the metric's own for Manhattan and Chebyshev, and Euclidean for the rest.
     """

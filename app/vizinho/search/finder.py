@@ -12,7 +12,7 @@ from vizinho.kernels import reads, writes
 EVERY_ROW: Mask = np.empty(0, np.bool_)
 
 
-class Block(NamedTuple):
+class RowRange(NamedTuple):
     """Consecutive rows of an index, and how to measure them."""
 
     vectors: Floats
@@ -21,7 +21,7 @@ class Block(NamedTuple):
     p: float
 
 
-# Search kernels start with the arguments of `Finder.improve`, then the fields of a Block.
+# Search kernels start with the arguments of `Finder.search`, then the fields of a RowRange.
 SEARCH_ARGUMENTS = (
     *(reads("float64", 2), reads("boolean"), writes("float64", 2), writes("int64", 2)),
     *(reads("float64", 2), numba.int64, numba.int64, numba.float64),
@@ -29,18 +29,18 @@ SEARCH_ARGUMENTS = (
 
 
 class Finder(Protocol):
-    """Searches one block. It may skip a row only on proof that the row is too far."""
+    """Searches one range. It may skip a row only when a lower bound proves it too far."""
 
     @property
     def nbytes(self) -> int:
-        """Memory held beyond the block's own vectors."""
+        """Memory held beyond the range's own vectors."""
 
     @property
     def seconds(self) -> float:
         """A cautious guess at the time of one query for few neighbours."""
 
-    def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
-        """Merge the block's allowed rows into each query's sorted nearest.
+    def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+        """Merge the range's allowed rows into each query's sorted top k.
 
-        The block that starts at row 0 comes first, and takes the lists uninitialised.
+        The range that starts at row 0 comes first, and takes the lists uninitialised.
         """

@@ -1,4 +1,4 @@
-"""The base engine: a FAISS flat index proposes candidates, and float64 decides."""
+"""The base finder: a FAISS flat index gives candidates, which are reranked in float64."""
 
 import faiss
 import numba
@@ -7,69 +7,69 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import kernel, reads
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
-from vizinho.search.finder import Block
-from vizinho.search.frame import ROUNDOFF, Frame, as_total, copy_radius, norm
-from vizinho.search.scan import Scan, measure
+from vizinho.search.finder import RowRange
+from vizinho.search.float32 import ROUNDOFF, Downcast, norm, point_radius, reduced
+from vizinho.search.scan import LinearScan, scan_candidates
 from vizinho.search.simd import Ints32
 
 _FAISS_METRICS = {MANHATTAN: faiss.METRIC_L1, CHEBYSHEV: faiss.METRIC_Linf}
 
-# Bounds the scratch memory of adding rows and of holding candidates.
-CELLS_AT_ONCE = 1 << 18
+# Keeps the scratch memory for added rows, and for candidates, to a few MB.
+VALUES_AT_ONCE = 1 << 18
 
 
-class Flat:
-    """Holds a block's float32 copies, in row order. With another `order` it only holds them."""
+class FaissFlat:
+    """Holds a range's float32 points, in row order. With another `order` it only holds them."""
 
-    def __init__(self, block: Block, order: Ints32 | None = None) -> None:
-        count, width = block.vectors.shape
-        self.block = block
-        self.frame = Frame.around(block.vectors)
-        self._index = faiss.IndexFlat(width, _FAISS_METRICS.get(block.formula, faiss.METRIC_L2))
-        # Filled in place: `add` would need a second copy, or leave spare capacity behind.
-        self._index.codes.resize(count * self._index.code_size)
-        self._index.ntotal = count
-        # A view of FAISS's own storage, which lives only as long as this object.
-        self.points: Singles = faiss.rev_swig_ptr(self._index.get_xb(), count * width)
-        self.points = self.points.reshape(count, width)
-        step = CELLS_AT_ONCE // width + 1
+    def __init__(self, row_range: RowRange, order: Ints32 | None = None) -> None:
+        vectors, (count, width) = row_range.vectors, row_range.vectors.shape
+        self._row_range, self.downcast = row_range, Downcast.fit(vectors)
+        self._index = faiss.IndexFlat(width, _FAISS_METRICS.get(row_range.formula, faiss.METRIC_L2))
+        # FAISS has no `reserve`, and growing would copy the rows and leave spare capacity. So add
+        # zeros, whose untouched pages take no memory, and `reset`, which keeps the capacity.
+        self._index.add(np.zeros((count, width), np.float32))
+        self._index.reset()
+        step = VALUES_AT_ONCE // width + 1
         for start in range(0, count, step):
             part = slice(start, start + step)
-            vectors = block.vectors[part] if order is None else block.vectors.take(order[part], 0)
-            self.points[part] = self.frame.copies(vectors)
+            piece = vectors[part] if order is None else vectors.take(order[part], 0)
+            self._index.add(self.downcast.apply(piece))
+        # A view of FAISS's own storage, to be read only, and only while this object lives.
+        stored = faiss.rev_swig_ptr(self._index.get_xb(), count * width)
+        self.points: Singles = stored.reshape(count, width)
         self.nbytes = self.points.nbytes
         self.seconds = 1e-4 + 1e-9 * count * (width + 8)
 
-    def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+    def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
         # The setting is per thread. The index spreads batches over threads that do not spin.
         faiss.omp_set_num_threads(1)
-        share = np.count_nonzero(allowed) / len(allowed) if allowed.any() else 1.0
-        enough = int((1.25 * rows.shape[1] + 8) / share)
+        selectivity = np.count_nonzero(allowed) / len(allowed) if allowed.any() else 1.0
+        # A judgement: a few spare candidates usually prove the answer, and more cost time.
+        enough = int((1.25 * rows.shape[1] + 8) / selectivity)
         pending = np.arange(len(queries))
         for count in (enough, 16 * enough):
             if 4 * count > len(self.points) or not len(pending):
                 break
-            parts = np.array_split(pending, len(pending) * count // CELLS_AT_ONCE + 1)
+            parts = np.array_split(pending, len(pending) * count // VALUES_AT_ONCE + 1)
             pending = np.concatenate(
-                [self._settle(part, count, queries, allowed, distances, rows) for part in parts]
+                [self._rerank(part, count, queries, allowed, distances, rows) for part in parts]
             )
         if len(pending):
             found = distances[pending], rows[pending]
-            Scan(self.block).improve(queries[pending], allowed, *found)
+            LinearScan(self._row_range).search(queries[pending], allowed, *found)
             distances[pending], rows[pending] = found
 
-    def _settle(
+    def _rerank(
         self, which: Ints, count: int, queries: Floats, allowed: Mask, distances: Floats, rows: Ints
     ) -> Ints:
         """Answer the queries for which `count` candidates are provably enough; return the rest."""
         queries, found_distances, found_rows = queries[which], distances[which], rows[which]
-        points = self.frame.copies(queries)
-        totals, candidates = self._index.search(points, count)
-        measure(queries, allowed, found_distances, found_rows, *self.block, candidates)
-        limits = _limits(
-            points, found_distances, self.block.formula, self.block.p, self.frame.scale
-        )
-        proven: Mask = totals[:, -1] > limits
+        points = self.downcast.apply(queries)
+        reported, candidates = self._index.search(points, count)
+        scan_candidates(queries, allowed, found_distances, found_rows, *self._row_range, candidates)
+        _, _, formula, p = self._row_range
+        limits = _limits(points, found_distances, formula, p, self.downcast.scale)
+        proven: Mask = reported[:, -1] > limits
         distances[which[proven]], rows[which[proven]] = found_distances[proven], found_rows[proven]
         return which[~proven]
 
@@ -81,8 +81,8 @@ def _limits(points: Singles, distances: Floats, formula: int, p: float, scale: f
     limits = np.empty(count)
     for q in range(count):
         length = norm(formula, points[q])
-        reach = copy_radius(formula, p, width, distances[q, -1], scale, length)
+        radius32 = point_radius(formula, p, width, distances[q, -1], scale, length)
         # FAISS may expand a square as |q|² + |x|² - 2qx, whose error grows with both norms.
-        error = (width + 4) * ROUNDOFF * as_total(formula, 2 * length + reach)
-        limits[q] = as_total(formula, reach) + error
+        error = (width + 4) * ROUNDOFF * reduced(formula, 2 * length + radius32)
+        limits[q] = reduced(formula, radius32) + error
     return limits

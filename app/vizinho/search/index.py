@@ -1,61 +1,68 @@
 """An immutable, exact nearest-neighbour index that is cheap to append to and delete from."""
 
 import copy
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.search.choice import FEWEST_INDEXED, choose_finder
-from vizinho.search.finder import EVERY_ROW, Block, Finder
+from vizinho.search.finder import EVERY_ROW, Finder, RowRange
 from vizinho.search.metric import Metric
-from vizinho.search.scan import Scan
-from vizinho.search.threads import share
+from vizinho.search.scan import LinearScan
+from vizinho.search.threads import parallel_for
 
+# These constants are judgements that change only the speed.
 # Each segment has at least this many times the rows of the next, so there are few of them.
 SEGMENT_RATIO = 8
 # A filter that passes under one row in this many is served by measuring just those.
 SPARSE_FILTER = 64
 # Waking a second thread costs more than it saves on searches estimated below this.
-SHARED_SECONDS = 1.5e-3
+PARALLEL_SECONDS = 1.5e-3
 # Bounds a finder's scratch memory, and evens out the threads' shares.
 QUERIES_AT_ONCE = 256
+# A cautious guess at measuring one narrow row and pushing it into the top k.
 SECONDS_PER_NEIGHBOUR = 2e-7
 
 
 class Segment(NamedTuple):
-    """A block of rows, its finder, and which of the rows are not deleted."""
+    """A range of rows, its finder, and which of the rows are not deleted."""
 
-    block: Block
+    row_range: RowRange
     finder: Finder
     live: Mask
 
     @property
-    def span(self) -> slice:
-        return slice(self.block.first, self.block.first + len(self.block.vectors))
+    def vectors(self) -> Floats:
+        return self.row_range.vectors
+
+    def holds(self, rows: Ints) -> tuple[Mask, Ints]:
+        """Return which of the index's rows lie here, and their numbers within the segment."""
+        local = rows - self.row_range.first
+        inside = (local >= 0) & (local < len(self.vectors))
+        return inside, local[inside]
 
     def mask(self) -> Mask:
         """Return a new, full-length mask of the live rows."""
-        return self.live.copy() if len(self.live) else np.ones(len(self.block.vectors), np.bool_)
+        return self.live.copy() if len(self.live) else np.ones(len(self.vectors), np.bool_)
 
-    def narrowed(self, allowed: Mask) -> "Segment":
+    def filtered(self, allowed: Mask) -> "Segment":
         """Return the segment as a search under this filter should see it."""
-        live = self.mask() & allowed[self.span]
-        if np.count_nonzero(live) * SPARSE_FILTER < len(live):
-            return Segment(self.block, Scan(self.block, np.flatnonzero(live)), EVERY_ROW)
-        return self._replace(live=live)
+        live = self.mask() & allowed[self.row_range.first :][: len(self.vectors)]
+        if np.count_nonzero(live) * SPARSE_FILTER >= len(live):
+            return self._replace(live=live)
+        return Segment(self.row_range, LinearScan(self.row_range, np.flatnonzero(live)), EVERY_ROW)
 
 
 class Index:
-    """A large base segment and a tail of ever smaller ones, searched in turn."""
+    """A large base segment and ever smaller ones, merged as in an LSM tree, searched in turn."""
 
     def __init__(
         self, vectors: Floats, metric: Metric, *, accelerate: bool = True, threads: int = 1
     ) -> None:
         """Index the vectors, which the caller must not change afterwards."""
         self._metric, self._accelerate, self._threads = metric, accelerate, threads
-        self._hold([self._segment(metric.place(vectors), 0, EVERY_ROW)])
+        self._set_segments([self._segment(metric.place(vectors), 0, EVERY_ROW)])
 
     def appended(self, vectors: Floats) -> "Index":
         """Return an index with these rows after the present ones."""
@@ -63,45 +70,48 @@ class Index:
         count = len(vectors)
         if count == 0:
             return self
-        while kept and len(kept[-1].block.vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
+        while kept and len(kept[-1].vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
             merged.insert(0, kept.pop())
-            count += len(merged[0].block.vectors)
-        placed = np.concatenate([*(old.block.vectors for old in merged), self.place(vectors)])
+            count += len(merged[0].vectors)
+        placed = np.concatenate([*(old.vectors for old in merged), self.place(vectors)])
         live = np.concatenate([*(old.mask() for old in merged), np.ones(len(vectors), np.bool_)])
-        first = kept[-1].span.stop if kept else 0
+        first = sum(len(segment.vectors) for segment in kept)
         return self._with([*kept, self._segment(placed, first, EVERY_ROW if live.all() else live)])
 
     def without(self, rows: Ints) -> "Index":
         """Return an index that never finds these rows. The others keep their numbers."""
         segments = []
         for segment in self._segments:
-            inside = rows[(rows >= segment.span.start) & (rows < segment.span.stop)]
-            if len(inside):
+            if len(local := segment.holds(rows)[1]):
                 segment = segment._replace(live=segment.mask())
-                segment.live[inside - segment.block.first] = False
+                segment.live[local] = False
             segments.append(segment)
         return self._with(segments)
 
     def search(self, queries: Floats, k: int, allowed: Mask | None = None) -> tuple[Floats, Ints]:
         """Return each query's k nearest distances and rows. At least k rows must qualify."""
         queries, count = self._metric.place(queries), len(queries)
-        segments = self._segments if allowed is None else self._narrowed(allowed)
+        segments = self._segments
+        if allowed is not None:
+            segments = [segment.filtered(allowed) for segment in segments]
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
         if count == 1:
-            _answer(segments, queries, distances, rows)
+            _search(segments, queries, distances, rows)
         elif count:
-            threads = self._threads if self.seconds(count, k) > SHARED_SECONDS else 1
-            work = partial(_answer_part, segments, queries, distances, rows)
-            share(work, count, QUERIES_AT_ONCE, threads)
+            threads = self._threads if self.seconds(count, k) > PARALLEL_SECONDS else 1
+            parallel_for(
+                lambda part: _search(segments, queries[part], distances[part], rows[part]),
+                count, QUERIES_AT_ONCE, threads,
+            )  # fmt: skip
         return distances, rows
 
     def vectors(self, rows: Ints) -> Floats:
         """Return the rows' vectors in the searched space, shaped `(*rows.shape, width)`."""
         base, *tail = self._segments
-        found = base.block.vectors.take(rows, axis=0, mode="clip")
+        found = base.vectors.take(rows, axis=0, mode="clip")
         for segment in tail:
-            inside = (rows >= segment.span.start) & (rows < segment.span.stop)
-            found[inside] = segment.block.vectors[rows[inside] - segment.block.first]
+            inside, local = segment.holds(rows)
+            found[inside] = segment.vectors[local]
         return found
 
     def place(self, queries: Floats) -> Floats:
@@ -112,34 +122,23 @@ class Index:
         """Return a rough, cautious estimate of a search's time."""
         return queries * (self._seconds_per_query + k * self._seconds_per_neighbour)
 
-    def _narrowed(self, allowed: Mask) -> list[Segment]:
-        return [segment.narrowed(allowed) for segment in self._segments]
-
     def _segment(self, placed: Floats, first: int, live: Mask) -> Segment:
-        block = Block(placed, first, self._metric.formula, float(self._metric.p))
-        return Segment(block, choose_finder(block, self._accelerate, self._threads), live)
+        row_range = RowRange(placed, first, self._metric.formula, float(self._metric.p))
+        return Segment(row_range, choose_finder(row_range, self._accelerate, self._threads), live)
 
     def _with(self, segments: list[Segment]) -> "Index":
         index = copy.copy(self)
-        index._hold(segments)
+        index._set_segments(segments)
         return index
 
-    def _hold(self, segments: list[Segment]) -> None:
+    def _set_segments(self, segments: list[Segment]) -> None:
         self._segments = segments
         self._seconds_per_query: float = sum(segment.finder.seconds for segment in segments)
-        width = segments[0].block.vectors.shape[1]
+        width = segments[0].vectors.shape[1]
         self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
-        self.nbytes = sum(
-            block.vectors.nbytes + finder.nbytes + live.nbytes for block, finder, live in segments
-        )
+        self.nbytes = sum(s.vectors.nbytes + s.finder.nbytes + s.live.nbytes for s in segments)
 
 
-def _answer(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
+def _search(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
     for _, finder, live in segments:
-        finder.improve(queries, live, distances, rows)
-
-
-def _answer_part(
-    segments: list[Segment], queries: Floats, distances: Floats, rows: Ints, part: slice
-) -> None:
-    _answer(segments, queries[part], distances[part], rows[part])
+        finder.search(queries, live, distances, rows)

@@ -48,9 +48,8 @@ def first_unmeasurable(vectors: Floats, metric: Metric) -> tuple[int, str] | Non
     if metric.name == "cosine":
         directed = vectors.any(axis=1)
         if not directed.all():
-            return int(
-                directed.argmin()
-            ), "a vector of zeros has no direction for cosine to compare"
+            row = int(directed.argmin())
+            return row, "a vector of zeros has no direction for cosine to compare"
     elif metric.name == "haversine":
         outside = np.abs(vectors) > (90, 180)
         if outside.any():

@@ -1,39 +1,39 @@
-"""The plain float64 scan: it measures every row that it is given."""
+"""The linear scan in float64: it measures every row that it is given."""
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import kernel, reads
-from vizinho.search import nearest
+from vizinho.search import top_k
 from vizinho.search.distance import distance
-from vizinho.search.finder import SEARCH_ARGUMENTS, Block
+from vizinho.search.finder import SEARCH_ARGUMENTS, RowRange
 
 
-class Scan:
+class LinearScan:
     """The finder for a handful of rows, and the last resort of the flat one."""
 
-    def __init__(self, block: Block, only: Ints | None = None) -> None:
-        self._block = block
-        self._candidates = (np.arange(len(block.vectors)) if only is None else only)[np.newaxis]
+    def __init__(self, row_range: RowRange, only: Ints | None = None) -> None:
+        self._block = row_range
+        self._candidates = (np.arange(len(row_range.vectors)) if only is None else only)[np.newaxis]
         self.nbytes = self._candidates.nbytes
-        self.seconds = 2e-9 * self._candidates.size * (block.vectors.shape[1] + 4)
+        self.seconds = 2e-9 * self._candidates.size * (row_range.vectors.shape[1] + 4)
 
-    def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
-        measure(queries, allowed, distances, rows, *self._block, self._candidates)
+    def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+        scan_candidates(queries, allowed, distances, rows, *self._block, self._candidates)
 
 
 @kernel((*SEARCH_ARGUMENTS, reads("int64", 2)), _nrt=False)
-def measure(
+def scan_candidates(
     queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
     vectors: Floats, first: int, formula: int, p: float,
     candidates: Ints,
 ) -> None:  # fmt: skip
-    """Offer each query its own list of candidates, or all of them the only list."""
+    """Measure each query's candidates into its top k. A single list serves every query."""
     for q in range(len(queries)):
         if first == 0:
-            nearest.clear(distances[q], rows[q])
+            top_k.clear(distances[q], rows[q])
         for row in candidates[min(q, len(candidates) - 1)]:
             if len(allowed) == 0 or allowed[row]:
                 found = distance(formula, p, queries[q], vectors[row])
-                nearest.offer(distances[q], rows[q], found, first + row)
-        nearest.sort(distances[q], rows[q])
+                top_k.push(distances[q], rows[q], found, first + row)
+        top_k.sort(distances[q], rows[q])

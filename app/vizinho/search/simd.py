@@ -1,4 +1,4 @@
-"""The few steps that numba cannot be talked into, written in LLVM's vector language.
+"""The few steps that numba does not vectorise, as intrinsics in LLVM IR.
 
 That is portable: LLVM picks each CPU's instructions, such as `vpmaddwd` under AVX2.
 A tile holds the int16 codes of 64 rows as `[pair of columns, row, column in the pair]`.
@@ -20,22 +20,22 @@ from vizinho.kernels import inlined
 Codes = NDArray[np.int16]
 Ints32 = NDArray[np.int32]
 
-# Their scores fill half of AVX2's registers, and their verdicts one 64-bit mask.
+# Their scores fill half of AVX2's registers, and their comparisons one 64-bit mask.
 TILE_ROWS = 64
 CACHE_LINE = 64
-# Codes that are not in tiles come in runs of this many columns.
-RUN = 32
+# Codes that are not in tiles are read a cache line at a time, which is this many columns.
+STRIDE = 32
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _ZERO = _INT64(0)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * TILE_ROWS)
 _WIDE_PAIRS = ir.VectorType(_INT32, 2 * TILE_ROWS)
-_RUN = ir.VectorType(ir.IntType(16), RUN)
+_STRIDE = ir.VectorType(ir.IntType(16), STRIDE)
 _SCORES = ir.VectorType(_INT32, TILE_ROWS)
 
 
-def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[[tuple[Any, ...]], int]]:
-    """Turn `emit(builder, *arguments)` into a function that kernels call with one tuple."""
+def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., int]]:
+    """Turn `emit(builder, *arguments)` into a function that kernels call with the arguments."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -49,7 +49,8 @@ def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[[tuple[
             ]
             return emit(builder, *values) or context.get_dummy_value()
 
-        return intrinsic(lambda _, arguments: (result(arguments), generate))
+        packed = numba.types.StarArgTuple.from_types
+        return intrinsic(lambda _, *arguments: (result(packed(arguments)), generate))
 
     return define
 
@@ -101,17 +102,16 @@ def _store(builder: Any, array: Any, vector: Any) -> None:
 
 @_instruction(numba.void)
 def _add_products(
-    builder: Any, tile: Any, starts: Any, code: Any, columns: Any, scores: Any
+    builder: Any, tile: Any, biases: Any, code: Any, columns: Any, scores: Any
 ) -> None:
     step = partial(_plus_products, builder)
-    _store(
-        builder, scores, _fold(builder, tile, code, columns, _load(builder, starts, _SCORES), step)
-    )
+    total = _fold(builder, tile, code, columns, _load(builder, biases, _SCORES), step)
+    _store(builder, scores, total)
 
 
 @_instruction(numba.void)
 def _subtract_gaps(
-    builder: Any, tile: Any, starts: Any, code: Any, columns: Any, scores: Any
+    builder: Any, tile: Any, biases: Any, code: Any, columns: Any, scores: Any
 ) -> None:
     def step(total: Any, rows: Any, query: Any) -> Any:
         differences = builder.sub(rows, query)
@@ -120,38 +120,40 @@ def _subtract_gaps(
         return _call(builder, "llvm.uadd.sat.v128i16", _PAIRS, total, gaps)
 
     halves = builder.zext(_fold(builder, tile, code, columns, _PAIRS(None), step), _WIDE_PAIRS)
-    _store(
-        builder, scores, builder.sub(_load(builder, starts, _SCORES), _pair_sums(builder, halves))
-    )
+    total = builder.sub(_load(builder, biases, _SCORES), _pair_sums(builder, halves))
+    _store(builder, scores, total)
 
 
 @_instruction(numba.int32)
-def _sum_squared_gaps(builder: Any, a: Any, b: Any) -> Any:
-    total = cgutils.alloca_once_value(builder, ir.VectorType(_INT32, RUN // 2)(None))
-    with cgutils.for_range_slice(builder, _ZERO, a.nitems, _INT64(RUN)) as (column, _):
-        gaps = builder.sub(_load(builder, a, _RUN, column), _load(builder, b, _RUN, column))
+def squared_distance(builder: Any, a: Any, b: Any) -> Any:
+    total = cgutils.alloca_once_value(builder, ir.VectorType(_INT32, STRIDE // 2)(None))
+    with cgutils.for_range_slice(builder, _ZERO, a.nitems, _INT64(STRIDE)) as (column, _):
+        gaps = builder.sub(_load(builder, a, _STRIDE, column), _load(builder, b, _STRIDE, column))
         builder.store(_plus_products(builder, builder.load(total), gaps, gaps), total)
-    return _call(builder, f"llvm.vector.reduce.add.v{RUN // 2}i32", _INT32, builder.load(total))
+    return _call(builder, f"llvm.vector.reduce.add.v{STRIDE // 2}i32", _INT32, builder.load(total))
 
 
 @_instruction(numba.int64)
-def _compare(builder: Any, scores: Any, bar: Any) -> Any:
-    passed = builder.icmp_signed(">", _load(builder, scores, _SCORES), _repeated(builder, bar))
+def above(builder: Any, scores: Any, threshold: Any) -> Any:
+    """Return a mask with a bit set for each row of a tile that scores above the threshold."""
+    thresholds = _repeated(builder, builder.trunc(threshold, _INT32))
+    passed = builder.icmp_signed(">", _load(builder, scores, _SCORES), thresholds)
     return builder.bitcast(passed, _INT64)
 
 
 @_instruction(numba.int64)
-def _count_bits(builder: Any, bits: Any) -> Any:
+def count_bits(builder: Any, bits: Any) -> Any:
     return builder.ctpop(bits)
 
 
 @_instruction(numba.int64)
-def _count_trailing_zeros(builder: Any, bits: Any) -> Any:
+def lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.true_bit)
 
 
 @_instruction(numba.void)
-def _prefetch(builder: Any, array: Any) -> None:
+def prefetch(builder: Any, array: Any) -> None:
+    """Start loading the array's first bytes, so that several waits for memory overlap."""
     reading, all_caches, data = _INT32(0), _INT32(3), _INT32(1)
     address = builder.bitcast(array.data, cgutils.voidptr_t)
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, all_caches, data)
@@ -159,40 +161,13 @@ def _prefetch(builder: Any, array: Any) -> None:
 
 @inlined
 def score(
-    manhattan: bool, tile: Codes, starts: Ints32, code: Codes, columns: Ints32, scores: Ints32
+    manhattan: bool, tile: Codes, biases: Ints32, code: Codes, columns: Ints32, scores: Ints32
 ) -> None:
-    """Give each row its start, plus its dot product with the code or minus its distance from it.
+    """Give each row its bias, plus its dot product with the code or minus its distance from it.
 
     Only the pairs that begin at the given columns count.
     """
     if manhattan:
-        _subtract_gaps((tile, starts, code, columns, scores))
+        _subtract_gaps(tile, biases, code, columns, scores)
     else:
-        _add_products((tile, starts, code, columns, scores))
-
-
-@inlined
-def squared_distance(a: Codes, b: Codes) -> int:
-    return _sum_squared_gaps((a, b))
-
-
-@inlined
-def above(scores: Ints32, bar: int) -> int:
-    """Return a mask with a bit set for each row of a tile that scores above the bar."""
-    return _compare((scores, np.int32(bar)))
-
-
-@inlined
-def count_bits(mask: int) -> int:
-    return _count_bits((mask,))
-
-
-@inlined
-def lowest_bit(mask: int) -> int:
-    return _count_trailing_zeros((mask,))
-
-
-@inlined
-def prefetch(array: NDArray[Any]) -> None:
-    """Start loading the array's first bytes, so that several waits for memory overlap."""
-    _prefetch((array,))
+        _add_products(tile, biases, code, columns, scores)

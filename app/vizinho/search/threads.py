@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-# It starts a thread only when none is idle.
-_HELPERS = ThreadPoolExecutor(256, thread_name_prefix="vizinho-search")
+# It starts a thread only when none is idle, so the size is just a cap above any likely need.
+_POOL = ThreadPoolExecutor(256, thread_name_prefix="vizinho-search")
 
 
-def share(work: Callable[[slice], object], count: int, most: int, threads: int) -> None:
+def parallel_for(work: Callable[[slice], object], count: int, most: int, threads: int) -> None:
     """Run `work` on even parts of up to `most` items, in `threads` threads, this included."""
     step = math.ceil(count / threads / math.ceil(count / threads / most))
     parts = iter([slice(start, start + step) for start in range(0, count, step)])
@@ -17,8 +17,8 @@ def share(work: Callable[[slice], object], count: int, most: int, threads: int) 
         for part in parts:
             work(part)
 
-    helpers = [_HELPERS.submit(drain) for _ in range(min(threads, count) - 1)]
+    futures = [_POOL.submit(drain) for _ in range(min(threads, count) - 1)]
     drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for future in futures:
+        if not future.cancel():
+            future.result()

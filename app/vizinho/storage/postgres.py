@@ -10,14 +10,16 @@ import psycopg
 from sqlalchemy import URL, Connection, create_engine, func, select
 
 from vizinho.errors import DiskFullError, InvalidInputError, UnavailableError, VizinhoError
-from vizinho.storage.watchdog import Watchdog, Watched
+from vizinho.storage.watchdog import Watchdog, WatchedConnection
 
-# Without these a lost database hangs its callers for as long as TCP keeps trying.
+# Without these a lost database hangs its callers for as long as TCP keeps trying. The values are
+# judgements: longer than a network hiccup, and shorter than a caller would wait.
 TIMEOUTS = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 # Likewise, a replica whose machine vanished would keep its write lock for hours.
 WRITER_KEEPALIVES = [
     func.set_config(f"tcp_keepalives_{name}", "5", True) for name in ("idle", "interval", "count")
 ]
+# An outage fails every request, and is logged only this often.
 LOG_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ class PostgreSQL:
             url, creator=lambda: self._watchdog.connect(), pool_pre_ping=True, max_overflow=-1
         )
         self._watchdog: Watchdog = Watchdog(self.engine.dialect.create_connect_args(url)[1])
-        self._idle: list[Watched] = []
+        self._idle: list[WatchedConnection] = []
         self._next_log = 0.0
 
     def prepare(self) -> None:
@@ -47,25 +49,26 @@ class PostgreSQL:
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
         # Read committed, so that the writer sees what was stored while it waited for the lock.
-        with self.engine.connect().execution_options(isolation_level="READ COMMITTED") as link:
+        with self.engine.connect() as connection:
+            connection.execution_options(isolation_level="READ COMMITTED")
             lock = func.pg_advisory_xact_lock(zlib.crc32(name.encode()))
-            link.execute(select(*WRITER_KEEPALIVES, lock))
-            yield link
+            connection.execute(select(*WRITER_KEEPALIVES, lock))
+            yield connection
 
-    def look_up(self, query: str, parameters: dict[str, str]) -> int | None:
-        """Return one number in one round trip, where `reading` takes a ping and a transaction."""
-        # An idle connection may date from before a restart; then a new one gets its turn.
+    def scalar(self, query: str, name: str) -> int | None:
+        """Query a dataset in one round trip, where `reading` takes a ping and a transaction."""
+        # An idle connection may date from before a restart; then a new one is tried.
         with suppress(IndexError, psycopg.OperationalError):
-            return self._look_up(self._idle.pop(), query, parameters)
+            return self._scalar(self._idle.pop(), query, name)
         connection = self._watchdog.connect()
         connection.autocommit = True
-        return self._look_up(connection, query, parameters)
+        return self._scalar(connection, query, name)
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def explain(self, error: BaseException) -> VizinhoError:
+    def translate_error(self, error: BaseException) -> VizinhoError:
         if isinstance(error, psycopg.errors.DiskFull):
             return DiskFullError()
         # The driver's words name hosts and users, so they go to the log and not to the caller.
@@ -74,9 +77,9 @@ class PostgreSQL:
             log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
         return UnavailableError("The database is unavailable. Try again shortly.")
 
-    def _look_up(self, connection: Watched, query: str, parameters: dict[str, str]) -> int | None:
+    def _scalar(self, connection: WatchedConnection, query: str, name: str) -> int | None:
         try:
-            row = connection.execute(query, parameters).fetchone()
+            row = connection.execute(query, {"name": name}).fetchone()
         except psycopg.Error:
             connection.close()
             raise

@@ -22,14 +22,16 @@ from vizinho.errors import (
 from vizinho.storage.commits import CommitCount
 from vizinho.storage.transactions import FLUSH
 
+# Four times SQLite's default, a judgement: chunks are large blobs, and so span fewer pages.
 PAGE_BYTES = 16384
 # Up to this size the write-ahead log is left alone, so a small write costs one flush to disk.
 CHECKPOINT_BYTES = 2**20
 # Starting and deleting both write to the disk, so some of it is held back for when it is full.
 RESERVE_BYTES = CHECKPOINT_BYTES + 2**18
+# Opening needs room for the log's 32 KB index, and as much again to spare.
 OPENING_BYTES = 2**16
 # A quota or a file size limit shows as a failed write, not as SQLITE_FULL.
-NO_ROOM = {"SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"}
+DISK_FULL_CODES = {"SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"}
 
 
 class Pages(NamedTuple):
@@ -47,7 +49,7 @@ class SQLite:
         self._log = Path(f"{self._path}-wal")
         self._reserve = Path(f"{self._path}.reserve")
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._draw_on_reserve(OPENING_BYTES)
+        self._release_reserve(OPENING_BYTES)
         self._commits = CommitCount(Path(f"{self._path}.commits"))
         self.engine = create_engine(url, creator=self._connect, max_overflow=-1)
         # The driver begins no transaction for a SELECT, and a reader needs one to hold its view.
@@ -62,7 +64,7 @@ class SQLite:
             )
 
     def watch_commits(self) -> Callable[[], int | None]:
-        """Return `CommitCount.settled`, having mended the count if a writer died mid-commit."""
+        """Return `CommitCount.settled`, first ending any commit whose writer died."""
         if self._commits.settled() is None:
             with self._lock():
                 self._commits.end()
@@ -77,13 +79,13 @@ class SQLite:
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
         with self._lock():
-            if self._draw_on_reserve(RESERVE_BYTES):
+            if self._release_reserve(RESERVE_BYTES):
                 self._shrink_files()
             with self.engine.connect() as connection:
                 driver = cast("sqlite3.Connection", connection.connection.driver_connection)
                 used = _pages(driver).used
                 connection.info[FLUSH] = self._flush_log
-                event.listen(connection, "commit", lambda _: self._check_room(driver, used))
+                event.listen(connection, "commit", lambda _: self._check_space(driver, used))
                 event.listen(connection, "commit", lambda _: self._commits.begin())
                 try:
                     yield connection
@@ -92,11 +94,11 @@ class SQLite:
                     driver.rollback()
                     self._commits.end()
                     with suppress(sqlite3.Error, OSError):
-                        self._tidy(driver)
+                        self._reclaim_space(driver)
 
-    def explain(self, error: BaseException) -> VizinhoError:
+    def translate_error(self, error: BaseException) -> VizinhoError:
         code = getattr(error, "sqlite_errorname", "")
-        if code in NO_ROOM:
+        if code in DISK_FULL_CODES:
             return DiskFullError()
         if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return DamagedError(f"The database file is damaged: {error}. Restore a backup.")
@@ -125,21 +127,21 @@ class SQLite:
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self._path.parent).free
 
-    def _draw_on_reserve(self, needed: int) -> bool:
+    def _release_reserve(self, needed: int) -> bool:
         """Free up to `needed` bytes if the disk lacks them, and return whether it did."""
         if is_full := self._free_bytes() < needed:
             with suppress(OSError):
                 os.truncate(self._reserve, max(0, _size(self._reserve) - needed))
         return is_full
 
-    def _check_room(self, connection: sqlite3.Connection, used_before: int) -> None:
+    def _check_space(self, connection: sqlite3.Connection, used_before: int) -> None:
         """Refuse a write that fits the log but not the file too: the log could never be emptied."""
         pages = _pages(connection)
         needed = sum(pages) * PAGE_BYTES - _size(self._path) + RESERVE_BYTES - _size(self._reserve)
         if pages.used > used_before and needed > self._free_bytes():
             raise DiskFullError
 
-    def _tidy(self, connection: sqlite3.Connection) -> None:
+    def _reclaim_space(self, connection: sqlite3.Connection) -> None:
         is_tight = _size(self._reserve) < RESERVE_BYTES or self._free_bytes() < 2 * _size(self._log)
         if is_tight or _pages(connection).unused * PAGE_BYTES > CHECKPOINT_BYTES:
             self._shrink_files()
@@ -147,9 +149,9 @@ class SQLite:
                 reserve.write(bytes(max(0, RESERVE_BYTES - reserve.tell())))
         elif _size(self._log) > CHECKPOINT_BYTES:
             # The write is safe in the log, so its caller need not wait for the copy.
-            threading.Thread(target=self._checkpoint_in_turn, name="checkpoint").start()
+            threading.Thread(target=self._checkpoint_under_lock, name="checkpoint").start()
 
-    def _checkpoint_in_turn(self) -> None:
+    def _checkpoint_under_lock(self) -> None:
         with suppress(OSError), self._lock():
             if _size(self._log) > CHECKPOINT_BYTES:
                 self._shrink_files()
@@ -161,7 +163,7 @@ class SQLite:
                 is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                 if is_busy or not _pages(connection).unused:
                     return
-                # Pages move by way of the log, so a nearly full disk is won back in steps.
+                # Pages move by way of the log, so a nearly full disk is freed in steps.
                 step = max(1, min(self._free_bytes() // 2 // PAGE_BYTES, 2**30))
                 connection.executescript(f"PRAGMA incremental_vacuum({step})")
 

@@ -10,8 +10,8 @@ from sqlalchemy import bindparam, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from vizinho.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
+from vizinho.storage.ddl import FORMAT_VERSION, datasets, metadata, store_format
 from vizinho.storage.sqlite import SQLite
-from vizinho.storage.tables import FORMAT_VERSION, datasets, metadata, store_format
 from vizinho.storage.transactions import Reader, Writer
 
 if TYPE_CHECKING:
@@ -31,18 +31,18 @@ class Store:
         self._version_query = str(VERSION.compile(self._database.engine))
         self._known: dict[str, tuple[int | None, int]] = {}
         if isinstance(self._database, SQLite):
-            with self._using():
+            with self._translating_errors():
                 self._commits = self._database.watch_commits()
         else:
             self._commits = lambda: None
             # A server that is away now is checked when it first answers.
-            with suppress(UnavailableError), self._using():
+            with suppress(UnavailableError), self._translating_errors():
                 pass
 
     def version(self, name: str) -> int | None:
         commits, version = self._commits(), self.known_version(name)
         if version is None:
-            with self._using():
+            with self._translating_errors():
                 version = self._read_version(name)
             if version is not None:
                 self._known[name] = commits, version
@@ -56,31 +56,31 @@ class Store:
     def versions(self) -> dict[str, int]:
         """Return the version of every dataset."""
         query = select(datasets.c.dataset, datasets.c.version).where(LIVE)
-        with self._using(), self._database.reading() as connection:
+        with self._translating_errors(), self._database.reading() as connection:
             return dict(connection.execute(query).all())
 
     @contextmanager
     def read(self, name: str) -> Iterator[Reader]:
-        with self._using(), self._database.reading() as connection:
+        with self._translating_errors(), self._database.reading() as connection:
             yield Reader(connection, name)
 
     @contextmanager
     def write(self, name: str) -> Iterator[Writer]:
         """Lock the dataset against other writers. Leaving without a commit changes nothing."""
-        with self._using(), self._database.writing(name) as connection:
+        with self._translating_errors(), self._database.writing(name) as connection:
             yield Writer(connection, name)
 
     @contextmanager
     def read_all(self) -> Iterator[list[Reader]]:
         """Give one moment's view of every name that was ever used, deleted ones included."""
-        with self._using(), self._database.reading() as connection:
+        with self._translating_errors(), self._database.reading() as connection:
             names = sorted(connection.scalars(select(datasets.c.dataset)))
             yield [Reader(connection, name) for name in names]
 
     @contextmanager
     def write_all(self) -> Iterator[Callable[[str], Writer]]:
         """Give writers that are committed together, for a database that nobody else writes to."""
-        with self._using(), self._database.writing("") as connection:
+        with self._translating_errors(), self._database.writing("") as connection:
             yield lambda name: Writer(connection, name)
             connection.commit()
 
@@ -90,7 +90,7 @@ class Store:
 
     def _read_version(self, name: str) -> int | None:
         if not isinstance(self._database, SQLite):
-            return self._database.look_up(self._version_query, {"name": name})
+            return self._database.scalar(self._version_query, name)
         with self._database.reading() as connection:
             version: int | None = connection.scalar(VERSION, {"name": name})
         return version
@@ -116,7 +116,7 @@ class Store:
             )
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         """Check the format before the first use, and turn the driver's errors into ours."""
         try:
             if not self._is_checked:
@@ -124,9 +124,9 @@ class Store:
                 self._is_checked = True
             yield
         except DBAPIError as error:
-            raise self._database.explain(error.orig or error) from None
+            raise self._database.translate_error(error.orig or error) from None
         except self._database.engine.dialect.loaded_dbapi.Error as error:
-            raise self._database.explain(error) from None
+            raise self._database.translate_error(error) from None
 
 
 def _database_at(url: str, create: bool) -> "SQLite | PostgreSQL":

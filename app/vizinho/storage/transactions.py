@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, 
 from sqlalchemy.exc import DBAPIError
 
 from vizinho.errors import DamagedError
-from vizinho.storage.tables import CONTENTS, chunks, datasets, models, removals
+from vizinho.storage.ddl import CONTENTS, chunks, datasets, models, removals
 
 FLUSH = "flush"
 """Where a database may put, in a connection's `info`, a function for `Writer.flush`."""
@@ -24,22 +24,23 @@ class Chunk(NamedTuple):
     """In bytes, unpacked."""
 
 
-def _own(table: Table) -> ColumnElement[bool]:
+def _in_dataset(table: Table) -> ColumnElement[bool]:
     return table.c.dataset == bindparam("dataset")
 
 
 # Building a statement takes longer than running it, so each is built once.
-_HEAD = select(datasets.c.version, datasets.c.manifest.is_not(None)).where(_own(datasets))
-_MANIFEST = select(datasets.c.manifest).where(_own(datasets))
-_MODEL = select(models.c.data).where(_own(models))
-_CHUNKS = select(*chunks.c[Chunk._fields]).where(_own(chunks))
+_HEAD = select(datasets.c.version, datasets.c.manifest.is_not(None)).where(_in_dataset(datasets))
+_MANIFEST = select(datasets.c.manifest).where(_in_dataset(datasets))
+_MODEL = select(models.c.data).where(_in_dataset(models))
+_CHUNKS = select(*chunks.c[Chunk._fields]).where(_in_dataset(chunks))
 _CHUNKS_FROM = _CHUNKS.where(chunks.c.last_position >= bindparam("start")).order_by(chunks.c.number)
 _LAST_CHUNK = _CHUNKS.order_by(chunks.c.number.desc()).limit(1)
 _NUMBERED = chunks.c.number == bindparam("number")
-_CHUNK_DATA = select(chunks.c.data).where(_own(chunks), _NUMBERED)
-_REMOVALS = select(removals.c.data).where(_own(removals), removals.c.version > bindparam("after"))
+_CHUNK_DATA = select(chunks.c.data).where(_in_dataset(chunks), _NUMBERED)
+_NEWER = removals.c.version > bindparam("after")
+_REMOVALS = select(removals.c.data).where(_in_dataset(removals), _NEWER)
 _INSERT = {table: table.insert() for table in (datasets, *CONTENTS)}
-_DELETE = {table: table.delete().where(_own(table)) for table in (datasets, *CONTENTS)}
+_DELETE = {table: table.delete().where(_in_dataset(table)) for table in (datasets, *CONTENTS)}
 _DELETE_CHUNK = _DELETE[chunks].where(_NUMBERED)
 
 

@@ -8,28 +8,29 @@ import psycopg
 from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 
-# A query that has heard nothing for this long checks that the server still takes connections.
+# Both are judgements, which trade needless probes and refusals against callers left waiting.
+# A query with no reply for this long checks that the server still takes connections.
 SILENCE_SECONDS = 1
-# After a timeout all callers fail at once for this long, which empties the queues behind it.
-REST_SECONDS = 1
+# A circuit breaker: after a timeout all callers fail at once for this long, so queues empty.
+FAIL_FAST_SECONDS = 1
 
 Result = TypeVar("Result")
 
 
 class Watchdog:
-    """Makes the connections to one server. TCP cannot tell that it froze: its kernel answers."""
+    """Makes the connections to one server. A frozen one's kernel still answers TCP keepalives."""
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self._parameters = parameters
-        self._resting_until = 0.0
+        self._failing_until = 0.0
 
-    def connect(self) -> "Watched":
-        if time.monotonic() < self._resting_until:
+    def connect(self) -> "WatchedConnection":
+        if time.monotonic() < self._failing_until:
             raise ConnectionTimeout("connection timeout expired")
         try:
-            connection = Watched.connect(**self._parameters)
+            connection = WatchedConnection.connect(**self._parameters)
         except ConnectionTimeout:
-            self._resting_until = time.monotonic() + REST_SECONDS
+            self._failing_until = time.monotonic() + FAIL_FAST_SECONDS
             raise
         connection.probe = self._probe
         return connection
@@ -44,26 +45,28 @@ class Watchdog:
             return
 
 
-class Watched(psycopg.Connection[Any]):
+class WatchedConnection(psycopg.Connection[Any]):
+    """Probes the server while a query is silent. It overrides psycopg's undocumented `wait`."""
+
     probe: Callable[[], None]
 
     def wait(self, gen: PQGen[Result], *args: Any, **kwargs: Any) -> Result:
         try:
-            return super().wait(self._watched(gen), *args, **kwargs)
+            return super().wait(self._with_probes(gen), *args, **kwargs)
         except ConnectionTimeout:
             self.close()
             raise
 
-    def _watched(self, steps: PQGen[Result]) -> PQGen[Result]:
-        heard = time.monotonic()
+    def _with_probes(self, steps: PQGen[Result]) -> PQGen[Result]:
+        last_reply = time.monotonic()
         try:
             wanted = next(steps)
             while True:
                 if ready := (yield wanted):
-                    heard = time.monotonic()
-                elif time.monotonic() - heard > SILENCE_SECONDS:
+                    last_reply = time.monotonic()
+                elif time.monotonic() - last_reply > SILENCE_SECONDS:
                     self.probe()
-                    heard = time.monotonic()
+                    last_reply = time.monotonic()
                 wanted = steps.send(ready)
         except StopIteration as stop:
             result: Result = stop.value

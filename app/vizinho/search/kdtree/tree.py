@@ -1,100 +1,102 @@
-"""The finder for data of few real dimensions: a k-d tree that skips boxes too far to matter."""
+"""The finder for low intrinsic dimension: branch and bound over a k-d tree's bounding boxes."""
 
 import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined, kernel, reads
-from vizinho.search import frame, nearest, simd
+from vizinho.search import float32, simd, top_k
 from vizinho.search.distance import distance, radius
-from vizinho.search.finder import EVERY_ROW, SEARCH_ARGUMENTS, Block
-from vizinho.search.flat import Flat
-from vizinho.search.frame import FRAME_ARGUMENTS
-from vizinho.search.kdtree.partition import CHILD, LEAF, REPEATS, START, STOP, Partition
+from vizinho.search.finder import EVERY_ROW, SEARCH_ARGUMENTS, RowRange
+from vizinho.search.flat import FaissFlat
+from vizinho.search.float32 import DOWNCAST_ARGUMENTS
+from vizinho.search.kdtree.nodes import CHILD, DUPLICATES, LEAF, START, STOP, TreeNodes
+from vizinho.search.sampling import sample_rows
 from vizinho.search.simd import Ints32
 
+# A judgement: smaller leaves prune more rows, at the price of more boxes to test.
 LEAF_ROWS = 32
 
 
-class Tree:
-    """Keeps the flat index's copies in leaf order, so that a leaf is one run of memory."""
+class KDTree:
+    """Keeps the flat index's points in leaf order, so that a leaf is one run of memory."""
 
-    def __init__(self, block: Block) -> None:
-        count, width = block.vectors.shape
-        partition = Partition.of(block.vectors, LEAF_ROWS)
-        self._flat = Flat(block, partition.order)
-        self._arguments = (*block, *self._flat.frame, self._flat.points, *partition)
-        self.nbytes = self._flat.nbytes + sum(array.nbytes for array in partition[:3])
-        looked_at, _ = self.trial(frame.sample(block.vectors, 4), min(count, 10))
-        self.seconds = 8e-9 * looked_at * (width + 4)
+    def __init__(self, row_range: RowRange) -> None:
+        count, width = row_range.vectors.shape
+        tree = TreeNodes.build(row_range.vectors, LEAF_ROWS)
+        self._flat = FaissFlat(row_range, tree.order)
+        self._arguments = (*row_range, *self._flat.downcast, self._flat.points, *tree)
+        self.nbytes = self._flat.nbytes + sum(array.nbytes for array in tree[:3])
+        visited, _ = self.trial(sample_rows(row_range.vectors, 4), min(count, 10))
+        self.seconds = 8e-9 * visited * (width + 4)
 
-    def improve(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+    def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
         _search(queries, allowed, distances, rows, *self._arguments)
 
     def trial(self, queries: Floats, k: int) -> tuple[float, Ints]:
-        """Return how many rows a query looks at on average, and each query's nearest."""
+        """Return how many rows a query visits on average, and each query's nearest."""
         distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
         return _search(queries, EVERY_ROW, distances, rows, *self._arguments) / len(queries), rows
 
 
 @inlined
-def _box_total(formula: int, query: Floats, box: Floats, scale: float) -> float:
-    """Return the screening total from the query to the nearest point of the box."""
-    total = 0.0
+def _box_bound(formula: int, query: Floats, box: Floats, scale: float) -> float:
+    """Return a lower bound on the reduced distance from the query to any row in the box."""
+    bound = 0.0
     for i in range(len(query)):
         gap = query[i] - min(max(query[i], box[0, i]), box[1, i])
-        total = frame.accumulate(formula, total, gap * scale)
-    return total
+        bound = float32.accumulate(formula, bound, gap * scale)
+    return bound
 
 
 @inlined
 def _descend(
     query: Floats, allowed: Mask, distances: Floats, rows: Ints,
-    block: Block, scale: float, points: Singles, partition: Partition,
-    point: Singles, waiting: Ints, totals: Floats,
+    row_range: RowRange, scale: float, points: Singles, tree: TreeNodes,
+    point: Singles, stack: Ints, bounds: Floats,
 ) -> int:  # fmt: skip
-    """Visit, nearer child first, each box within one query's reach; count the rows looked at."""
-    vectors, first, formula, p = block
-    order, nodes, boxes, _ = partition
-    width, length = len(query), frame.norm(formula, point)
-    waiting[0], totals[0] = 0, 0.0
-    top = looked_at = 0
+    """Visit, nearer child first, each box within one query's radius; count the rows visited."""
+    vectors, first, formula, p = row_range
+    order, nodes, boxes, _ = tree
+    width, length = len(query), float32.norm(formula, point)
+    stack[0], bounds[0] = 0, 0.0
+    top = visited = 0
     while top >= 0:
-        node, total, worst = waiting[top], totals[top], distances[-1]
+        node, bound, worst = stack[top], bounds[top], distances[-1]
         top -= 1
-        limit = frame.as_total(formula, radius(formula, p, width, worst) * scale + frame.FLOOR)
-        while total <= limit and nodes[node, CHILD] > LEAF:
+        limit = float32.reduced(formula, radius(formula, p, width, worst) * scale + float32.FLOOR)
+        while bound <= limit and nodes[node, CHILD] > LEAF:
             child = nodes[node, CHILD]
-            left = _box_total(formula, query, boxes[child], scale)
-            right = _box_total(formula, query, boxes[child + 1], scale)
-            node, total = child + (right < left), min(left, right)
+            left = _box_bound(formula, query, boxes[child], scale)
+            right = _box_bound(formula, query, boxes[child + 1], scale)
+            node, bound = child + (right < left), min(left, right)
             top += 1
-            waiting[top], totals[top] = child + (right >= left), max(left, right)
-        if total > limit:
+            stack[top], bounds[top] = child + (right >= left), max(left, right)
+        if bound > limit:
             continue
-        reach = frame.copy_radius(formula, p, width, worst, scale, length)
-        limit = frame.separation_limit(formula, width, reach)
+        radius32 = float32.point_radius(formula, p, width, worst, scale, length)
+        limit = float32.reduced_limit(formula, width, radius32)
         start, stop = nodes[node, START], nodes[node, STOP]
         if worst == np.inf:  # Nearly all of the first leaf will be measured.
             for at in range(start, min(stop, start + LEAF_ROWS)):
                 simd.prefetch(vectors[order[at]])
         for at in range(start, stop):
-            looked_at += 1
-            if frame.separation(formula, point, points[at]) <= limit:
+            visited += 1
+            if float32.reduced_distance(formula, point, points[at]) <= limit:
                 row = order[at]
                 if len(allowed) and not allowed[row]:
                     continue
                 found = distance(formula, p, query, vectors[row])
-                if nearest.offer(distances, rows, found, first + row):
+                if top_k.push(distances, rows, found, first + row):
                     continue
-            if nodes[node, CHILD] == REPEATS:
+            if nodes[node, CHILD] == DUPLICATES:
                 break  # The rest are just as far, and later.
-    return looked_at
+    return visited
 
 
 @kernel(
     (
-        *(*SEARCH_ARGUMENTS, *FRAME_ARGUMENTS, reads("float32", 2)),
+        *(*SEARCH_ARGUMENTS, *DOWNCAST_ARGUMENTS, reads("float32", 2)),
         *(reads("int32"), reads("int32", 2), reads("float64", 3), numba.int64),
     )
 )
@@ -104,17 +106,17 @@ def _search(
     center: Floats, scale: float, points: Singles,
     order: Ints32, nodes: Ints32, boxes: Floats, depth: int,
 ) -> int:  # fmt: skip
-    block, partition = Block(vectors, first, formula, p), Partition(order, nodes, boxes, depth)
+    row_range, tree = RowRange(vectors, first, formula, p), TreeNodes(order, nodes, boxes, depth)
     point = np.empty(len(center), np.float32)
-    waiting, totals = np.empty(depth, np.int64), np.empty(depth)
-    looked_at = 0
+    stack, bounds = np.empty(depth, np.int64), np.empty(depth)
+    visited = 0
     for q in range(len(queries)):
         if first == 0:
-            nearest.clear(distances[q], rows[q])
-        frame.copy_into(point, queries[q], center, scale)
-        looked_at += _descend(
+            top_k.clear(distances[q], rows[q])
+        float32.downcast_into(point, queries[q], center, scale)
+        visited += _descend(
             queries[q], allowed, distances[q], rows[q],
-            block, scale, points, partition, point, waiting, totals,
+            row_range, scale, points, tree, point, stack, bounds,
         )  # fmt: skip
-        nearest.sort(distances[q], rows[q])
-    return looked_at
+        top_k.sort(distances[q], rows[q])
+    return visited

@@ -1,1 +1,1 @@
-"""The finder for wide data."""
+"""The finder for wide data: PCA, scalar quantization to int16, and a SIMD scan with pruning."""

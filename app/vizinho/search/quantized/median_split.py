@@ -1,4 +1,4 @@
-"""Ordering a sketch's rows so that similar ones share a cell."""
+"""Ordering codes by median splits, as a k-d tree does, so that similar ones share a leaf."""
 
 import numba
 import numpy as np
@@ -6,22 +6,23 @@ import numpy as np
 from vizinho.kernels import inlined, kernel, reads, writes
 from vizinho.search.simd import Codes, Ints32
 
+# Enough to tell which column varies most; a wrong choice only loosens the boxes.
 SAMPLE_ROWS = 64
-# Rows are halved by counting them in bins, which is near enough and far quicker than sorting.
+# The median is found in a histogram, which is near enough and far quicker than sorting.
 BINS = 256
 
 
-def similar_together(codes: Codes, columns: int, size: int) -> Ints32:
-    """Halve the rows, in whole cells of `size`, along the leading column that varies most."""
+def leaf_order(codes: Codes, columns: int, size: int) -> Ints32:
+    """Split the rows, in whole leaves of `size`, along the leading column that varies most."""
     order = np.arange(len(codes), dtype=np.int32)
     scratch = np.empty_like(order), np.empty_like(order), np.empty(BINS, np.int32)
-    parts = [order]
-    while parts:
-        rows = parts.pop()
+    stack = [order]
+    while stack:
+        rows = stack.pop()
         if len(rows) > size:
             middle = -(-len(rows) // size) // 2 * size
-            _halve(codes, columns, rows, middle, *scratch)
-            parts += rows[:middle], rows[middle:]
+            _split_at_median(codes, columns, rows, middle, *scratch)
+            stack += rows[:middle], rows[middle:]
     return order
 
 
@@ -42,7 +43,7 @@ def _most_varied(codes: Codes, columns: int, rows: Ints32) -> int:
     (reads("int16", 2), numba.int64, writes("int32"), numba.int64, *[writes("int32")] * 3),
     _nrt=False,
 )
-def _halve(
+def _split_at_median(
     codes: Codes, columns: int, rows: Ints32, middle: int, keys: Ints32, spare: Ints32, bins: Ints32
 ) -> None:
     """Move the `middle` lowest rows to the front. Both halves keep their order, for the cache."""

@@ -1,4 +1,4 @@
-"""Int16 codes of the float32 copies: never further apart than they are, but for a known error."""
+"""Scalar quantization to int16. Codes are no further apart than points, but for a known error."""
 
 import math
 from typing import NamedTuple
@@ -8,53 +8,54 @@ import numpy as np
 
 from vizinho.arrays import Singles
 from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
-from vizinho.search import frame
+from vizinho.search import float32
 from vizinho.search.distance import MANHATTAN
-from vizinho.search.frame import ROUNDOFF
-from vizinho.search.simd import RUN, Codes
-from vizinho.search.threads import share
+from vizinho.search.float32 import ROUNDOFF
+from vizinho.search.sampling import sample_rows
+from vizinho.search.simd import STRIDE, Codes
+from vizinho.search.threads import parallel_for
 
-# No code is longer, so that squared distances fit 31 bits and differences fit 16.
-LONGEST = 16_000
-# Manhattan totals saturate in two 16-bit halves; typical ones should stay below that.
+# No code is longer, so differences fit 16 bits, and squared distances 31: (2 × 16,000)² < 2³¹.
+CODE_RANGE = 16_000
+# Manhattan distances saturate in two halves of 65,535 each; typical ones should stay below that.
 TYPICAL_MANHATTAN_NORM = 40_000
-# Rows this many times further out than the typical one are clipped, to keep the steps fine.
-OUTLYING = 8
-ROWS_AT_ONCE = 16_384
+# Judgements: rows this many times further out than the median are clipped, to keep the steps
+# fine; and this many rows are worth another thread.
+OUTLIER_RATIO, ROWS_AT_ONCE = 8, 16_384
 
 
-class Coding(NamedTuple):
-    """A copy is multiplied by `gain`, clipped, projected on the axes if any, and rounded."""
+class ScalarQuantizer(NamedTuple):
+    """A point is multiplied by `gain`, clipped, projected on the axes if any, and rounded."""
 
     gain: float
     axes: Singles
 
     @classmethod
-    def fit(cls, formula: int, points: Singles, axes: Singles) -> "Coding":
-        rows = frame.sample(points, frame.SAMPLE_ROWS).astype(np.float64)
+    def fit(cls, formula: int, points: Singles, axes: Singles) -> "ScalarQuantizer":
+        rows = sample_rows(points, float32.SAMPLE_ROWS).astype(np.float64)
         rows = rows[rows.any(axis=1)]
         if not len(rows):
             return cls(1.0, axes)
         sizes = np.linalg.norm(rows, np.inf if formula == MANHATTAN else 2, axis=1)
-        gain = LONGEST / min(1.5 * sizes.max(), OUTLYING * np.median(sizes))
+        gain = CODE_RANGE / min(1.5 * sizes.max(), OUTLIER_RATIO * np.median(sizes))
         if formula == MANHATTAN:
             gain = min(gain, TYPICAL_MANHATTAN_NORM / np.median(np.abs(rows).sum(axis=1)))
         return cls(float(gain), axes)
 
-    def codes(self, formula: int, points: Singles, swept: int, threads: int) -> tuple[Codes, float]:
-        """Return the rows' codes, in whole runs past `swept`, and the largest of their errors."""
-        rest = -(-max(len(self.axes) - swept, 0) // RUN) * RUN
-        codes, errors = np.zeros((len(points), swept + rest), np.int16), []
+    def codes(self, formula: int, points: Singles, tiled: int, threads: int) -> tuple[Codes, float]:
+        """Return the rows' codes, in whole strides past `tiled`, and their largest error."""
+        remainder = -(-max(len(self.axes) - tiled, 0) // STRIDE) * STRIDE
+        codes, errors = np.zeros((len(points), tiled + remainder), np.int16), []
 
         def fill(part: slice) -> None:
             scratch = np.empty((2, max(points.shape[1], len(self.axes))), np.float32)
             errors.append(_encode_rows(formula, points[part], *self, codes[part], scratch))
 
-        share(fill, len(points), ROWS_AT_ONCE, threads if len(points) > ROWS_AT_ONCE else 1)
+        parallel_for(fill, len(points), ROWS_AT_ONCE, threads if len(points) > ROWS_AT_ONCE else 1)
         return codes, max(errors)
 
 
-CODING_ARGUMENTS = (numba.float64, reads("float32", 2))
+QUANTIZER_ARGUMENTS = (numba.float64, reads("float32", 2))
 
 
 @inlined_unordered
@@ -75,14 +76,14 @@ def _project(values: Singles, axes: Singles, projected: Singles) -> None:
 def encode(
     formula: int, point: Singles, gain: float, axes: Singles, code: Codes, scratch: Singles
 ) -> float:
-    """Write the copy's code, and return a bound on how far rounding has moved it."""
-    width, length = len(point), frame.norm(formula, point)
+    """Write the point's code, and return a bound on how far rounding has moved it."""
+    width, length = len(point), float32.norm(formula, point)
     values, spare = scratch[0, :width], scratch[1]
     if formula != MANHATTAN:
         # Pulling points in to a ball never moves them apart; for Manhattan, only a box is safe.
-        gain = min(gain, LONGEST / (length + frame.FLOOR))
+        gain = min(gain, CODE_RANGE / (length + float32.FLOOR))
     for i in range(width):
-        values[i] = min(max(point[i] * gain, -LONGEST), LONGEST)
+        values[i] = min(max(point[i] * gain, -CODE_RANGE), CODE_RANGE)
     if len(axes):
         _project(values, axes, spare)
         values = spare[: len(axes)]
@@ -91,23 +92,15 @@ def encode(
         code[i] = np.int32(whole)
         values[i] -= whole
     arithmetic = (
-        (2 + math.sqrt(len(axes)) * (width + 4)) * ROUNDOFF * min(length * gain, width * LONGEST)
+        (2 + math.sqrt(len(axes)) * (width + 4)) * ROUNDOFF * min(length * gain, width * CODE_RANGE)
     )
-    return frame.norm(formula, values) + arithmetic
-
-
-@inlined
-def squared_length(code: Codes) -> int:
-    total = 0
-    for i in range(len(code)):
-        total += code[i] * code[i]
-    return total
+    return float32.norm(formula, values) + arithmetic
 
 
 @kernel(
-    (numba.int64, reads("float32", 2), *CODING_ARGUMENTS, writes("int16", 2), writes("float32", 2)),
-    _nrt=False,
-)
+    (numba.int64, reads("float32", 2), *QUANTIZER_ARGUMENTS,
+     writes("int16", 2), writes("float32", 2)), _nrt=False,
+)  # fmt: skip
 def _encode_rows(
     formula: int, points: Singles, gain: float, axes: Singles, codes: Codes, scratch: Singles
 ) -> float:

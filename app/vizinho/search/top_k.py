@@ -1,4 +1,4 @@
-"""One query's k nearest rows so far, ordered by (distance, row).
+"""One query's top-k heap: its nearest rows so far, ordered by (distance, row).
 
 The worst of them is always last. A short list is kept sorted. A long one is a max-heap
 laid out backwards, which a sorted list already is, so one finder can carry on from another.
@@ -9,25 +9,26 @@ import math
 from vizinho.arrays import Floats, Ints
 from vizinho.kernels import inlined
 
+# A judgement: insertion into a sorted list takes more steps than a heap, but cheaper ones.
 LONGEST_SORTED = 48
 NO_ROW = 2**62
 
 
 @inlined
 def clear(distances: Floats, rows: Ints) -> None:
-    """Fill the list with places that any row beats."""
+    """Fill the list with entries that any row beats."""
     for i in range(len(rows)):
         distances[i], rows[i] = math.inf, NO_ROW
 
 
 @inlined
-def offer(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
+def push(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
     """Let the row replace the worst one if it comes before it, and say whether it did."""
     at = len(rows) - 1
     if not _before(distance, row, distances[at], rows[at]):
         return False
     if len(rows) > LONGEST_SORTED:
-        _sink(distances, rows, len(rows), distance, row)
+        _sift_down(distances, rows, len(rows), distance, row)
         return True
     while at > 0 and _before(distance, row, distances[at - 1], rows[at - 1]):
         distances[at], rows[at] = distances[at - 1], rows[at - 1]
@@ -38,14 +39,14 @@ def offer(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
 
 @inlined
 def sort(distances: Floats, rows: Ints) -> None:
-    """Put the list in its final order."""
+    """Put the list in its final order, by heapsort if it is a heap."""
     k = len(rows)
     if k <= LONGEST_SORTED:
         return
     for freed in range(k - 1):
         distance, row = distances[freed], rows[freed]
         distances[freed], rows[freed] = distances[k - 1], rows[k - 1]
-        _sink(distances, rows, k - 1 - freed, distance, row)
+        _sift_down(distances, rows, k - 1 - freed, distance, row)
     for low in range(k // 2):
         high = k - 1 - low
         distances[low], distances[high] = distances[high], distances[low]
@@ -58,8 +59,8 @@ def _before(distance: float, row: int, other_distance: float, other_row: int) ->
 
 
 @inlined
-def _sink(distances: Floats, rows: Ints, size: int, distance: float, row: int) -> None:
-    """Replace the root of the heap that fills the last `size` places."""
+def _sift_down(distances: Floats, rows: Ints, size: int, distance: float, row: int) -> None:
+    """Replace the root of the heap that fills the last `size` entries."""
     k = len(rows)
     at, lowest = k - 1, k - size
     while 2 * at - k >= lowest:

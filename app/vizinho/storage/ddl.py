@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 
 
 class Checked(TypeDecorator[bytes]):
-    """Bytes stored behind their CRC-32, so that damage is an error and never a wrong answer."""
+    """Bytes stored after their CRC-32, so that damage is an error and never a wrong answer."""
 
     impl = LargeBinary
     cache_ok = True

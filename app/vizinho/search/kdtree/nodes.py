@@ -12,12 +12,16 @@ from vizinho.search.simd import Ints32
 # A node's fields. Its second child follows its first.
 START, STOP, CHILD = range(3)
 # In place of a child: a leaf, or a leaf of any size whose rows are all the same.
-LEAF, REPEATS = 0, -1
+LEAF, DUPLICATES = 0, -1
+# A split's column and pivot come from this many rows: a judgement of balance against build time.
 SAMPLE_ROWS = 15
 
 
-class Partition(NamedTuple):
-    """Each node spans `order[start:stop]`, inside `boxes[node]`. A leaf's rows ascend."""
+class TreeNodes(NamedTuple):
+    """Each node spans `order[start:stop]`, inside the bounding box `boxes[node]`.
+
+    A leaf's rows ascend.
+    """
 
     order: Ints32
     nodes: Ints32
@@ -25,20 +29,20 @@ class Partition(NamedTuple):
     depth: int
 
     @classmethod
-    def of(cls, vectors: Floats, leaf_rows: int) -> "Partition":
+    def build(cls, vectors: Floats, leaf_rows: int) -> "TreeNodes":
         count, width = vectors.shape
         order = np.arange(count, dtype=np.int32)
         # Room for the worst case. Pages that are never written take no memory.
-        nodes, waiting = np.empty((2 * count, 3), np.int32), np.empty((count, 2), np.int32)
+        nodes, stack = np.empty((2 * count, 3), np.int32), np.empty((count, 2), np.int32)
         scratch = np.empty_like(order), np.empty((2, width)), np.empty(SAMPLE_ROWS)
-        used, depth = _grow(vectors, leaf_rows, order, nodes, waiting, *scratch)
+        used, depth = _split_nodes(vectors, leaf_rows, order, nodes, stack, *scratch)
         nodes, boxes = nodes[:used].copy(), np.empty((used, 2, width))
-        _enclose(vectors, order, nodes, boxes)
+        _fit_boxes(vectors, order, nodes, boxes)
         return cls(order, nodes, boxes, depth)
 
 
 @inlined
-def _bound(vectors: Floats, rows: Ints32, step: int, box: Floats) -> None:
+def _bounding_box(vectors: Floats, rows: Ints32, step: int, box: Floats) -> None:
     """Set the box to the smallest that holds every `step`-th of the rows."""
     low, high = box[0], box[1]
     for i in range(len(low)):
@@ -63,18 +67,18 @@ def _widest(box: Floats) -> int:
 def _median(values: Floats, rows: Ints32, step: int, ranked: Floats) -> float:
     count = 0
     for at in range(0, len(rows), step):
-        value, place = values[rows[at]], count
-        while place > 0 and ranked[place - 1] > value:
-            ranked[place] = ranked[place - 1]
-            place -= 1
-        ranked[place] = value
+        value, slot = values[rows[at]], count
+        while slot > 0 and ranked[slot - 1] > value:
+            ranked[slot] = ranked[slot - 1]
+            slot -= 1
+        ranked[slot] = value
         count += 1
     return float(ranked[count // 2])
 
 
 @inlined
 def _split(values: Floats, rows: Ints32, pivot: float, inclusive: bool, spare: Ints32) -> int:
-    """Move the rows below the pivot to the front, keeping each side's order; count them."""
+    """Partition stably and without branches; count the rows below the pivot."""
     below = above = 0
     for row in rows:
         rows[below] = spare[above] = row
@@ -93,16 +97,16 @@ def _split(values: Floats, rows: Ints32, pivot: float, inclusive: bool, spare: I
     ),
     _nrt=False,
 )
-def _grow(
+def _split_nodes(
     vectors: Floats, leaf_rows: int, order: Ints32, nodes: Ints32,
-    waiting: Ints32, spare: Ints32, box: Floats, ranked: Floats,
+    stack: Ints32, spare: Ints32, box: Floats, ranked: Floats,
 ) -> tuple[int, int]:  # fmt: skip
     """Split nodes depth first, which suits the cache; count the nodes and the levels."""
     nodes[0, START], nodes[0, STOP] = 0, len(order)
-    waiting[0, 0], waiting[0, 1] = 0, 1
+    stack[0, 0], stack[0, 1] = 0, 1
     top, used, depth = 0, 1, 1
     while top >= 0:
-        node, level = waiting[top, 0], waiting[top, 1]
+        node, level = stack[top, 0], stack[top, 1]
         top, depth = top - 1, max(depth, level)
         start, stop = nodes[node, START], nodes[node, STOP]
         rows = order[start:stop]
@@ -110,12 +114,12 @@ def _grow(
         if len(rows) <= leaf_rows:
             continue
         step = len(rows) // SAMPLE_ROWS + 1
-        _bound(vectors, rows, step, box)
+        _bounding_box(vectors, rows, step, box)
         if _widest(box) < 0:
-            _bound(vectors, rows, 1, box)
+            _bounding_box(vectors, rows, 1, box)
         column = _widest(box)
         if column < 0:
-            nodes[node, CHILD] = REPEATS
+            nodes[node, CHILD] = DUPLICATES
             continue
         # Splitting by value keeps equal rows together, and leaves neither side empty.
         values = vectors[:, column]
@@ -126,17 +130,17 @@ def _grow(
         nodes[used + 1, START], nodes[used + 1, STOP] = middle, stop
         for child in (used + 1, used):
             top += 1
-            waiting[top, 0], waiting[top, 1] = child, level + 1
+            stack[top, 0], stack[top, 1] = child, level + 1
         used += 2
     return used, depth
 
 
 @kernel((reads("float64", 2), reads("int32"), reads("int32", 2), writes("float64", 3)), _nrt=False)
-def _enclose(vectors: Floats, order: Ints32, nodes: Ints32, boxes: Floats) -> None:
+def _fit_boxes(vectors: Floats, order: Ints32, nodes: Ints32, boxes: Floats) -> None:
     for node in range(len(nodes) - 1, -1, -1):
         child = nodes[node, CHILD]
-        if child in (LEAF, REPEATS):
-            _bound(vectors, order[nodes[node, START] : nodes[node, STOP]], 1, boxes[node])
+        if child in (LEAF, DUPLICATES):
+            _bounding_box(vectors, order[nodes[node, START] : nodes[node, STOP]], 1, boxes[node])
             continue
         for i in range(boxes.shape[2]):
             boxes[node, 0, i] = min(boxes[child, 0, i], boxes[child + 1, 0, i])

@@ -1,0 +1,125 @@
+"""The finder for wide data: a scan of int16 codes prunes nearly every row."""
+
+import math
+
+import numba
+import numpy as np
+
+from vizinho.arrays import Floats, Ints, Mask, Singles
+from vizinho.kernels import inlined, kernel, reads
+from vizinho.search import float32, top_k
+from vizinho.search.distance import MANHATTAN
+from vizinho.search.finder import SEARCH_ARGUMENTS, RowRange
+from vizinho.search.flat import FaissFlat
+from vizinho.search.float32 import DOWNCAST_ARGUMENTS, Downcast
+from vizinho.search.quantized import pruning
+from vizinho.search.quantized.leaves import LEAVES_ARGUMENTS, Leaves, box_bounds, squared_length
+from vizinho.search.quantized.pca import Projection
+from vizinho.search.quantized.pruning import QUERY_STATE, QuantizedRows, QueryBatch
+from vizinho.search.quantized.quantizer import QUANTIZER_ARGUMENTS, ScalarQuantizer, encode
+from vizinho.search.simd import Codes, Ints32
+
+# In each round, a query visits the leaves whose lower bound is within this multiple of the mean.
+# Near leaves go first, which shrinks the radius, without the cost of sorting. A judgement.
+ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
+# In place of a lower bound: one is within every limit, the other within none.
+NEAREST, VISITED = -math.inf, math.nan
+
+
+class QuantizedScan:
+    """Keeps int16 codes of the flat index's points, on their principal axes if `project`."""
+
+    def __init__(self, row_range: RowRange, project: bool, threads: int) -> None:
+        self._flat = FaissFlat(row_range)
+        points = self._flat.points
+        axes, tiled = Projection.cheapest(points) if project else Projection.none(points.shape[1])
+        quantizer = ScalarQuantizer.fit(row_range.formula, points, axes)
+        codes, error = quantizer.codes(row_range.formula, points, tiled, threads)
+        leaves = Leaves.build(row_range.formula, codes, tiled)
+        self._arguments = (*row_range, *self._flat.downcast, points, *quantizer, error, *leaves)
+        own_bytes = sum(array.nbytes for array in (axes, *leaves[:-1]))
+        self.nbytes = self._flat.nbytes + own_bytes
+        self.seconds = 1e-6 + 6e-11 * own_bytes
+
+    def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
+        _search(queries, allowed, distances, rows, *self._arguments)
+
+
+@inlined
+def _prepare(
+    batch: QueryBatch, q: int, data: QuantizedRows, bounds: Singles, scratch: Singles
+) -> None:
+    """Downcast and quantize a query, and write its lower bound for each leaf."""
+    formula, state = data.row_range.formula, batch.states[q]
+    point, code = batch.points[q], batch.codes[q]
+    if data.row_range.first == 0:
+        top_k.clear(batch.distances[q], batch.rows[q])
+    float32.downcast_into(point, batch.queries[q], data.downcast.center, data.downcast.scale)
+    state.norm = float32.norm(formula, point)
+    error = encode(formula, point, data.quantizer.gain, data.quantizer.axes, code, scratch)
+    state.error = error + data.error
+    tiled = code[: 2 * data.leaves.tiles.shape[1]]
+    state.squared_length = squared_length(tiled)
+    state.pairs = _list_pairs(formula, tiled, batch.columns[q])
+    pruning.update_limits(batch, q, data)
+    box_bounds(formula, code, data.leaves.boxes, bounds)
+    closest, least, total = 0, bounds[0], 0.0
+    for leaf in range(len(bounds)):
+        total += bounds[leaf]
+        if bounds[leaf] < least:
+            closest, least = leaf, bounds[leaf]
+    state.mean_bound, bounds[closest] = 1 + total / len(bounds), NEAREST
+
+
+@inlined
+def _list_pairs(formula: int, code: Codes, columns: Ints32) -> int:
+    """List and count the pairs that add to a score. Hashed text and categories have few."""
+    count = 0
+    for column in range(0, len(code), 2):
+        columns[count] = column
+        count += formula == MANHATTAN or code[column] != 0 or code[column + 1] != 0
+    return count
+
+
+@inlined
+def _scan_leaves(batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratch: Singles) -> None:
+    count, leaf_count = bounds.shape
+    for q in range(count):
+        _prepare(batch, q, data, bounds[q], scratch)
+    for multiple in ROUNDS:
+        # The queries take turns at each leaf, while it is in the cache.
+        for leaf in range(leaf_count):
+            for q in range(count):
+                limit = min(batch.states[q].box_limit, multiple * batch.states[q].mean_bound)
+                if bounds[q, leaf] <= limit:
+                    pruning.scan_leaf(batch, q, data, leaf)
+                    bounds[q, leaf] = VISITED
+    for q in range(count):
+        top_k.sort(batch.distances[q], batch.rows[q])
+
+
+@kernel(
+    (
+        *(*SEARCH_ARGUMENTS, *DOWNCAST_ARGUMENTS, reads("float32", 2)),
+        *(*QUANTIZER_ARGUMENTS, numba.float64, *LEAVES_ARGUMENTS),
+    )
+)
+def _search(
+    queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
+    vectors: Floats, first: int, formula: int, p: float,
+    center: Floats, scale: float, points: Singles, gain: float, axes: Singles, error: float,
+    order: Ints32, tiles: Codes, biases: Ints32, remainders: Codes, boxes: Singles, size: int,
+) -> None:  # fmt: skip
+    row_range = RowRange(vectors, first, formula, p)
+    leaves = Leaves(order, tiles, biases, remainders, boxes, size)
+    downcast, quantizer = Downcast(center, scale), ScalarQuantizer(gain, axes)
+    data = QuantizedRows(row_range, allowed, downcast, points, quantizer, error, leaves)
+    count, width = queries.shape
+    batch = QueryBatch(
+        queries, distances, rows, np.empty((count, width), np.float32),
+        np.zeros((count, 2 * tiles.shape[1] + remainders.shape[1]), np.int16),
+        np.empty((count, tiles.shape[1]), np.int32), np.empty(count, QUERY_STATE),
+        np.empty(size, np.int32), np.empty(size, np.int32),
+    )  # fmt: skip
+    bounds = np.empty((count, boxes.shape[2]), np.float32)
+    _scan_leaves(batch, data, bounds, np.empty((2, max(width, len(axes))), np.float32))

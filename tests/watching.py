@@ -1,5 +1,6 @@
 """Ways to see what a running server is doing."""
 
+import json
 import time
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -12,6 +13,16 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def via(server, request_id):
+    """Return the way that a prediction took, as the access log names it."""
+
+    def logged():
+        lines = server.log.read_text().split("\n")[:-1]
+        return [line for line in lines if f'"request_id":"{request_id}"' in line]
+
+    return json.loads(eventually(logged)[0])["via"]
 
 
 class Scraped:

@@ -91,3 +91,26 @@ def test_a_batch_answers_to_the_bit_as_its_queries_do_alone(batch, weighting, ag
     for whole, *parts in zip(decide(neighbours, voting), *alone, strict=True):
         if whole is not None:
             assert whole.tobytes() == np.concatenate(parts).tobytes()
+
+
+@settings(max_examples=200)
+@given(
+    batches(),
+    st.lists(st.integers(0, 42), min_size=3, max_size=3),
+    st.sampled_from(get_args(Weighting)),
+    st.sampled_from([None, *get_args(Aggregator)]),
+)
+def test_padding_changes_nothing(batch, counts, weighting, aggregator):
+    neighbours, k = batch
+    is_padding = np.arange(neighbours.distances.shape[1]) >= np.array(counts)[:, None]
+    padded = neighbours._replace(distances=np.where(is_padding, np.inf, neighbours.distances))
+    task = "regression" if aggregator else "classification"
+    voting = Voting(task, k, weighting, aggregator or "mean")
+    outcome = decide(padded, voting)
+    assert not outcome.weights[is_padding[:, :k]].any()
+    for query, (row, count) in enumerate(zip(rows_of(neighbours), counts, strict=True)):
+        if count:
+            alone = decide(Voters._make(None if p is None else p[:, :count] for p in row), voting)
+            assert outcome.weights[query, :count].tolist() == alone.weights[0].tolist()
+            tolerance = 1e-10 * np.abs(row.targets).max()
+            assert outcome.predictions[query] == pytest.approx(alone.predictions[0], 0, tolerance)

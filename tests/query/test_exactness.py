@@ -47,26 +47,6 @@ def test_every_weighting_and_aggregator_agrees_with_the_oracle(api, metric, spre
         assert answer["predictions"] == pytest.approx(expected, rel=1e-6)
 
 
-def test_concurrent_requests_with_their_own_options_get_their_own_answers(api):
-    random = np.random.default_rng(2)
-    api.upload({"features": random.normal(size=(20_000, 24)).tolist(), "targets": [0, 1] * 10_000})
-    weightings = get_args(Weighting)
-    asks = [
-        (
-            [query] * (1 + i % 3),
-            {"k": 1 + i % 9, "weights": weightings[i % 6], "neighbors": i % 2 == 0},
-        )
-        for i, query in enumerate(random.normal(size=(120, 24)).tolist())
-    ]
-
-    def ask(asked):
-        return api.predict(asked[0], **asked[1])
-
-    with ThreadPoolExecutor(16) as pool:
-        together = list(pool.map(ask, asks))
-    assert together == [ask(asked) for asked in asks]
-
-
 def test_health_is_answered_while_a_long_batch_runs(api):
     random = np.random.default_rng(3)
     rows = {"features": random.normal(size=(5000, 8)).tolist(), "targets": [0, 1] * 2500}

@@ -60,7 +60,7 @@ def check_options(scope: Scope, options: PredictOptions) -> None:
         )
 
 
-class Gate:
+class AccessControl:
     """Lets a request in by its key or, where there are no keys, by where it comes from."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:

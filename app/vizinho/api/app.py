@@ -11,14 +11,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from vizinho.api import openapi, problems, v2
-from vizinho.api.access import Gate
-from vizinho.api.predict.dispatch import DirectRoute
+from vizinho.api.access import AccessControl
+from vizinho.api.predict.direct_route import DirectRoute
 from vizinho.api.predict.shortcut import Application
 from vizinho.api.routes import console, datasets, health, learning, predictions, rows
 from vizinho.api.service import Service
 from vizinho.api.telemetry.logs import log_requests
 from vizinho.api.telemetry.metrics import Metrics
-from vizinho.api.telemetry.requests import Traffic
+from vizinho.api.telemetry.requests import RequestTracker
 from vizinho.errors import VizinhoError
 from vizinho.settings import Settings
 
@@ -32,8 +32,8 @@ def create_app(settings: Settings) -> Application:
     service = Service(settings)
     routes = _routes(service)
     metrics = routes.state.metrics = Metrics(service)
-    gate = Gate(DirectRoute(routes, service), settings)
-    app: ASGIApp = gate
+    access = AccessControl(DirectRoute(routes, service), settings)
+    app: ASGIApp = access
     if settings.cors_origins:
         app = CORSMiddleware(
             app,
@@ -43,7 +43,7 @@ def create_app(settings: Settings) -> Application:
             expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition"],
         )
     listeners = [metrics.count, log_requests] if settings.access_log else [metrics.count]
-    return Application(Traffic(app, listeners), gate, service)
+    return Application(RequestTracker(app, listeners), access, service)
 
 
 def _routes(service: Service) -> FastAPI:

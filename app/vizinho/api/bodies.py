@@ -3,6 +3,8 @@
 import asyncio
 import codecs
 import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar, get_origin
 
@@ -13,6 +15,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
 from vizinho.api.problems import invalid
+from vizinho.api.service import Service
+from vizinho.api.workers.lanes import Lane
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.settings import Settings
 
@@ -66,7 +70,16 @@ async def read_options(request: Request, model: type[Model]) -> Model:
     return parse_json(model, body or b"{}")
 
 
-async def save_file(request: Request, settings: Settings, file: Path) -> FormData:
+@asynccontextmanager
+async def received_file(
+    request: Request, service: Service, lane: Lane, query: BaseModel, model: type[Model]
+) -> AsyncIterator[tuple[Path, Model]]:
+    """Hold a place in a lane, and give the request's file on disk with all of its options."""
+    with lane.place(), service.scratch.file() as file:
+        yield file, _with_fields(query, await _save_file(request, service.settings, file), model)
+
+
+async def _save_file(request: Request, settings: Settings, file: Path) -> FormData:
     """Write the body, or a browser form's `file`, to disk. Return the form's other fields."""
     request = limited(
         request.scope, request.receive, settings.max_upload_bytes, "`max_upload_bytes`"
@@ -84,7 +97,7 @@ async def save_file(request: Request, settings: Settings, file: Path) -> FormDat
             return FormData([pair for pair in form.multi_items() if pair[0] != "file" and pair[1]])
 
 
-def with_fields(options: BaseModel, form: FormData, model: type[Model]) -> Model:
+def _with_fields(options: BaseModel, form: FormData, model: type[Model]) -> Model:
     """Return the options of the query with those of a form on top."""
     if not form and isinstance(options, model):
         return options

@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from vizinho.api.predict.batch import search_together
 from vizinho.api.scratch import Scratch
-from vizinho.api.workers.batcher import Batcher
+from vizinho.api.workers.coalesce import Coalescer
 from vizinho.api.workers.lanes import Lane
-from vizinho.api.workers.versions import Versions
 from vizinho.catalog import Catalog, Snapshot
 from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings
@@ -33,32 +33,32 @@ class Service:
         self.is_loaded = False
         # The heavier the work, the less of it may wait.
         limit = settings.max_waiting
-        self.batcher = Batcher(limit)
+        self.batcher = Coalescer("small predictions", search_together, limit)
         self.predicting = Lane("large predictions", threads=4, limit=limit // 16)
         self.reading = Lane("reads", threads=8, limit=limit)
         self.writing = Lane("writes", threads=4, limit=limit // 4)
         self.learning = Lane("evaluations, tunings and audits", threads=2, limit=limit // 64)
-        self.queues: list[Batcher | Lane] = [
+        self.queues: list[Coalescer[Any, Any, Any] | Lane] = [
             self.batcher,
             self.predicting,
             self.reading,
             self.writing,
             self.learning,
         ]
-        self.chores: list[Callable[[], Coroutine[None, None, None]]] = [self._keep_in_step]
+        self.chores: list[Callable[[], Coroutine[None, None, None]]] = [self._sync_forever]
         """What runs in the background for as long as the service does."""
-        self._versions = Versions(self.catalog.store)
+        self._versions = Coalescer("versions", self._read_version)
         self._syncing = Lane("loads", threads=1, limit=1)
 
     async def current(self, name: str) -> Snapshot:
         """As `Catalog.current`, but on the event loop while the loaded snapshot is the latest."""
         return (
-            self.known(name)
-            or self._loaded(name, await self._versions.read(name))
+            self.surely_current(name)
+            or self._loaded(name, await self._versions.submit(name, None))
             or await self.reading.queue(self.catalog.current, name)
         )
 
-    def known(self, name: str) -> Snapshot | None:
+    def surely_current(self, name: str) -> Snapshot | None:
         """Return the loaded snapshot if it is surely the latest, without asking the database."""
         return self._loaded(name, self.catalog.store.known_version(name))
 
@@ -67,7 +67,7 @@ class Service:
         await self._syncing.run(self.catalog.sync)
 
     async def check_ready(self) -> None:
-        await self._versions.read("")
+        await self._versions.submit("", None)
         if not self.is_loaded:
             raise UnavailableError("The datasets are still loading.")
 
@@ -82,11 +82,14 @@ class Service:
         self.scratch.close()
         self.catalog.store.close()
 
+    def _read_version(self, name: str, askers: Sequence[None]) -> list[int | None]:
+        return [self.catalog.store.version(name)] * len(askers)
+
     def _loaded(self, name: str, version: int | None) -> Snapshot | None:
         snapshot = self.catalog.loaded.get(name)
         return snapshot if snapshot and snapshot.manifest.version == version else None
 
-    async def _keep_in_step(self) -> None:
+    async def _sync_forever(self) -> None:
         while True:
             try:
                 with suppress(VizinhoError):

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import polars as pl
 
-from vizinho.catalog.chunk_reader import StoredRows, naming_damage
+from vizinho.catalog.chunk_reader import ChunkReader, naming_damage
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version, no_dataset
 from vizinho.catalog.memory import heap
-from vizinho.catalog.memory.shard import Engine, Shard
+from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
 from vizinho.errors import DamagedError, StaleError, VizinhoError
@@ -36,7 +36,10 @@ class Catalog:
         self.store = Store(settings.store_url)
         # Polars counts the CPUs that a container's quota allows, which `os` does not.
         threads = settings.threads or max(1, pl.thread_pool_size() // settings.workers)
-        self._engine = Engine(self.store, settings.search == "auto", threads)
+        self._resources = Resources(
+            self.store, settings.search == "auto", threads, self._enforce_budget
+        )
+        self._budget = settings.memory_budget // settings.workers
         self.loaded: dict[str, Snapshot] = {}
         self._damaged: dict[str, tuple[int, str]] = {}
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -77,6 +80,7 @@ class Catalog:
                 except Exception:
                     log.exception("Loading dataset '%s' failed", name)
         del held
+        self._enforce_budget()
         heap.trim()
 
     @contextmanager
@@ -88,7 +92,7 @@ class Catalog:
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
             room = self.room_for(name)
-            draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.space, room)
+            draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room)
             with naming_damage(name):
                 yield snapshot, draft
 
@@ -102,6 +106,7 @@ class Catalog:
         with self._loading[name]:
             draft.writer.commit()
             self.loaded[name] = snapshot
+        self._enforce_budget()
         return snapshot
 
     def delete(self, name: str) -> None:
@@ -116,11 +121,15 @@ class Catalog:
 
     def room_for(self, name: str) -> int:
         """Return how much of the memory budget the other datasets leave to this one."""
-        others = [
-            held.manifest for held in list(self.loaded.values()) if held.manifest.name != name
-        ]
-        taken = sum(other.rows * other.footprint for other in others if other.shards == 1)
-        return self.settings.memory_budget // self.settings.workers - taken
+        others = [shard.version.manifest for shard in self._local_shards()]
+        return self._budget - sum(other.bytes_per_shard for other in others if other.name != name)
+
+    def _enforce_budget(self) -> None:
+        enforce_budget(self._local_shards(), self._budget)
+
+    def _local_shards(self) -> list[Shard]:
+        held = [snapshot.shards for snapshot in list(self.loaded.values())]
+        return [shard for shard in held if isinstance(shard, Shard)]
 
     def _has(self, name: str, version: int) -> bool:
         snapshot = self.loaded.get(name)
@@ -135,7 +144,7 @@ class Catalog:
             try:
                 with naming_damage(name):
                     stored = Version.read(reader, earlier.version if earlier else None)
-                    snapshot = self._load(stored, StoredRows(reader, stored.manifest))
+                    snapshot = self._load(stored, ChunkReader(reader, stored.manifest))
                 self.loaded[name] = snapshot
                 return snapshot
             except DamagedError as error:
@@ -143,13 +152,13 @@ class Catalog:
                 self._damaged[name] = version, error.detail
         raise DamagedError(self._damaged[name][1])
 
-    def _load(self, version: Version, stored: StoredRows) -> Snapshot:
+    def _load(self, version: Version, stored: ChunkReader) -> Snapshot:
         earlier = self.loaded.get(version.manifest.name)
         held = earlier.shards if earlier else None
         if version.manifest.shards > 1:
             cluster = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
-            return Snapshot(self._engine, version, cluster)
+            return Snapshot(self._resources, version, cluster)
         shard = Shard.load(
-            self._engine, version, stored, 0, held if isinstance(held, Shard) else None
+            self._resources, version, stored, 0, held if isinstance(held, Shard) else None
         )
-        return Snapshot(self._engine, version, shard)
+        return Snapshot(self._resources, version, shard)

@@ -1,6 +1,6 @@
 """A dataset's typed rows, read from their Arrow chunks in the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,10 +17,14 @@ POSITION = "\0position"
 ID = "\0id"
 
 
-def no_rows(table: Schema) -> pl.DataFrame:
-    """Return an empty frame with the stored columns."""
-    ids = table.by_name[table.id].dtype if table.id else pl.Int64
-    return pl.DataFrame(schema={**table.dtypes(), POSITION: pl.Int64, ID: ids})
+def id_dtype(table: Schema) -> pl.DataType:
+    return table.by_name[table.id].dtype if table.id else pl.Int64()
+
+
+def no_rows(table: Schema, names: Iterable[str] | None = None) -> pl.DataFrame:
+    """Return an empty frame with positions, ids and the named columns; by default all."""
+    dtypes = {name: table.by_name[name].dtype for name in (table.names if names is None else names)}
+    return pl.DataFrame(schema={**dtypes, POSITION: pl.Int64, ID: id_dtype(table)})
 
 
 def rows_before(rows: pl.DataFrame, position: int) -> int:
@@ -28,7 +32,7 @@ def rows_before(rows: pl.DataFrame, position: int) -> int:
     return int(np.searchsorted(rows[POSITION].to_numpy(), position))
 
 
-class StoredRows:
+class ChunkReader:
     """The rows of one version, read a chunk at a time."""
 
     def __init__(self, reader: Reader, manifest: Manifest) -> None:
@@ -40,6 +44,11 @@ class StoredRows:
         if from_position == 0 and sum(chunk.rows for chunk in chunks) < self._manifest.rows:
             raise DamagedError("some of its rows are missing")
         return chunks
+
+    def shard_chunks(self, shard: int, from_position: int) -> list[Chunk]:
+        """Chunks are dealt to the shards in turn."""
+        shards = self._manifest.shards
+        return [chunk for chunk in self.chunks(from_position) if chunk.number % shards == shard]
 
     def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
         """Return a chunk's positions and at least `columns`; by default every column."""
@@ -97,13 +106,13 @@ class StoredRows:
 
 
 @contextmanager
-def open_rows(store: Store, manifest: Manifest) -> Iterator[StoredRows]:
+def open_rows(store: Store, manifest: Manifest) -> Iterator[ChunkReader]:
     """Open the rows of a version, provided that none of them has been removed since."""
     with store.read(manifest.name) as reader, naming_damage(manifest.name):
         stored = read_manifest(reader)
         if (stored.uploaded_at, stored.removed) != (manifest.uploaded_at, manifest.removed):
             raise overtaken(manifest.name)
-        yield StoredRows(reader, manifest)
+        yield ChunkReader(reader, manifest)
 
 
 @contextmanager

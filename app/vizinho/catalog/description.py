@@ -3,20 +3,20 @@
 import polars as pl
 
 from vizinho.catalog.catalog import Catalog
+from vizinho.catalog.settings import in_force
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import DamagedError, NotFoundError
 from vizinho.models.datasets import (
     ColumnDescription,
     DatasetList,
-    DatasetSettings,
     Description,
     UnreadableDataset,
 )
-from vizinho.tables import Column, default_scaling
+from vizinho.tables import Column
 
 
 def describe(snapshot: Snapshot) -> Description:
-    manifest, table, model = snapshot.manifest, snapshot.table, snapshot.version.model
+    manifest, table, model = snapshot.manifest, snapshot.table, snapshot.model
     dtypes, categories = table.dtypes(), snapshot.encoder.categories
     importance = model.tuning.importance if model.tuning else {}
 
@@ -42,24 +42,9 @@ def describe(snapshot: Snapshot) -> Description:
         id=table.id,
         row_weight=table.row_weight,
         columns=[describe_column(column) for column in table.columns],
-        settings=_settings_in_force(snapshot),
+        settings=in_force(manifest.settings, table, manifest.rows),
         tuned=model.untuned is not None,
         notes=list(manifest.notes),
-    )
-
-
-def _settings_in_force(snapshot: Snapshot) -> DatasetSettings:
-    settings, voting, metric = snapshot.manifest.settings, snapshot.voting, snapshot.metric
-    scaling = "none" if metric.name == "haversine" else default_scaling(snapshot.table)
-    return settings.model_copy(
-        update={
-            "k": voting.k,
-            "weights": voting.weights,
-            "aggregator": voting.aggregator,
-            "metric": metric.name,
-            "p": metric.p if metric.name == "minkowski" else None,
-            "scaling": settings.scaling or scaling,
-        }
     )
 
 

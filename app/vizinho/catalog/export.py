@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from vizinho.catalog.chunk_reader import ID, POSITION, StoredRows, no_rows
+from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.formats import CSV, PARQUET, open_table, write_table
@@ -42,7 +42,7 @@ def export(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]
 
 def _exported(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]:
     table = snapshot.table
-    settings = snapshot.version.model.untuned or snapshot.manifest.settings
+    settings = snapshot.model.untuned or snapshot.manifest.settings
     metadata = {SCHEMA_KEY: table.model_dump_json(), SETTINGS_KEY: settings.model_dump_json()}
     with snapshot.stored() as stored:
         chosen = _chosen(snapshot, stored, query, snapshot.rows)
@@ -64,7 +64,7 @@ def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:
 
 
 def _chosen(
-    snapshot: Snapshot, stored: StoredRows, query: RowsQuery, default_limit: int
+    snapshot: Snapshot, stored: ChunkReader, query: RowsQuery, default_limit: int
 ) -> Iterator[pl.DataFrame]:
     if bool(query.id) + bool(query.sample) + bool(query.offset or query.limit) > 1:
         raise InvalidInputError("Choose rows by `id`, by `sample`, or by `offset` and `limit`.")

@@ -1,11 +1,21 @@
-"""What a dataset's settings and rows must satisfy together."""
+"""A dataset's settings: their defaults, their rules, and the tuning that lies over them."""
 
-from vizinho.catalog.chunk_reader import ID, StoredRows
-from vizinho.catalog.manifest import Space
+import math
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
 from vizinho.errors import InvalidInputError
+from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
-from vizinho.search import Metric, first_unmeasurable
+from vizinho.predict import Voting
+from vizinho.search import Metric
+from vizinho.tables import Schema, default_scaling
 from vizinho.vocabulary import Task
+
+# As in scikit-learn.
+DEFAULT_K = 5
+NAMES = set(DatasetSettings.model_fields)
+TUNED_NAMES = {"k", "weights", "aggregator", "metric", "p"}
 
 AGGREGATOR_NEEDS_REGRESSION = (
     "`aggregator` is for regression, and this is a classification, where neighbours vote. "
@@ -13,9 +23,59 @@ AGGREGATOR_NEEDS_REGRESSION = (
 )
 
 
-def too_few_rows(k: int, rows: int) -> str:
-    advice = f"Choose k from 1 to {rows}." if rows else "Append some first."
-    return f"k is {k}, but the dataset has {rows} rows. {advice}"
+class Configuration(NamedTuple):
+    """All that a user or a tuning has set. Every change of settings is one of these methods."""
+
+    settings: DatasetSettings
+    """With the tuning's choices on top. None stands for the default."""
+    tuning: Tuning | None = None
+    untuned: DatasetSettings | None = None
+    """While the dataset is tuned, the settings that lie under the tuning."""
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """Apply a user's changes. A tuning does not outlive the distance that it started from."""
+        settings = updated(self.settings, changes)
+        if changes_distance(self.settings, settings):
+            return type(self)(settings)
+        return self._replace(settings=settings)
+
+    def tuned(self, tuning: Tuning | None, voting: Voting, metric: Metric) -> Self:
+        settings = updated(self.settings, _as_settings(voting, metric))
+        return type(self)(settings, tuning, self.untuned or self.settings)
+
+    def without_tuning(self) -> Self:
+        earlier = self.untuned.model_dump(include=TUNED_NAMES) if self.untuned else {}
+        return type(self)(updated(self.settings, earlier))
+
+
+def updated(settings: DatasetSettings, changes: Mapping[str, object]) -> DatasetSettings:
+    """Return the settings with these changes. `p` goes when its metric does."""
+    if changes.get("metric", "minkowski") != "minkowski":
+        changes = {"p": None, **changes}
+    return settings.model_copy(update=changes)
+
+
+def metric_of(settings: DatasetSettings) -> Metric:
+    return Metric(settings.metric or "euclidean", settings.p or 2.0)
+
+
+def voting_of(settings: DatasetSettings, task: Task, rows: int) -> Voting:
+    k = settings.k or min(DEFAULT_K, math.ceil(math.sqrt(rows)))
+    weights, aggregator = settings.weights or "uniform", settings.aggregator or "mean"
+    # Deletes may have left fewer rows than k.
+    return Voting(task, max(1, min(k, rows)), weights, aggregator)
+
+
+def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSettings:
+    """Return the settings with each default filled in, as users are shown them."""
+    metric = metric_of(settings)
+    scaling = settings.scaling or ("none" if metric.name == "haversine" else default_scaling(table))
+    resolved = _as_settings(voting_of(settings, table.task, rows), metric)
+    return updated(settings, resolved | {"scaling": scaling})
+
+
+def changes_distance(before: DatasetSettings, after: DatasetSettings) -> bool:
+    return (before.metric, before.p, before.scaling) != (after.metric, after.p, after.scaling)
 
 
 def check_settings(
@@ -32,12 +92,16 @@ def check_settings(
         raise InvalidInputError("`p` is the power of `metric=minkowski`. Set that, or leave p out.")
 
 
-def check_measurable(stored: StoredRows, from_position: int, space: Space, metric: Metric) -> None:
-    """Refuse a row that the metric has no distance for."""
-    if metric.name not in ("cosine", "haversine"):
-        return
-    for chunk in stored.chunks(from_position):
-        rows = stored.frame(chunk)
-        if fault := first_unmeasurable(space.place(space.model.encoder.encode(rows)), metric):
-            row, reason = fault
-            raise InvalidInputError(f"The row with id {rows[ID][row]!r} cannot be used: {reason}")
+def too_few_rows(k: int, rows: int) -> str:
+    advice = f"Choose k from 1 to {rows}." if rows else "Append some first."
+    return f"k is {k}, but the dataset has {rows} rows. {advice}"
+
+
+def _as_settings(voting: Voting, metric: Metric) -> dict[str, object]:
+    return {
+        "k": voting.k,
+        "weights": voting.weights,
+        "aggregator": voting.aggregator,
+        "metric": metric.name,
+        "p": metric.p if metric.name == "minkowski" else None,
+    }

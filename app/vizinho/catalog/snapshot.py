@@ -1,84 +1,53 @@
 """One version of a dataset, loaded. It never changes, so readers need no lock."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats, Targets
-from vizinho.catalog.chunk_reader import ID, POSITION, StoredRows, no_rows, open_rows
+from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, id_dtype, no_rows, open_rows
 from vizinho.catalog.manifest import Version
-from vizinho.catalog.memory.shard import Engine
+from vizinho.catalog.memory.shard import Resources
+from vizinho.catalog.model import ROW_WEIGHT, TARGET
+from vizinho.catalog.neighbours import Neighbours, SearchRequest, Shards
+from vizinho.catalog.settings import Configuration, voting_of
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.learn import Calibration, Sample, calibrate
 from vizinho.predict import Voters, Voting
-from vizinho.vocabulary import Label
 
 # Callers choose k and the weighting freely, so the calibrations that are kept need a bound.
 CALIBRATIONS_KEPT = 16
 
 
-class Searchable(Protocol):
-    """Where the rows are: a shard in this process, or a cluster of them."""
-
-    def search(
-        self,
-        vectors: Floats,
-        k: int,
-        where: pl.Expr | None = None,
-        ids: bool = False,
-        offsets: bool = False,
-    ) -> Voters: ...
-    def seconds(self, queries: int, k: int) -> float: ...
-    def locate(self, ids: pl.Series) -> pl.DataFrame: ...
-    def class_counts(self) -> Counter[float]: ...
-    def memory(self) -> int: ...
-
-
 class Snapshot:
     """Answers for one version; it is also the `Dataset` that `learn` works on."""
 
-    def __init__(self, engine: Engine, version: Version, shards: Searchable) -> None:
-        self._store = engine.store
-        self.threads = engine.threads
-        self.version = version
-        self.shards = shards
-        self.manifest = version.manifest
-        self.table = version.table
-        self.space = version.space
-        self.rows = version.manifest.rows
-        self.metric = version.manifest.metric
-        self.voting = version.voting
-        self.encoder = version.model.encoder
-        self.tuning = version.model.tuning
-        self.target = version.table.target
+    def __init__(self, resources: Resources, version: Version, shards: Shards) -> None:
+        self._store, self.threads = resources.store, resources.threads
+        self.version, self.shards = version, shards
+        self.manifest, self.model = manifest, model = version
+        self.table, self.encoder, self.tuning = model.table, model.encoder, model.tuning
+        self.rows, self.metric = manifest.rows, manifest.metric
+        self.target, self.labels = model.target.name, model.target.decode
+        self.configuration = Configuration(manifest.settings, model.tuning, model.untuned)
+        self.voting = voting_of(manifest.settings, model.table.task, manifest.rows)
+        self.vote_columns = tuple(model.vote_columns)
+        """What a search must look up for its rows to become `voters`."""
         self._calibrations: dict[Voting, Calibration] = {}
         self._calibrating = threading.Lock()
 
-    def nearest(
-        self,
-        vectors: Floats,
-        k: int,
-        where: pl.Expr | None = None,
-        ids: bool = False,
-        offsets: bool = False,
-    ) -> Voters:
-        """Return the k nearest rows that match, or all of them if there are fewer."""
-        found = self.shards.search(vectors, k, where, ids, offsets)
-        if self.manifest.settings.class_weight:
-            return found._replace(weights=self._balanced(found.targets, found.weights))
-        return found
+    def voters(self, found: Neighbours) -> Voters:
+        """Give the rows that a search found their targets and weights."""
+        distances, positions, columns, offsets = found
+        return Voters(distances, positions, columns[TARGET], self._weights(columns), offsets)
 
     def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
-        return self.nearest(self.space.place(encoded), k, offsets=offsets)
-
-    def labels(self, targets: Targets) -> list[Label]:
-        return self.space.labels(targets)
+        request = SearchRequest(self.model.project(encoded), k, self.vote_columns, None, offsets)
+        return self.voters(self.shards.search(request))
 
     def calibration(self, voting: Voting) -> Calibration:
         with self._calibrating:
@@ -88,7 +57,7 @@ class Snapshot:
                 self._calibrations[voting] = calibrate(self, voting)
             return self._calibrations[voting]
 
-    def stored(self) -> AbstractContextManager[StoredRows]:
+    def stored(self) -> AbstractContextManager[ChunkReader]:
         return open_rows(self._store, self.manifest)
 
     def gather(self, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -96,13 +65,14 @@ class Snapshot:
 
     def sample(self, limit: int) -> Sample:
         with self.stored() as stored:
-            return self._as_sample(self.gather(stored.sample(limit)))
+            rows = self.gather(stored.sample(limit))
+        positions, votes = rows[POSITION].to_numpy(writable=True), self.model.vote_arrays(rows)
+        encoded = self.encoder.encode(rows)
+        return Sample(positions, rows[ID].to_numpy(), encoded, votes[TARGET], self._weights(votes))
 
     def locate(self, written_ids: list[str]) -> pl.DataFrame:
         """Return the id and position of each row asked for, in that order. All must exist."""
-        ids = pl.Series(
-            ID, [self._read_id(text) for text in written_ids], no_rows(self.table)[ID].dtype
-        )
+        ids = pl.Series(ID, [self._read_id(text) for text in written_ids], id_dtype(self.table))
         found = ids.to_frame().join(
             self.shards.locate(ids), on=ID, how="left", maintain_order="left"
         )
@@ -112,10 +82,6 @@ class Snapshot:
             )
         return found
 
-    @cached_property
-    def class_counts(self) -> Counter[float]:
-        return self.shards.class_counts()
-
     def _read_id(self, text: str) -> object:
         if self.table.id:
             return self.table.cell(self.table.id, text)
@@ -123,21 +89,16 @@ class Snapshot:
             raise InvalidInputError(f"Rows are numbered from 0, and id '{text}' is no row number.")
         return int(text)
 
-    @cached_property
-    def _class_weights(self) -> tuple[Targets, Floats]:
-        classes, counts = zip(*sorted(self.class_counts.items()), strict=True)
-        return np.array(classes), self.rows / (len(classes) * np.array(counts))
-
-    def _balanced(self, targets: Targets, row_weights: Floats | None) -> Floats:
+    def _weights(self, columns: dict[str, np.ndarray]) -> Floats | None:
+        """Return row weight times class weight, or None if all rows weigh the same."""
+        row_weights = columns.get(ROW_WEIGHT)
+        if not (self.manifest.settings.class_weight and self.rows):
+            return row_weights
         classes, class_weights = self._class_weights
-        weights = class_weights[np.searchsorted(classes, targets)]
+        weights = class_weights[np.searchsorted(classes, columns[TARGET])]
         return weights if row_weights is None else weights * row_weights
 
-    def _as_sample(self, rows: pl.DataFrame) -> Sample:
-        targets = self.space.targets(rows).copy()
-        column = self.table.row_weight
-        weights = rows[column].to_numpy(writable=True) if column else None
-        if self.manifest.settings.class_weight and len(rows):
-            weights = self._balanced(targets, weights)
-        positions = rows[POSITION].to_numpy(writable=True)
-        return Sample(positions, rows[ID].to_numpy(), self.encoder.encode(rows), targets, weights)
+    @cached_property
+    def _class_weights(self) -> tuple[Targets, Floats]:
+        classes, counts = zip(*sorted(self.shards.value_counts(TARGET).items()), strict=True)
+        return np.array(classes), self.rows / (len(classes) * np.array(counts))

@@ -65,16 +65,18 @@ def average(
 ) -> None:
     """Fill in weights and predictions."""
     k = weights.shape[1]
-    values, says = np.empty(k), np.empty(k)
+    values, kept_weights = np.empty(k), np.empty(k)
     for query in range(len(weights)):
         total = weigh(distances, row_weights, code, query, weights)
         count = 0
         for j in range(k):
             if weights[query, j] > 0:
-                values[count], says[count] = targets[query, j], weights[query, j]
+                values[count], kept_weights[count] = targets[query, j], weights[query, j]
                 count += 1
             weights[query, j] /= total
-        if median:
-            predictions[query] = _median(values, says, count, total)
+        if count == 0:
+            predictions[query] = np.nan
+        elif median:
+            predictions[query] = _median(values, kept_weights, count, total)
         else:
-            predictions[query] = _mean(values, says, count, total)
+            predictions[query] = _mean(values, kept_weights, count, total)

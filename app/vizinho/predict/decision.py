@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.predict.averages import average
@@ -14,7 +13,10 @@ from vizinho.vocabulary import Aggregator, Task, Weighting
 
 
 class Voters(NamedTuple):
-    """What a search found. Every array is [queries, k], nearest first."""
+    """Neighbours with their targets. Every array is [queries, k], nearest first.
+
+    Places at an infinite distance are padding, for a query with fewer rows, and get no weight.
+    """
 
     distances: Floats
     positions: Ints
@@ -24,7 +26,6 @@ class Voters(NamedTuple):
     """Row weight times class weight."""
     offsets: Floats | None = None
     """Neighbour minus query, [queries, k, width]; only `linear` needs it."""
-    ids: NDArray[Any] | None = None
 
 
 class Voting(NamedTuple):
@@ -50,15 +51,16 @@ class Outcome(NamedTuple):
     """The predictions, and how they came about."""
 
     predictions: Targets
+    """Without meaning for a query that has no voter."""
     weights: Floats
-    """Each of the k neighbours' say, summing to 1."""
+    """Each of the k neighbours' weight, summing to 1."""
     shares: Floats | None
     """Classification only: a class's share at its nearest neighbour, and 0 at its others."""
 
 
-def decide(neighbours: Voters, voting: Voting) -> Outcome:
+def decide(voters: Voters, voting: Voting) -> Outcome:
     """Predict from the first k neighbours. A query's result never depends on the others."""
-    distances, _, targets, row_weights, offsets, _ = neighbours
+    distances, _, targets, row_weights, offsets = voters
     task, k, weighting, aggregator = voting
     if row_weights is None:
         row_weights = NO_ROW_WEIGHTS

@@ -67,15 +67,15 @@ def fit_planes(offsets: Floats, targets: Floats, weights: Floats, means: Floats)
             continue
 
         centre[:] = 0
-        spread = concentration = 0.0
+        mean_square = squared_weights = 0.0
         for j in range(k):
             weight = weights[query, j]
             if weight > 0:
-                concentration += weight * weight
+                squared_weights += weight * weight
                 for i in range(width):
                     offset = offsets[query, j, i] / unit
                     centre[i] += weight * offset
-                    spread += weight * offset * offset
+                    mean_square += weight * offset * offset
 
         residuals[:] = centres[:] = 0
         for j in range(k):
@@ -91,6 +91,6 @@ def fit_planes(offsets: Floats, targets: Floats, weights: Floats, means: Floats)
                     residuals[i] += value * residual
 
         _gram(design, gram)
-        _solve(gram, max(RIDGE * spread * concentration, 1e-200), residuals)
+        _solve(gram, max(RIDGE * mean_square * squared_weights, 1e-200), residuals)
         for i in range(size):
             means[query] -= centres[i] * residuals[i]

@@ -7,22 +7,22 @@ from vizinho.arrays import Floats, Ints
 from vizinho.kernels import inlined, kernel, writes
 from vizinho.predict.weighting import MATRIX, TIE, weigh
 
-# 2**64 over the golden ratio, which spreads evenly spaced labels over a hash table.
+# Fibonacci hashing: 2**64 over the golden ratio spreads evenly spaced labels over a table.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
-def _find_leaders(targets: Ints, query: int, bits: int, table: Ints, leaders: Ints) -> None:
+def _find_first_of_class(targets: Ints, query: int, bits: int, table: Ints, firsts: Ints) -> None:
     """Point each neighbour at the nearest one of its class, in time linear in k."""
     table[:] = -1
-    for j in range(len(leaders)):
+    for j in range(len(firsts)):
         label = targets[query, j]
         slot = np.int64((np.uint64(label) * _SPREAD) >> np.uint64(64 - bits))
         while table[slot] >= 0 and targets[query, table[slot]] != label:
             slot = (slot + 1) & (len(table) - 1)
         if table[slot] < 0:
             table[slot] = j
-        leaders[j] = table[slot]
+        firsts[j] = table[slot]
 
 
 @kernel(
@@ -46,26 +46,24 @@ def vote(
     shares: Floats,
     winners: Ints,
 ) -> None:
-    """Fill in weights, shares and winners. A tie goes to the nearest neighbour with a say."""
+    """Fill in weights, shares and winners. A tie goes to the nearest neighbour that has weight."""
     k = weights.shape[1]
     bits = 1
     while 1 << bits < 2 * k:
         bits += 1
-    table, leaders = np.empty(1 << bits, np.int64), np.empty(k, np.int64)
+    table, firsts = np.empty(1 << bits, np.int64), np.empty(k, np.int64)
 
     for query in range(len(weights)):
         total = weigh(distances, row_weights, code, query, weights)
-        _find_leaders(targets, query, bits, table, leaders)
+        _find_first_of_class(targets, query, bits, table, firsts)
         most = 0.0
         for j in range(k):
             shares[query, j] = 0
-            shares[query, leaders[j]] += weights[query, j]
-            most = max(most, shares[query, leaders[j]])
+            shares[query, firsts[j]] += weights[query, j]
+            most = max(most, shares[query, firsts[j]])
 
         j = 0
-        while j < k - 1 and (
-            weights[query, j] == 0 or shares[query, leaders[j]] < most * (1 - TIE)
-        ):
+        while j < k - 1 and (weights[query, j] == 0 or shares[query, firsts[j]] < most * (1 - TIE)):
             j += 1
         winners[query] = targets[query, j]
         for j in range(k):

@@ -1,4 +1,4 @@
-"""How much say each neighbour has."""
+"""The weight of each neighbour."""
 
 import math
 from typing import get_args
@@ -24,11 +24,18 @@ MATRIX = types.Array(types.float64, 2, "A", readonly=True)
 
 @inlined
 def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Floats) -> float:
-    """Fill `out[query]` with weights whose largest is 1, and return their sum.
+    """Fill `out[query]` with weights whose largest is 1, and return their sum, or 1 if none.
 
-    A row of weight zero has no say, even at distance zero, unless all k are such rows.
+    A row of weight zero counts for nothing, even at distance zero, unless all k are such rows.
     """
-    k = out.shape[1]
+    found = distances.shape[1]
+    while found and distances[query, found - 1] == math.inf:
+        found -= 1
+    k = min(out.shape[1], found)
+    for j in range(k, out.shape[1]):
+        out[query, j] = 0
+    if k == 0:
+        return 1.0
     first = 0
     while len(row_weights) and first < k and row_weights[query, first] == 0:
         first += 1
@@ -36,7 +43,7 @@ def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Fl
     if not weighted:
         first = 0
     nearest = distances[query, first]
-    width = distances[query, min(k, distances.shape[1] - 1)]
+    width = distances[query, min(k, found - 1)]
     if code >= TRIANGULAR and nearest == width:
         code = UNIFORM  # Everyone is on the kernel's edge.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from vizinho.catalog.memory.columns import column_reference
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.tables import Schema
 from vizinho.tables.schema import find_column
@@ -41,11 +42,10 @@ def _by_operator(wanted: object) -> dict[str, Any]:
 
 
 def _test(table: Schema, name: str, operator: str, operand: Any) -> pl.Expr:
-    dtype = table.dtypes()[name]
+    dtype = table.by_name[name].dtype
     if dtype.is_nested():
         raise InvalidInputError(f"'{name}' holds lists, which cannot be compared.")
-    # `pl.col` would read a name such as ^a$ or * as a pattern.
-    column = pl.col(alias(table, name))
+    column = column_reference(table, name)
     if operator == "in":
         if not isinstance(operand, list):
             raise InvalidInputError(f"`in` on '{name}' takes a list of values.")
@@ -58,8 +58,3 @@ def _test(table: Schema, name: str, operator: str, operand: Any) -> pl.Expr:
             raise InvalidInputError(f"`{operator}` on '{name}' needs a value to compare with.")
         return ORDERINGS[operator](column, literal)
     return column.eq_missing(literal) if operator == "eq" else column.ne_missing(literal)
-
-
-def alias(table: Schema, name: str) -> str:
-    """Return what a condition calls a column: its number."""
-    return str(table.names.index(name))

@@ -1,46 +1,45 @@
-"""A request's options, applied to a snapshot: the one way from instances to predictions."""
+"""A request's options, applied to a snapshot: the one way from instances to answers."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, get_args
 
-from vizinho.arrays import Floats, Targets
+from vizinho.arrays import Floats
+from vizinho.catalog import Snapshot
+from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import AGGREGATOR_NEEDS_REGRESSION, too_few_rows
-from vizinho.catalog.snapshot import Snapshot
-from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
-from vizinho.predict import Outcome, Voters, Voting, decide
+from vizinho.predict import Voting, decide
 from vizinho.query.filters import condition
+from vizinho.query.outputs import OUTPUTS, Answer
 from vizinho.search import first_unmeasurable
-from vizinho.vocabulary import Label
+from vizinho.settings import Settings
+from vizinho.vocabulary import Task
 
-# Instances are answered in slices of about this many neighbours, which bounds the memory.
+# Instances are answered in slices of about this many neighbours: 8 MiB for each array of them.
 SLICE_CELLS = 2**20
 
-
-class Answer(NamedTuple):
-    """What was found for some instances."""
-
-    neighbours: Voters
-    outcome: Outcome
-    intervals: Floats | None = None
-    sets: list[Targets] | None = None
-    novelty: Floats | None = None
+_OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task in (None, task)] for task in get_args(Task)}
 
 
 class Plan:
     """Checks the options against the dataset once, then answers any number of instances."""
 
     def __init__(self, snapshot: Snapshot, options: PredictOptions) -> None:
-        self.snapshot = snapshot
-        self.options = options
+        self.snapshot, self.options = snapshot, options
         self.answered = 0
-        self.voting = _voting(snapshot, options)
-        self.is_regression = self.voting.task == "regression"
-        self._is_linear = self.voting.fits_planes
-        self._is_calibrated = options.novelty or options.coverage is not None
+        self.voting = voting = _voting(snapshot, options)
+        self.outputs = []
+        self._columns, self._is_calibrated = snapshot.vote_columns, False
+        for output in _OUTPUTS_OF[voting.task]:
+            if output.option is None or getattr(options, output.option):
+                self.outputs.append(output)
+                self._columns += output.columns
+                self._is_calibrated |= output.is_calibrated
         self._where = condition(options.where, snapshot.table) if options.where else None
-        self.is_plain = not (options.where or self._is_calibrated or self._is_linear)
-        """Whether an ordinary search is all the work, so that it can be shared with others."""
+        self._offsets = voting.fits_planes
+        self.is_plain = not (options.where or self._is_calibrated or self._offsets)
+        """Whether an unfiltered search is all the work, so that it can be shared with others."""
         if options.where and self._is_calibrated:
             raise InvalidInputError(
                 "`coverage` and `novelty` are calibrated on all the rows, so they cannot be used "
@@ -48,49 +47,65 @@ class Plan:
                 json_pointer("where"),
             )
 
-    def place(self, encoded: Floats, refuse: Callable[[int, str], Exception]) -> Floats:
-        """Return encoded instances as queries. `refuse` words the error for an unusable one."""
-        vectors = self.snapshot.space.place(encoded)
+    def describe(self) -> dict[str, Any]:
+        """Return the way of voting, as an answer reports it."""
+        task, k, weights, aggregator = self.voting
+        used = {"task": task, "k": k, "weights": weights}
+        return used | {"aggregator": aggregator} if task == "regression" else used
+
+    def read_instances(self, instances: list[Any], limits: Settings) -> tuple[Floats, list[str]]:
+        """Return JSON instances as the vectors to search for, with notes on them."""
+        encoder = self.snapshot.encoder
+        self.check_size(len(instances), limits)
+        if len(instances) * encoder.width * 8 > limits.memory_budget // 4:
+            raise TooLargeError(
+                f"{len(instances):,} instances × {encoder.width:,} encoded columns would take over "
+                "a quarter of the `memory_budget` setting. Send fewer at a time, or score them as "
+                "a file."
+            )
+        encoded, notes = encoder.encode_instances(instances, limits.max_number)
+        vectors = self.snapshot.model.project(encoded)
+        self.check_measurable(vectors, _unusable_instance)
+        return vectors, notes
+
+    def check_size(self, instances: int, limits: Settings) -> None:
+        """Refuse to build a JSON answer for too many neighbours."""
+        if instances * self.voting.k > limits.max_neighbors:
+            raise InvalidInputError(
+                f"{instances:,} instances × k of {self.voting.k:,} is past the limit of "
+                f"{limits.max_neighbors:,} (`max_neighbors`). Send fewer at a time, or score a "
+                "file.",
+                json_pointer("instances"),
+            )
+
+    def check_measurable(self, vectors: Floats, refusal: Callable[[int, str], Exception]) -> None:
         if fault := first_unmeasurable(vectors, self.snapshot.metric):
-            raise refuse(*fault)
-        return vectors
+            raise refusal(*fault)
+
+    def search_request(self, vectors: Floats) -> SearchRequest:
+        return SearchRequest(vectors, self.voting.reach, self._columns, self._where, self._offsets)
 
     def answers(self, vectors: Floats) -> Iterator[Answer]:
+        """Search and vote, a slice of the vectors at a time."""
         if self._is_calibrated:
             # First, since it reads stored rows, which a write during a long search may remove.
             self.snapshot.calibration(self.voting)
-        reach = self.voting.reach
-        step = max(1, SLICE_CELLS // (reach * (vectors.shape[1] if self._is_linear else 1)))
+        cells = self.voting.reach * (vectors.shape[1] if self._offsets else 1)
+        step, search = max(1, SLICE_CELLS // cells), self.snapshot.shards.search
         for start in range(0, len(vectors), step):
-            queries, ids = vectors[start : start + step], self.options.neighbors
-            yield self.answer(
-                self.snapshot.nearest(queries, reach, self._where, ids, self._is_linear)
-            )
+            yield self.answer(search(self.search_request(vectors[start : start + step])))
 
-    def answer(self, neighbours: Voters) -> Answer:
-        if (matches := neighbours.distances.shape[1]) < self.voting.k:
+    def answer(self, neighbours: Neighbours) -> Answer:
+        """Take the vote of the neighbours that `search_request` asked for."""
+        snapshot, voting = self.snapshot, self.voting
+        if self._where is not None and (matches := neighbours.counts.min()) < voting.k:
             raise InvalidInputError(
-                f"k is {self.voting.k}, but {matches} rows match `where`. "
-                "Lower k or widen the filter.",
+                f"k is {voting.k}, but {matches} rows match `where`. Lower k or widen the filter.",
                 json_pointer("where"),
             )
-        outcome = decide(neighbours, self.voting)
-        self.answered += len(outcome.predictions)
-        if not self._is_calibrated:
-            return Answer(neighbours, outcome)
-        calibration, coverage = self.snapshot.calibration(self.voting), self.options.coverage
-        answer = Answer(neighbours, outcome)
-        if coverage and self.is_regression:
-            answer = answer._replace(intervals=calibration.intervals(neighbours, outcome, coverage))
-        elif coverage:
-            answer = answer._replace(sets=calibration.sets(neighbours, outcome, coverage))
-        if self.options.novelty:
-            answer = answer._replace(novelty=calibration.novelty(neighbours))
-        return answer
-
-    def predictions(self, answer: Answer) -> list[Label]:
-        predictions = answer.outcome.predictions
-        return predictions.tolist() if self.is_regression else self.snapshot.labels(predictions)
+        voters = snapshot.voters(neighbours)
+        self.answered += len(voters.distances)
+        return Answer(snapshot, self.options, voting, neighbours, voters, decide(voters, voting))
 
 
 def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
@@ -98,7 +113,7 @@ def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
     task, k = options.task or default.task, options.k or default.k
     if k > snapshot.rows:
         raise InvalidInputError(too_few_rows(k, snapshot.rows), json_pointer("k"))
-    if task == "regression" and not snapshot.space.has_numeric_target:
+    if task == "regression" and not snapshot.model.target.is_numeric:
         raise InvalidInputError(
             f"`task` `regression` needs a numeric target, and '{snapshot.target}' is not.",
             json_pointer("task"),
@@ -107,4 +122,10 @@ def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
         raise InvalidInputError(AGGREGATOR_NEEDS_REGRESSION, json_pointer("aggregator"))
     return Voting(
         task, k, options.weights or default.weights, options.aggregator or default.aggregator
+    )
+
+
+def _unusable_instance(row: int, reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"Instance {row} cannot be used: {reason}", json_pointer("instances", row)
     )

@@ -1,9 +1,11 @@
-"""The quick ways through `/predict` must be impossible to tell from the ordinary one."""
+"""Which way a request takes through `/predict`, and that its answer does not show it."""
 
 import json
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPResponse
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -11,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.calls import ok, refusal
+from tests.watching import via
 from vizinho.api.predict.json_matrix import split_matrix
 from vizinho.api.predict.shortcut import IDLE_CHECK_SECONDS
-from vizinho.storage import Store
-from vizinho.storage.commits import CommitCount
+from vizinho.vocabulary import Weighting
 
 TABLE = "a,b,y\n0,0,low\n9,9,high\n"
 CELLS = (
@@ -43,12 +45,56 @@ def receive(connection):
     return response.status, [name for name, _ in response.getheaders()], response.read()
 
 
-def test_the_shortcut_answers_as_the_ordinary_way_does(connection):
-    connection.sendall(raw_request([8, 8]))
+@pytest.mark.parametrize(
+    ("count", "options", "expected"),
+    [
+        (1, {}, "shortcut"),
+        (1, {"neighbors": True, "weights": "gaussian"}, "shortcut"),
+        (1000, {}, "batch"),
+        (1, {"where": {"a": {"gte": 0}}}, "thread"),
+        (1, {"novelty": True}, "thread"),
+        (1, {"aggregator": "linear"}, "thread"),
+        (3000, {}, "thread"),
+        (9000, {}, "matrix"),
+    ],
+)
+def test_each_request_takes_its_way(server, api, count, options, expected):
+    api.upload([{"a": a, "b": a % 7, "y": a + 0.5} for a in range(40)], target="y")
+    first = api.predict([[3, 3]], k=1, **options)
+    response = api.ask([[3, 3]] * count, k=1, **options)
+    assert ok(response)["predictions"] == first["predictions"] * count == [3.5] * count
+    assert via(server, response.headers["x-request-id"]) == expected
+
+
+def test_the_shortcut_answers_as_the_ordinary_way_does(server, connection):
+    connection.sendall(raw_request([8, 8], "X-Request-ID: short"))
     short = receive(connection)
-    connection.sendall(raw_request([8, 8], "Origin: http://localhost"))
+    connection.sendall(raw_request([8, 8], "X-Request-ID: long", "Origin: http://localhost"))
     assert short == receive(connection)
     assert b'"predictions":["high"]' in short[2]
+    assert (via(server, "short"), via(server, "long")) == ("shortcut", "event_loop")
+
+
+def test_concurrent_requests_with_their_own_options_get_their_own_answers(server, api):
+    random = np.random.default_rng(2)
+    rows = {"features": random.normal(size=(20_000, 64)).tolist(), "targets": [0, 1] * 10_000}
+    api.upload(rows)
+    weightings = get_args(Weighting)
+    asks = [
+        (
+            [query] * (4 + i % 3),
+            {"k": 1 + i % 9, "weights": weightings[i % 6], "neighbors": i % 2 == 0},
+        )
+        for i, query in enumerate(random.normal(size=(120, 64)).tolist())
+    ]
+
+    def ask(asked):
+        return api.ask(asked[0], **asked[1])
+
+    with ThreadPoolExecutor(16) as pool:
+        together = list(pool.map(ask, asks))
+    assert {via(server, response.headers["x-request-id"]) for response in together} == {"batch"}
+    assert list(map(ok, together)) == [ok(ask(asked)) for asked in asks]
 
 
 def test_a_request_may_come_a_byte_at_a_time(connection):
@@ -57,12 +103,13 @@ def test_a_request_may_come_a_byte_at_a_time(connection):
     assert b'"predictions":["low"]' in receive(connection)[2]
 
 
-def test_a_slow_body_goes_on_the_ordinary_way(connection):
-    request = raw_request([1, 1])
+def test_a_slow_body_goes_on_the_ordinary_way(server, connection):
+    request = raw_request([1, 1], "X-Request-ID: slow")
     connection.sendall(request[:-5])
     time.sleep(1.2 * IDLE_CHECK_SECONDS)
     connection.sendall(request[-5:])
     assert b'"predictions":["low"]' in receive(connection)[2]
+    assert via(server, "slow") == "event_loop"
 
 
 def test_an_offer_of_http2_does_not_cost_the_body(connection):
@@ -115,24 +162,3 @@ def test_a_mistake_in_a_large_batch_is_located(api, last):
     refusal(response := api.ask([[1.5, 1.5]] * 5000 + [last]), 422)
     assert response.json()["errors"][0]["pointer"].startswith("#/instances/5000")
     ok(api.ask([[1.5, 1.5]] * 5000))
-
-
-def test_a_known_version_never_outlives_another_stores_commit(tmp_path):
-    url = f"sqlite:///{tmp_path}/db"
-    reader, writer = Store(url), Store(url)
-    for version in (1, 2):
-        with writer.write("a") as writing:
-            writing.put_manifest(b"{}")
-            writing.commit()
-            assert reader.known_version("a") is None
-        assert reader.known_version("a") is None
-        assert reader.version("a") == reader.known_version("a") == version
-
-
-def test_the_commit_count_is_mended_after_a_writer_died_mid_commit(tmp_path):
-    Store(f"sqlite:///{tmp_path}/db")
-    count = CommitCount(tmp_path / "db.commits")
-    count.begin()
-    assert count.settled() is None
-    Store(f"sqlite:///{tmp_path}/db")
-    assert count.settled() is not None

@@ -1,1 +1,15 @@
-"""The ways through `/predict`."""
+"""The ways through `/predict`. All share one `Plan`, so they differ in speed alone.
+
+A request takes the first that fits, and the access log names it as `via`.
+
+| via        | which request                                  | where it runs                    |
+|------------|------------------------------------------------|----------------------------------|
+| shortcut   | as `event_loop`, with plain headers, on SQLite | inside uvicorn's parser          |
+| event_loop | a small, plain one that searches in 0.4 ms     | on the event loop                |
+| batch      | a small, plain one that searches in 0.25 s     | in one search with those waiting |
+| matrix     | a large body of bare numbers                   | in a thread, parsed as a matrix  |
+| thread     | any other                                      | in a thread                      |
+
+Small is a body of up to 32 KiB and 2,048 neighbours in all. Plain is unsharded, with no `where`,
+`coverage`, `novelty` or `linear`. Past the shortcut, `DirectRoute` spares them FastAPI's router.
+"""

@@ -1,25 +1,26 @@
-"""`/predict`, by the shortest way that does not hold up the event loop."""
+"""Sends each prediction the shortest way that does not hold up the event loop."""
 
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope
 
 from vizinho.api.access import check_options
 from vizinho.api.bodies import limited, parse_json, receive_in_time
 from vizinho.api.predict.json_matrix import split_matrix
-from vizinho.api.problems import response_for
 from vizinho.api.service import Service
-from vizinho.api.telemetry.requests import PREDICTED, ROUTE
+from vizinho.api.telemetry.requests import PREDICTED
+from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.models.predictions import PredictRequest
-from vizinho.query.json_body import read_instances, respond
-from vizinho.query.plan import Answer, Plan
+from vizinho.query.json_body import render_json
+from vizinho.query.outputs import Answer
+from vizinho.query.plan import Plan
 
-# The event loop parses, encodes and answers requests up to these sizes itself.
+# The event loop parses, encodes and renders requests up to these sizes, in about a millisecond.
 SMALL_BODY_BYTES = 32 * 2**10
 SMALL_NEIGHBOURS = 2048
 # A search estimated below this is quicker than a trip to a thread, so it is done on the spot.
@@ -27,35 +28,80 @@ INSTANT_SECONDS = 400e-6
 # A longer search than this would keep the others in its batch waiting.
 BATCHED_SECONDS = 0.25
 
-# Where a request that could not be answered instantly is left, so that it is parsed once.
+# Where the shortcut leaves a prediction that it could not answer, so that it is parsed once.
 PARSED = "vizinho.parsed"
 
 Result = TypeVar("Result")
-Render = Callable[[Plan, Iterable[Answer], list[str]], Result]
 
 
-class DirectRoute:
-    """Takes `/predict` past FastAPI's routing and dependencies, which cost more than a search."""
+class Prediction(Generic[Result]):
+    """One parsed request, from `/predict` or V2, on its way to a rendered answer."""
 
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._app = app
-        self._service = service
+    def __init__(
+        self,
+        service: Service,
+        scope: Scope,
+        request: PredictRequest,
+        render: Callable[[Plan, Iterable[Answer], list[str]], Result],
+    ) -> None:
+        self._service, self._scope, self.request, self._render = service, scope, request, render
+        self._plan: Plan | None = None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (
-            scope.get("path") != "/predict"
-            or scope.get("method") != "POST"
-            or scope["query_string"]
-        ):
-            return await self._app(scope, receive, send)
-        scope[ROUTE] = "/predict"
-        try:
-            body = await predict_json(self._service, scope, receive)
-        except Exception as error:
-            return await response_for(error, "/predict")(scope, receive, send)
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        return await send({"type": "http.response.body", "body": body})
+    def instantly(self) -> Result | None:
+        """Answer here and now, unless that would mean waiting for anything."""
+        if snapshot := self._service.surely_current(self.request.dataset):
+            plan = self._plan_for(snapshot)
+            if self._search_seconds(plan) <= INSTANT_SECONDS:
+                return self._answer(plan, "shortcut")
+        return None
+
+    async def dispatch(self) -> Result:
+        """Answer a request with a small body."""
+        service = self._service
+        plan = self._plan_for(await service.current(self.request.dataset))
+        seconds = self._search_seconds(plan)
+        if seconds <= INSTANT_SECONDS:
+            return self._answer(plan, "event_loop")
+        if seconds > BATCHED_SECONDS:
+            return await service.predicting.queue(self.in_thread)
+        vectors, notes = plan.read_instances(self.request.instances, service.settings)
+        found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
+        return self._rendered(plan, [plan.answer(found)], notes, "batch")
+
+    def in_thread(self, via: str = "thread") -> Result:
+        """Answer in the calling thread, which may block."""
+        return self._service.catalog.using(
+            self.request.dataset, lambda snapshot: self._answer(self._plan_for(snapshot), via)
+        )
+
+    def _plan_for(self, snapshot: Snapshot) -> Plan:
+        if self._plan is None or self._plan.snapshot is not snapshot:
+            self._plan = Plan(snapshot, self.request)
+        return self._plan
+
+    def _search_seconds(self, plan: Plan) -> float:
+        """Estimate the search; infinity if there is more work than the event loop may do."""
+        count, reach = len(self.request.instances), plan.voting.reach
+        if plan.is_plain and count * reach <= SMALL_NEIGHBOURS:
+            return plan.snapshot.shards.seconds(count, reach)
+        return math.inf
+
+    def _answer(self, plan: Plan, via: str) -> Result:
+        vectors, notes = plan.read_instances(self.request.instances, self._service.settings)
+        return self._rendered(plan, plan.answers(vectors), notes, via)
+
+    def _rendered(
+        self, plan: Plan, answers: Iterable[Answer], notes: list[str], via: str
+    ) -> Result:
+        result = self._render(plan, answers, notes)
+        self._scope[PREDICTED] = len(self.request.instances), via
+        return result
+
+
+def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
+    request = parse_json(PredictRequest, body)
+    check_options(scope, request)
+    return Prediction(service, scope, request, render_json)
 
 
 async def predict_json(service: Service, scope: Scope, receive: Receive) -> bytes:
@@ -63,11 +109,11 @@ async def predict_json(service: Service, scope: Scope, receive: Receive) -> byte
     body = await read_body(service, scope, receive)
     if len(body) > SMALL_BODY_BYTES:
         return await service.predicting.queue(_predict_large, service, scope, body)
-    return await predict(service, scope, scope.get(PARSED) or _parse(scope, body), respond)
+    return await (scope.pop(PARSED, None) or parse_prediction(service, scope, body)).dispatch()
 
 
 async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
-    """Read a prediction's body. Nearly all come in one piece, which costs nothing to check."""
+    """Read a prediction's body. Nearly all come in one piece, and need no stream."""
     limit = service.settings.max_predict_bytes
     message = await receive_in_time(receive)
     if message["type"] == "http.disconnect":
@@ -82,73 +128,11 @@ async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
         return b"".join([body, *[piece async for piece in rest.stream()]])
 
 
-def predict_instantly(service: Service, scope: Scope, body: bytes) -> bytes | None:
-    """Answer a small body here and now, unless that would mean waiting for anything."""
-    request = scope[PARSED] = _parse(scope, body)
-    if snapshot := service.known(request.dataset):
-        question = Plan(snapshot, request)
-        if _search_seconds(question, request) <= INSTANT_SECONDS:
-            return _answer(service, scope, question, request, respond)
-    return None
-
-
-async def predict(
-    service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
-) -> Result:
-    """Answer a request with a small body: on the spot, in a shared batch, or in a thread."""
-    question = Plan(await service.current(request.dataset), request)
-    seconds = _search_seconds(question, request)
-    if seconds <= INSTANT_SECONDS:
-        return _answer(service, scope, question, request, render)
-    if seconds > BATCHED_SECONDS:
-        return await service.predicting.queue(predict_in_thread, service, scope, request, render)
-    vectors, notes = read_instances(question, request.instances, service.settings)
-    reach, ids = question.voting.reach, request.neighbors
-    found = await service.batcher.search(question.snapshot, vectors, reach, ids)
-    scope[PREDICTED] = len(vectors)
-    return render(question, [question.answer(found)], notes)
-
-
-def predict_in_thread(
-    service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
-) -> Result:
-    return service.catalog.using(
-        request.dataset,
-        lambda snapshot: _answer(service, scope, Plan(snapshot, request), request, render),
-    )
-
-
 def _predict_large(service: Service, scope: Scope, body: bytes) -> bytes:
     if split := split_matrix(body):
         # Whatever is wrong with a matrix is worded by the ordinary reading, below.
         with suppress(InvalidInputError):
-            request = _parse(scope, split[0]).model_copy(update={"instances": split[1]})
-            return predict_in_thread(service, scope, request, respond)
-    return predict_in_thread(service, scope, _parse(scope, body), respond)
-
-
-def _search_seconds(question: Plan, request: PredictRequest) -> float:
-    """Estimate the search, or return infinity if there is more work than the event loop may do."""
-    count, reach = len(request.instances), question.voting.reach
-    if question.is_plain and count * reach <= SMALL_NEIGHBOURS:
-        return question.snapshot.shards.seconds(count, reach)
-    return math.inf
-
-
-def _answer(
-    service: Service,
-    scope: Scope,
-    question: Plan,
-    request: PredictRequest,
-    render: Render[Result],
-) -> Result:
-    vectors, notes = read_instances(question, request.instances, service.settings)
-    result = render(question, question.answers(vectors), notes)
-    scope[PREDICTED] = len(vectors)
-    return result
-
-
-def _parse(scope: Scope, body: bytes) -> PredictRequest:
-    request = parse_json(PredictRequest, body)
-    check_options(scope, request)
-    return request
+            prediction = parse_prediction(service, scope, split[0])
+            prediction.request = prediction.request.model_copy(update={"instances": split[1]})
+            return prediction.in_thread("matrix")
+    return parse_prediction(service, scope, body).in_thread()

@@ -5,16 +5,19 @@ here, by the same functions as elsewhere; anything else goes on the ordinary way
 """
 
 import asyncio
+import logging
 import time
 from typing import Any
 
+from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
-from vizinho.api.access import Gate
-from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, predict_instantly
+from vizinho.api.access import AccessControl
+from vizinho.api.predict.dispatch import PARSED, SMALL_BODY_BYTES, parse_prediction
 from vizinho.api.service import Service
-from vizinho.api.telemetry.requests import ROUTE, Traffic
+from vizinho.api.telemetry.requests import ROUTE, RequestTracker
 from vizinho.api.upgrades import NoUpgradeProtocol
+from vizinho.errors import VizinhoError
 
 RESPONSE = (
     b"HTTP/1.1 200 OK\r\n%s: %s\r\ncontent-type: application/json\r\n"
@@ -24,18 +27,20 @@ RESPONSE = (
 SPECIAL_HEADERS = frozenset({b"origin", b"expect", b"upgrade", b"transfer-encoding"})
 IDLE_CHECK_SECONDS = 1
 
+log = logging.getLogger(__name__)
+
 
 class Application:
-    """The ASGI application, with a second door for `ShortcutProtocol`."""
+    """The ASGI application, with a second entry point for `ShortcutProtocol`."""
 
-    def __init__(self, traffic: Traffic, gate: Gate, service: Service) -> None:
-        self._traffic = traffic
-        self._gate = gate
+    def __init__(self, tracker: RequestTracker, access: AccessControl, service: Service) -> None:
+        self._tracker = tracker
+        self._access = access
         self._service = service
         self.short_body_bytes = min(SMALL_BODY_BYTES, service.settings.max_predict_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._traffic(scope, receive, send)
+        await self._tracker(scope, receive, send)
 
     def answer(
         self, scope: Scope, headers: dict[bytes, bytes], body: bytes, date: tuple[bytes, bytes]
@@ -45,15 +50,20 @@ class Application:
         scope["method"] = "POST"
         scope["path"] = scope[ROUTE] = "/predict"
         try:
-            self._gate.check(scope, headers)
-            answer = predict_instantly(self._service, scope, body)
+            self._access.check(scope, headers)
+            prediction = parse_prediction(self._service, scope, body)
+            answer = prediction.instantly()
+        except (VizinhoError, RequestValidationError):
+            return None  # The ordinary way meets the same refusal, and words it.
         except Exception:
-            # The ordinary way meets the same error, and words it.
+            # Raised from here, it would be taken for a fault in the caller's HTTP.
+            log.exception("The shortcut failed")
             return None
         if answer is None:
+            scope[PARSED] = prediction
             return None
-        request_id = self._traffic.identify(headers)
-        self._traffic.note(scope, request_id, 200, started)
+        request_id = self._tracker.identify(headers)
+        self._tracker.note(scope, request_id, 200, started)
         return RESPONSE % (*date, len(answer), request_id, answer)
 
 
@@ -81,7 +91,7 @@ class ShortcutProtocol(NoUpgradeProtocol):
     def on_message_complete(self) -> None:
         if self._held is not None:
             date = self.server_state.default_headers[0]
-            if response := self.app.answer(self.scope, self._named, self._held, date):
+            if response := self.app.answer(self.scope, self._headers_by_name, self._held, date):
                 self._held = None
                 self.transport.write(response)
                 return None
@@ -93,13 +103,13 @@ class ShortcutProtocol(NoUpgradeProtocol):
         super().shutdown()
 
     def _may_hold(self) -> bool:
-        parser, self._named = self.parser, dict(self.headers)
+        parser, self._headers_by_name = self.parser, dict(self.headers)
         return (
             parser.get_method() == b"POST"
             and parser.get_http_version() == "1.1"
             and parser.should_keep_alive()
-            and SPECIAL_HEADERS.isdisjoint(self._named)
-            and int(self._named.get(b"content-length", 0)) <= self.app.short_body_bytes
+            and SPECIAL_HEADERS.isdisjoint(self._headers_by_name)
+            and int(self._headers_by_name.get(b"content-length", 0)) <= self.app.short_body_bytes
             # An earlier answer must be out first, and the client must be reading them.
             and (self.cycle is None or self.cycle.response_complete)
             and not self.flow.write_paused

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from vizinho.api.bodies import read_options, save_file, with_fields
+from vizinho.api.bodies import read_options, received_file
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.service import TheService
 from vizinho.catalog import export
@@ -47,10 +47,8 @@ async def upload(
     service: TheService,
 ) -> Description:
     """Create or replace a dataset from a table, or from raw `features` and `targets`."""
-    with service.writing.place(), service.scratch.file() as file:
-        options = with_fields(
-            options, await save_file(request, service.settings, file), UploadOptions
-        )
+    received = received_file(request, service, service.writing, options, UploadOptions)
+    async with received as (file, options):
         description, is_new = await service.writing.run(
             operations.upload, service.catalog, name, file, options
         )
@@ -67,8 +65,8 @@ async def upload(
 )
 async def upload_form(request: Request, service: TheService) -> Description:
     """Create a dataset from a browser form. A name that is taken is a 409."""
-    with service.writing.place(), service.scratch.file() as file:
-        form = with_fields(Strict(), await save_file(request, service.settings, file), FormOptions)
+    received = received_file(request, service, service.writing, Strict(), FormOptions)
+    async with received as (file, form):
         description, _ = await service.writing.run(
             operations.upload, service.catalog, form.name, file, form, replace=False
         )
@@ -110,10 +108,8 @@ async def preview(
     options: Annotated[PreviewOptions, Query()], request: Request, service: TheService
 ) -> Preview:
     """Show a file's columns and first rows, to choose a target by. Nothing is stored."""
-    with service.writing.place(), service.scratch.file() as file:
-        options = with_fields(
-            options, await save_file(request, service.settings, file), PreviewOptions
-        )
+    received = received_file(request, service, service.writing, options, PreviewOptions)
+    async with received as (file, options):
         return await service.writing.run(
             export.preview, file, options, service.settings.memory_budget
         )

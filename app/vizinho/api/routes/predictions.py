@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from vizinho.api.access import check_options
-from vizinho.api.bodies import save_file, with_fields
+from vizinho.api.bodies import received_file
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.predict.dispatch import predict_json
 from vizinho.api.service import TheService
@@ -43,17 +43,17 @@ async def score_file(
     name: Name, options: Annotated[ScoreOptions, Query()], request: Request, service: TheService
 ) -> Response:
     """Return a file's rows with a `prediction` column, in the format and dialect it came in."""
-    settings = service.settings
-    with service.predicting.place(), service.scratch.file() as file:
-        options = with_fields(options, await save_file(request, settings, file), ScoreOptions)
+    received = received_file(request, service, service.predicting, options, ScoreOptions)
+    async with received as (file, options):
         check_options(request.scope, options)
         # The answer is whole on disk before it is sent, so a bad last row is still a clear error.
         out = file.with_name("answer")
-        media_type, request.scope[PREDICTED] = await service.predicting.run(
+        media_type, rows = await service.predicting.run(
             service.catalog.using,
             name,
-            lambda snapshot: score(snapshot, file, options, settings, out),
+            lambda snapshot: score(snapshot, file, options, service.settings, out),
         )
+        request.scope[PREDICTED] = rows, "file"
         return _sent_from(out, media_type)
 
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
 
-from vizinho.api.bodies import save_file, with_fields
+from vizinho.api.bodies import received_file
 from vizinho.api.download import Download
 from vizinho.api.openapi import Name, file_body
 from vizinho.api.service import TheService
@@ -46,10 +46,8 @@ async def append_rows(
 ) -> RowsChanged:
     """Append rows, in any upload format. A known id replaces its row, so retries are safe."""
     await service.current(name)  # A mistyped name is refused before the body is read.
-    with service.writing.place(), service.scratch.file() as file:
-        options = with_fields(
-            options, await save_file(request, service.settings, file), FileOptions
-        )
+    received = received_file(request, service, service.writing, options, FileOptions)
+    async with received as (file, options):
         return await service.writing.run(operations.append, service.catalog, name, file, options)
 
 

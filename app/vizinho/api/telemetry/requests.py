@@ -11,9 +11,8 @@ from typing import Any
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# What a route leaves in the scope to be noted.
-PREDICTED = "vizinho.predicted"
-ROUTE = "vizinho.route"
+# What a route leaves in the scope: its pattern, and a prediction's row count and `via`.
+ROUTE, PREDICTED = "vizinho.route", "vizinho.predicted"
 
 # Requests are logged and counted in batches, at a small part of the cost of doing each alone.
 FLUSH_SECONDS = 0.1
@@ -34,9 +33,11 @@ class Served:
     status: int
     seconds: float
     rows: int
+    via: str | None
+    """Which way a prediction took; `api.predict` lists them."""
 
 
-class Traffic:
+class RequestTracker:
     """Hands batches of served requests to its listeners."""
 
     def __init__(self, app: ASGIApp, listeners: Sequence[Callable[[list[Served]], None]]) -> None:
@@ -80,19 +81,9 @@ class Traffic:
         elif len(self._noted) == FLUSH_REQUESTS:
             asyncio.get_running_loop().call_soon(self._flush)
         route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
-        rows, ended = scope.get(PREDICTED, 0), time.perf_counter()
-        self._noted.append(
-            (
-                ended,
-                request_id,
-                scope["method"],
-                scope["path"],
-                route,
-                status,
-                ended - started,
-                rows,
-            )
-        )
+        ended = time.perf_counter()
+        line = (scope["method"], scope["path"], route, status, ended - started)
+        self._noted.append((ended, request_id, *line, *scope.get(PREDICTED, (0, None))))
 
     def _flush_when_due(self) -> None:
         self._is_flush_due = False

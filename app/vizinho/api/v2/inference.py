@@ -11,12 +11,13 @@ from vizinho.api.access import check_options
 from vizinho.api.bodies import parse_json
 from vizinho.api.v2.inputs import as_instances
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
-from vizinho.api.v2.outputs import Output, outputs_of
+from vizinho.api.v2.outputs import arrays_of, as_tensor, datatype_of
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.models.predictions import PredictOptions, PredictRequest
-from vizinho.query.plan import Answer, Plan
+from vizinho.query.outputs import Answer, Array
+from vizinho.query.plan import Plan
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 
@@ -46,28 +47,29 @@ class Inference:
             **{option: getattr(parameters, option) for option in PredictOptions.model_fields},
         )
 
-    def respond(self, question: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:
+    def render(self, plan: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:
         """Return an `InferResponse`, written without building the model."""
         # A write may have come between the request and its search.
-        check_version(question.snapshot, self._version)
-        outputs = self._chosen(outputs_of(question))
-        slices = [[output.of(answer) for _, output in outputs] for answer in answers]
+        check_version(plan.snapshot, self._version)
+        outputs = self._chosen(arrays_of(plan))
+        slices = [[as_tensor(output, answer) for _, output in outputs] for answer in answers]
         tensors, binary = [], []
         for (wanted, output), *parts in zip(outputs, *slices, strict=True):
             array = np.concatenate(parts)
-            tensor = {"name": wanted.name, "datatype": output.datatype, "shape": array.shape}
+            datatype = datatype_of(output, plan.snapshot)
+            tensor = {"name": wanted.name, "datatype": datatype, "shape": array.shape}
             if self._is_binary(wanted):
                 binary.append(as_binary(array))
                 tensors.append(tensor | {"parameters": {"binary_data_size": len(binary[-1])}})
             else:
                 tensors.append(tensor | {"data": array.ravel().tolist()})
-        head = orjson.dumps(self._about(question, notes) | {"outputs": tensors})
+        head = orjson.dumps(self._about(plan, notes) | {"outputs": tensors})
         if not binary:
             return Response(head, media_type="application/json")
         headers = {JSON_LENGTH: str(len(head))}
         return Response(b"".join([head, *binary]), 200, headers, "application/octet-stream")
 
-    def _chosen(self, outputs: dict[str, Output]) -> list[tuple[RequestedOutput, Output]]:
+    def _chosen(self, outputs: dict[str, Array]) -> list[tuple[RequestedOutput, Array]]:
         wanted = self._wanted or [RequestedOutput(name=name) for name in outputs]
         if unknown := [one.name for one in wanted if one.name not in outputs]:
             raise InvalidInputError(
@@ -80,11 +82,8 @@ class Inference:
         own = wanted.parameters.binary_data if wanted.parameters else None
         return self._parameters.binary_data_output if own is None else own
 
-    def _about(self, question: Plan, notes: list[str]) -> dict[str, Any]:
-        manifest, voting = question.snapshot.manifest, question.voting
-        used: dict[str, int | str] = {"task": voting.task, "k": voting.k, "weights": voting.weights}
-        if question.is_regression:
-            used["aggregator"] = voting.aggregator
+    def _about(self, plan: Plan, notes: list[str]) -> dict[str, Any]:
+        manifest, used = plan.snapshot.manifest, plan.describe()
         if notes:
             used["notes"] = "\n".join(notes)
         about = {"model_name": manifest.name, "model_version": str(manifest.version)}

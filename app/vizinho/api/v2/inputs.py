@@ -3,7 +3,7 @@
 from typing import Any
 
 from vizinho.api.v2.messages import TensorMetadata
-from vizinho.api.v2.tensors import Array, as_cells
+from vizinho.api.v2.tensors import Tensor, as_cells
 from vizinho.errors import InvalidInputError
 from vizinho.tables import Column, Schema
 
@@ -23,7 +23,7 @@ def describe_inputs(table: Schema) -> list[TensorMetadata]:
     ]
 
 
-def as_instances(tensors: dict[str, Array], table: Schema) -> list[Any]:
+def as_instances(tensors: dict[str, Tensor], table: Schema) -> list[Any]:
     """Return one matrix, whatever its name, or a tensor for each column, as JSON instances."""
     if len(tensors) > 1:
         return _by_name(tensors, table)
@@ -43,7 +43,7 @@ def as_instances(tensors: dict[str, Array], table: Schema) -> list[Any]:
     return _by_name(columns, table)
 
 
-def _by_name(tensors: dict[str, Array], table: Schema) -> list[Any]:
+def _by_name(tensors: dict[str, Tensor], table: Schema) -> list[Any]:
     first, count = next((name, len(tensor)) for name, tensor in tensors.items())
     vectors = {column.name for column in table.features if column.kind == "vector"}
     columns = []

@@ -1,65 +1,42 @@
-"""The tensors that a dataset gives. The first is always the prediction."""
-
-from collections.abc import Callable
-from typing import Any, NamedTuple
+"""A plan's outputs as tensors. The first is always the prediction."""
 
 import numpy as np
 import orjson
 import polars as pl
 
 from vizinho.api.v2.messages import Datatype, TensorMetadata
-from vizinho.api.v2.tensors import Array, numpy_type
-from vizinho.query.plan import Answer, Plan
+from vizinho.api.v2.tensors import Tensor, numpy_type
+from vizinho.catalog import Snapshot
+from vizinho.catalog.chunk_reader import id_dtype
+from vizinho.query.outputs import Answer, Array
+from vizinho.query.plan import Plan
 
 _DATATYPES: dict[object, Datatype] = {pl.Int64: "INT64", pl.Float64: "FP64", pl.Boolean: "BOOL"}
 
 
-class Output(NamedTuple):
-    datatype: Datatype
-    read: Callable[[Answer], Any]
-    width: tuple[int, ...] = ()
-
-    def of(self, answer: Answer) -> Array:
-        return np.asarray(self.read(answer), numpy_type(self.datatype))
+def arrays_of(plan: Plan) -> dict[str, Array]:
+    return {array.name: array for output in plan.outputs for array in output.arrays}
 
 
-def outputs_of(question: Plan) -> dict[str, Output]:
-    """Return, by name, the outputs that the question's options call for."""
-    options, snapshot, k = question.options, question.snapshot, question.voting.k
-    columns = snapshot.table.by_name
-    label = _DATATYPES.get(snapshot.space.target_dtype, "BYTES")
-
-    def probability(answer: Any) -> Any:
-        return answer.outcome.shares.max(axis=1)
-
-    def sets(answer: Any) -> list[str]:
-        return [orjson.dumps(snapshot.labels(classes)).decode() for classes in answer.sets]
-
-    def voters(part: str) -> Callable[[Answer], Any]:
-        return lambda answer: getattr(answer.neighbours, part)[:, :k]
-
-    if question.is_regression:
-        outputs = {"prediction": Output("FP64", lambda answer: answer.outcome.predictions)}
-        if options.coverage:
-            outputs["interval"] = Output("FP64", lambda answer: answer.intervals, (2,))
-    else:
-        outputs = {"prediction": Output(label, question.predictions)}
-        if options.probabilities:
-            outputs["probability"] = Output("FP64", probability)
-        if options.coverage:
-            outputs["set"] = Output("BYTES", sets)
-    if options.novelty:
-        outputs["novelty"] = Output("FP64", lambda answer: answer.novelty)
-    if options.neighbors:
-        has_names = snapshot.table.id and columns[snapshot.table.id].dtype == pl.String
-        outputs["neighbor_ids"] = Output("BYTES" if has_names else "INT64", voters("ids"), (k,))
-        outputs["neighbor_distances"] = Output("FP64", voters("distances"), (k,))
-        outputs["neighbor_weights"] = Output("FP64", lambda answer: answer.outcome.weights, (k,))
-    return outputs
+def datatype_of(array: Array, snapshot: Snapshot) -> Datatype:
+    dtypes = {
+        "number": pl.Float64,
+        "label": snapshot.model.target.dtype,
+        "id": id_dtype(snapshot.table),
+    }
+    return _DATATYPES.get(dtypes.get(array.holds), "BYTES")
 
 
-def describe_outputs(question: Plan) -> list[TensorMetadata]:
+def as_tensor(array: Array, answer: Answer) -> Tensor:
+    values = array.values(answer)
+    if array.holds == "labels":  # A tensor cannot be ragged, so each list goes as JSON text.
+        values = [orjson.dumps(labels).decode() for labels in values]
+    return np.asarray(values, numpy_type(datatype_of(array, answer.snapshot)))
+
+
+def describe_outputs(plan: Plan) -> list[TensorMetadata]:
+    """Describe outputs that have one value for each instance, as the default ones do."""
     return [
-        TensorMetadata(name=name, datatype=output.datatype, shape=[-1, *output.width])
-        for name, output in outputs_of(question).items()
+        TensorMetadata(name=name, datatype=datatype_of(array, plan.snapshot), shape=[-1])
+        for name, array in arrays_of(plan).items()
     ]

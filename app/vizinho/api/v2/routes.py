@@ -6,7 +6,7 @@ from importlib import metadata
 from fastapi import APIRouter, Request, Response
 
 from vizinho.api.openapi import NO_QUERY, Name, json_body
-from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, predict, predict_in_thread, read_body
+from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, Prediction, read_body
 from vizinho.api.service import Service, TheService
 from vizinho.api.v2.inference import Inference, check_version
 from vizinho.api.v2.inputs import describe_inputs
@@ -126,12 +126,11 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
         )
     body = await read_body(service, scope, request.receive)
     snapshot = await _model(service, name, version)
+
+    def parse() -> Prediction[Response]:
+        inference = Inference(request, body, snapshot, version)
+        return Prediction(service, scope, inference.request, inference.render)
+
     if len(body) <= SMALL_BODY_BYTES:
-        inference = Inference(request, body, snapshot, version)
-        return await predict(service, scope, inference.request, inference.respond)
-
-    def infer_large() -> Response:
-        inference = Inference(request, body, snapshot, version)
-        return predict_in_thread(service, scope, inference.request, inference.respond)
-
-    return await service.predicting.queue(infer_large)
+        return await parse().dispatch()
+    return await service.predicting.queue(lambda: parse().in_thread())

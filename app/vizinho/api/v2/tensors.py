@@ -23,10 +23,10 @@ _JSON_TYPES: dict[str, set[type]] = {
     "BYTES": {str},
 }
 
-Array = NDArray[Any]
+Tensor = NDArray[Any]
 
 
-def read_tensors(tensors: list[InputTensor], binary: memoryview) -> dict[str, Array]:
+def read_tensors(tensors: list[InputTensor], binary: memoryview) -> dict[str, Tensor]:
     """Return each tensor by name. Those sent in binary share out `binary`, in order."""
     arrays = {}
     for tensor in tensors:
@@ -49,7 +49,7 @@ def read_tensors(tensors: list[InputTensor], binary: memoryview) -> dict[str, Ar
     return arrays
 
 
-def as_cells(array: Array) -> list[Any]:
+def as_cells(array: Tensor) -> list[Any]:
     """Return what JSON would have carried. A binary tensor has no null, so NaN stands for it."""
     cells = []
     step = max(1, PIECE_ELEMENTS * len(array) // array.size)
@@ -67,14 +67,14 @@ def numpy_type(datatype: Datatype) -> np.dtype[Any]:
     return np.dtype(name).newbyteorder("<")
 
 
-def as_binary(array: Array) -> bytes:
+def as_binary(array: Tensor) -> bytes:
     if array.dtype != object:
         return array.tobytes()
     texts = map(str.encode, array.ravel().tolist())
     return b"".join([_LENGTH.pack(len(text)) + text for text in texts])
 
 
-def _from_json(tensor: InputTensor, data: list[Any]) -> Array:
+def _from_json(tensor: InputTensor, data: list[Any]) -> Tensor:
     if len(tensor.shape) == 2 and data and isinstance(data[0], list):
         if not all(isinstance(row, list) and len(row) == tensor.shape[1] for row in data):
             raise _refusal(tensor, f"has a row that does not fit its shape, {tensor.shape}")
@@ -87,7 +87,7 @@ def _from_json(tensor: InputTensor, data: list[Any]) -> Array:
     return np.array(data, object)
 
 
-def _from_binary(tensor: InputTensor, data: memoryview) -> Array:
+def _from_binary(tensor: InputTensor, data: memoryview) -> Tensor:
     if tensor.datatype == "BYTES":
         return np.array(_texts(tensor, bytes(data)), object)
     dtype = numpy_type(tensor.datatype)

@@ -10,10 +10,15 @@ from importlib.metadata import version
 from typing import Any
 
 import ray
-from pydantic import SecretStr
 from ray.exceptions import ActorDiedError, RayError, RayTaskError
 
-from vizinho.catalog.cluster.shard_host import Keeper, LoadingError, Post, is_superseded, layout_of
+from vizinho.catalog.cluster.shard_host import (
+    LoadingError,
+    ShardHost,
+    ShardSpec,
+    is_superseded,
+    sharding_of,
+)
 from vizinho.catalog.manifest import Manifest, overtaken
 from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings
@@ -24,8 +29,8 @@ WAIT_SECONDS = 10
 # New actors have to import the libraries, and on a new node to compile the kernels.
 START_SECONDS = 180
 CONNECT_SECONDS = 20
-# A search may take any time, but its actor must answer a roll call within this.
-ROLL_CALL_SECONDS = 3
+# A search may take any time, but its actor must answer a ping within this.
+PING_SECONDS = 3
 RETRY_SECONDS = 0.1
 ACTOR_OPTIONS: dict[str, Any] = {
     "num_cpus": 0,
@@ -34,7 +39,7 @@ ACTOR_OPTIONS: dict[str, Any] = {
     "scheduling_strategy": "SPREAD",
     "max_restarts": -1,
     "max_concurrency": 16,
-    "concurrency_groups": {"roll_call": 1},
+    "concurrency_groups": {"ping": 1},
 }
 
 log = logging.getLogger(__name__)
@@ -43,40 +48,40 @@ _connecting = threading.Lock()
 
 @ray.remote(**ACTOR_OPTIONS)
 class ShardActor:
-    """Gives a keeper a process of its own."""
+    """Gives a `ShardHost` a process of its own."""
 
-    def __init__(self, post: Post) -> None:
-        self._keeper = Keeper(post, partial(ray.kill, ray.get_runtime_context().current_actor))
+    def __init__(self, spec: ShardSpec) -> None:
+        self._host = ShardHost(spec, partial(ray.kill, ray.get_runtime_context().current_actor))
 
-    def answer(self, manifest: Manifest, method: str, *arguments: object) -> object:
-        return getattr(self._keeper.shard(manifest), method)(*arguments)
+    def answer(self, manifest: Manifest, method: str, argument: object) -> object:
+        return getattr(self._host.shard(manifest), method)(argument)
 
-    @ray.method(concurrency_group="roll_call")
+    @ray.method(concurrency_group="ping")
     def memory(self) -> int:
-        return self._keeper.memory()
+        return self._host.memory()
 
 
-class Crew:
-    """Workers and replicas find the actors by name. If their maker dies, another makes them."""
+class ActorGroup:
+    """Workers and replicas find the actors by name. If their owner dies, another creates them."""
 
     def __init__(self, settings: Settings, manifest: Manifest) -> None:
-        self.since = manifest.version
+        self.first_version = manifest.version
         self._settings = settings
         self._manifest = manifest
         self._actors: list[Any] = [None] * manifest.shards
-        self._hiring = threading.Lock()
-        self._troubled_since: float | None = None
-        self._hire()
+        self._creating = threading.Lock()
+        self._unavailable_since: float | None = None
+        self._create_missing()
 
     def serves(self, manifest: Manifest) -> bool:
-        return layout_of(manifest) == layout_of(self._manifest)
+        return sharding_of(manifest) == sharding_of(self._manifest)
 
     def start(self) -> None:
         """Wait until every actor runs."""
         began = time.monotonic()
         while True:
             with suppress(LoadingError):
-                self._roll_call()
+                self._ping()
                 return
             limit = START_SECONDS if ray.is_initialized() else CONNECT_SECONDS
             if time.monotonic() - began > limit:
@@ -86,20 +91,20 @@ class Crew:
                 )
             time.sleep(RETRY_SECONDS)
 
-    def ask(self, manifest: Manifest, method: str, *arguments: object) -> list[Any]:
+    def ask(self, manifest: Manifest, method: str, argument: object) -> list[Any]:
         """Call a method of `Shard` on every actor. Return all of the answers, or raise."""
         while True:
             began = time.monotonic()
             try:
                 calls = [
-                    actor.answer.remote(manifest, method, *arguments) for actor in self._hired()
+                    actor.answer.remote(manifest, method, argument) for actor in self._handles()
                 ]
                 while ray.wait(calls, num_returns=len(calls), timeout=1)[1]:
                     began = time.monotonic()
-                    self._roll_call()
+                    self._ping()
                 answers = self._results(calls)
             except LoadingError:
-                since = self._troubled_since = self._troubled_since or began
+                since = self._unavailable_since = self._unavailable_since or began
                 if time.monotonic() - since > WAIT_SECONDS:
                     raise UnavailableError(
                         f"A shard of dataset '{manifest.name}' is loading or out of reach. "
@@ -107,33 +112,33 @@ class Crew:
                     ) from None
                 time.sleep(RETRY_SECONDS)
             else:
-                self._troubled_since = None
+                self._unavailable_since = None
                 return answers
 
     def memory(self) -> int:
         """Return the bytes that the shards hold, or 0 while one of them is away."""
         with suppress(LoadingError):
-            return sum(self._roll_call())
+            return sum(self._ping())
         return 0
 
-    def _roll_call(self) -> list[int]:
-        return self._results([actor.memory.remote() for actor in self._hired()])
+    def _ping(self) -> list[int]:
+        return self._results([actor.memory.remote() for actor in self._handles()])
 
     def _results(self, calls: list[Any]) -> list[Any]:
         results = []
         for number, call in enumerate(calls):
             try:
-                results.append(ray.get(call, timeout=ROLL_CALL_SECONDS))
+                results.append(ray.get(call, timeout=PING_SECONDS))
             except RayTaskError as error:
                 raise error.cause if isinstance(error.cause, VizinhoError) else error from None
             except RayError as error:
                 if isinstance(error, ActorDiedError):
-                    self._vacate(number, error)
+                    self._discard(number, error)
                 raise LoadingError("A shard is out of reach.") from None
         return results
 
-    def _vacate(self, number: int, cause: ActorDiedError) -> None:
-        """Ray will not restart this actor: either its maker is gone, or it is no longer wanted."""
+    def _discard(self, number: int, cause: ActorDiedError) -> None:
+        """Ray will not restart this actor: either its owner is gone, or it is no longer wanted."""
         name, url = self._manifest.name, self._settings.store_url
         with closing(Store(url)) as store, store.read(name) as reader:
             if is_superseded(self._manifest, reader):
@@ -141,36 +146,36 @@ class Crew:
         log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
         self._actors[number] = None
 
-    def _hired(self) -> list[Any]:
+    def _handles(self) -> list[Any]:
         actors = list(self._actors)
         if None in actors:
-            self._hire()
+            self._create_missing()
             raise LoadingError("The shards are starting.")
         return actors
 
-    def _hire(self) -> None:
+    def _create_missing(self) -> None:
         # In the background, because Ray's calls block for minutes while its head node is away.
-        if self._hiring.acquire(blocking=False):
-            threading.Thread(target=self._fill_posts, name="shards", daemon=True).start()
+        if self._creating.acquire(blocking=False):
+            threading.Thread(target=self._create_actors, name="shards", daemon=True).start()
 
-    def _fill_posts(self) -> None:
+    def _create_actors(self) -> None:
         settings, manifest = self._settings, self._manifest
         store = hashlib.sha256(settings.store_url.encode()).hexdigest()[:12]
         try:
             _connect(settings.ray_address)
             for number in range(manifest.shards):
                 if self._actors[number] is None:
-                    url, accelerate = SecretStr(settings.store_url), settings.search == "auto"
+                    spec = ShardSpec.of(settings, manifest, number)
                     self._actors[number] = ShardActor.options(  # type: ignore[attr-defined]
                         name=f"{manifest.name}@{manifest.uploaded_at}:{number}/{manifest.shards}",
                         namespace=f"vizinho-{version('vizinho')}-{store}",
                         get_if_exists=True,
-                    ).remote(Post(url, manifest, number, accelerate, settings.threads))
+                    ).remote(spec)
         except Exception as error:
             log.warning("Ray at `ray_address` cannot be used: %s", error)
             time.sleep(1)
         finally:
-            self._hiring.release()
+            self._creating.release()
 
 
 def _connect(address: str | None) -> None:

@@ -3,19 +3,17 @@
 import math
 from collections import Counter
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
-from vizinho.arrays import Floats
 from vizinho.catalog.manifest import Version
+from vizinho.catalog.neighbours import Neighbours, SearchRequest, concatenate, merge
 from vizinho.errors import InvalidInputError
-from vizinho.predict import Voters
 from vizinho.settings import Settings
 
 if TYPE_CHECKING:
-    from vizinho.catalog.cluster.actors import Crew
+    from vizinho.catalog.cluster.actors import ActorGroup
 
 # Every shard returns k rows for each query; queries go in slices that bound their sum.
 MERGE_CELLS = 2**22
@@ -35,68 +33,51 @@ class Cluster:
     def __init__(self, settings: Settings, version: Version, earlier: "Cluster | None") -> None:
         self._settings = settings
         self._manifest = manifest = version.manifest
-        self._crew: Crew | None = None
+        self._actors: ActorGroup | None = None
         if settings.ray_address and find_spec("ray"):
-            from vizinho.catalog.cluster import actors as crew
+            from vizinho.catalog.cluster import actors
 
-            kept = earlier._crew if earlier else None
-            self._crew = kept if kept and kept.serves(manifest) else crew.Crew(settings, manifest)
+            kept = earlier._actors if earlier else None
+            self._actors = (
+                kept if kept and kept.serves(manifest) else actors.ActorGroup(settings, manifest)
+            )
 
     def start(self) -> None:
         """Before a write that makes new shards is committed, see that Ray can run them."""
-        crew = self._shards()
-        if crew.since == self._manifest.version:
-            crew.start()
+        actors = self._required_actors()
+        if actors.first_version == self._manifest.version:
+            actors.start()
 
-    def search(
-        self,
-        vectors: Floats,
-        k: int,
-        where: pl.Expr | None = None,
-        ids: bool = False,
-        offsets: bool = False,
-    ) -> Voters:
-        """Return the k nearest rows that match, or all of them if there are fewer."""
-        cells = self._manifest.shards * k * (vectors.shape[1] if offsets else 1)
-        step, ask = max(1, MERGE_CELLS // max(1, cells)), self._shards().ask
+    def search(self, request: SearchRequest) -> Neighbours:
+        vectors, k = request.vectors, request.k
+        cells = self._manifest.shards * k * (vectors.shape[1] if request.offsets else 1)
+        step = max(1, MERGE_CELLS // max(1, cells))
         slices = [
-            merge(ask(self._manifest, "search", vectors[at : at + step], k, where, ids, offsets), k)
+            merge(self._ask("search", request._replace(vectors=vectors[at : at + step])), k)
             for at in range(0, max(1, len(vectors)), step)
         ]
-        return _joined(slices, axis=0)
+        return concatenate(slices, axis=0)
 
     def seconds(self, queries: int, k: int) -> float:
         """A shard may be away, so no search is sure to be short."""
         return math.inf
 
     def locate(self, ids: pl.Series) -> pl.DataFrame:
-        found: list[pl.DataFrame] = self._shards().ask(self._manifest, "locate", ids)
+        found: list[pl.DataFrame] = self._ask("locate", ids)
         return pl.concat(found)
 
-    def class_counts(self) -> Counter[float]:
-        return sum(self._shards().ask(self._manifest, "class_counts"), Counter[float]())
+    def value_counts(self, column: str) -> Counter[float]:
+        return sum(self._ask("value_counts", column), Counter[float]())
 
     def memory(self) -> int:
-        return self._crew.memory() if self._crew else 0
+        return self._actors.memory() if self._actors else 0
 
-    def _shards(self) -> "Crew":
+    def _ask(self, method: str, argument: object) -> list[Any]:
+        return self._required_actors().ask(self._manifest, method, argument)
+
+    def _required_actors(self) -> "ActorGroup":
         # Without Ray a stored dataset can still be described, exported, unsharded or deleted.
-        if not self._crew:
+        if not self._actors:
             check_ray(self._settings)
-        assert self._crew
-        return self._crew
-
-
-def merge(parts: list[Voters], k: int) -> Voters:
-    """Return the k nearest of the shards' nearest. A tie goes to the earlier row."""
-    found = _joined(parts, axis=1)
-    order = np.lexsort((found.positions, found.distances))[:, :k]
-    queries = np.arange(len(order))[:, None]
-    return Voters._make(None if field is None else field[queries, order] for field in found)
-
-
-def _joined(parts: list[Voters], axis: int) -> Voters:
-    return Voters._make(
-        None if fields[0] is None else np.concatenate(fields, axis)
-        for fields in zip(*parts, strict=True)
-    )
+        assert self._actors
+        return self._actors

@@ -7,15 +7,16 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 from pydantic import SecretStr
 
-from vizinho.catalog.chunk_reader import StoredRows, open_rows
+from vizinho.catalog.chunk_reader import ChunkReader, open_rows
 from vizinho.catalog.manifest import Manifest, Version, overtaken, read_manifest
-from vizinho.catalog.memory.shard import Engine, Shard
+from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
 from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.settings import Settings
 from vizinho.storage import Reader, Store
 
 # How often writes are loaded ahead of the requests that will need them.
@@ -33,7 +34,7 @@ class LoadingError(UnavailableError):
     """A shard is not there yet. It is worth a short wait."""
 
 
-class Post(NamedTuple):
+class ShardSpec(NamedTuple):
     """Which shard to keep, and how."""
 
     store_url: SecretStr
@@ -41,39 +42,45 @@ class Post(NamedTuple):
     number: int
     accelerate: bool
     threads: int | None
+    memory_budget: int
+
+    @classmethod
+    def of(cls, settings: Settings, first: Manifest, number: int) -> Self:
+        url, budget = SecretStr(settings.store_url), settings.memory_budget // settings.workers
+        return cls(url, first, number, settings.search == "auto", settings.threads, budget)
 
 
-def layout_of(manifest: Manifest) -> tuple[int, int]:
-    """Versions with the same layout give each chunk to the same keeper."""
+def sharding_of(manifest: Manifest) -> tuple[int, int]:
+    """Versions with the same sharding give each chunk to the same host."""
     return manifest.uploaded_at, manifest.shards
 
 
 def is_superseded(manifest: Manifest, reader: Reader) -> bool:
     """Return whether the dataset has since been deleted, replaced or resharded."""
     return reader.version >= manifest.version and (
-        not reader.exists or layout_of(read_manifest(reader)) != layout_of(manifest)
+        not reader.exists or sharding_of(read_manifest(reader)) != sharding_of(manifest)
     )
 
 
-class Keeper:
-    """Follows the store, and calls `retire` when its shard is superseded."""
+class ShardHost:
+    """Follows the store, and calls `shut_down` when its shard is superseded."""
 
-    def __init__(self, post: Post, retire: Callable[[], None]) -> None:
-        self._post = post
-        self._retire = retire
+    def __init__(self, spec: ShardSpec, shut_down: Callable[[], None]) -> None:
+        self._spec = spec
+        self._shut_down = shut_down
         # Only the loader's thread changes which versions are held.
         self._loader = ThreadPoolExecutor(1)
         self._held: dict[int, Shard] = {}
-        self._used: dict[int, float] = {}
+        self._last_used: dict[int, float] = {}
         self._loads: dict[int, Future[Shard]] = {}
-        self._asking = threading.Lock()
+        self._lock = threading.Lock()
         threading.Thread(target=self._follow, daemon=True).start()
 
     def shard(self, manifest: Manifest) -> Shard:
         """Return exactly that version's rows."""
         version = manifest.version
-        with self._asking:
-            self._used[version] = time.monotonic()
+        with self._lock:
+            self._last_used[version] = time.monotonic()
             if shard := self._held.get(version):
                 return shard
             if not (load := self._loads.get(version)):
@@ -84,18 +91,26 @@ class Keeper:
             raise LoadingError("A shard is loading.") from None
         finally:
             if load.done():
-                with self._asking:
+                with self._lock:
                     self._loads.pop(version, None)
 
     def memory(self) -> int:
-        held = dict(self._held)
-        return held[max(held)].memory() if held else 0
+        return sum(shard.memory() for shard in self._latest())
 
     @cached_property
-    def _engine(self) -> Engine:
-        post = self._post
-        store = Store(post.store_url.get_secret_value(), create=False)
-        return Engine(store, post.accelerate, post.threads or pl.thread_pool_size())
+    def _resources(self) -> Resources:
+        spec = self._spec
+        store = Store(spec.store_url.get_secret_value(), create=False)
+        return Resources(
+            store, spec.accelerate, spec.threads or pl.thread_pool_size(), self._enforce_budget
+        )
+
+    def _latest(self) -> list[Shard]:
+        held = dict(self._held)
+        return [held[max(held)]] if held else []
+
+    def _enforce_budget(self) -> None:
+        enforce_budget(self._latest(), self._spec.memory_budget)
 
     def _follow(self) -> None:
         while True:
@@ -103,15 +118,15 @@ class Keeper:
                 # What is wrong with the store is told to those who ask.
                 with suppress(VizinhoError):
                     if not self._loader.submit(self._catch_up).result():
-                        return self._retire()
+                        return self._shut_down()
             except Exception:
                 log.exception("Loading a shard failed")
             time.sleep(FOLLOW_SECONDS)
 
     def _catch_up(self) -> bool:
         """Load the latest version, and return whether this shard is still wanted."""
-        first, store = self._post.first, self._engine.store
-        self._forget()
+        first, store = self._spec.first, self._resources.store
+        self._evict()
         if store.version(first.name) in self._held:
             return True
         with store.read(first.name) as reader:
@@ -120,16 +135,16 @@ class Keeper:
             # Until then the write that made this shard has yet to be committed.
             if reader.version >= first.version:
                 latest = read_manifest(reader)
-                self._build(latest, StoredRows(reader, latest))
+                self._build(latest, ChunkReader(reader, latest))
         return True
 
     def _load(self, manifest: Manifest) -> Shard:
         if shard := self._held.get(manifest.version):
             return shard
-        with open_rows(self._engine.store, manifest) as stored:
+        with open_rows(self._resources.store, manifest) as stored:
             return self._build(manifest, stored)
 
-    def _build(self, manifest: Manifest, stored: StoredRows) -> Shard:
+    def _build(self, manifest: Manifest, stored: ChunkReader) -> Shard:
         # A refit replaces the model and clears the removal log, so both are only good until then.
         is_refitted = read_manifest(stored.reader).fitted_at != manifest.fitted_at
         held = {
@@ -142,19 +157,19 @@ class Keeper:
             raise overtaken(manifest.name)
         # Letting go first means that a refit needs room for one copy of the rows, not two.
         self._held = held
-        space = Version.read(stored.reader, earlier.version if earlier else None).space
+        model = Version.read(stored.reader, earlier.version if earlier else None).model
         shard = Shard.load(
-            self._engine, Version(manifest, space), stored, self._post.number, earlier
+            self._resources, Version(manifest, model), stored, self._spec.number, earlier
         )
         self._held = held | {manifest.version: shard}
-        self._forget()
+        self._evict()
         return shard
 
-    def _forget(self) -> None:
-        with self._asking:
-            recent = sorted(self._used, key=self._used.__getitem__)[-VERSIONS_KEPT:]
+    def _evict(self) -> None:
+        with self._lock:
+            recent = sorted(self._last_used, key=self._last_used.__getitem__)[-VERSIONS_KEPT:]
             since = time.monotonic() - KEEP_SECONDS
-            self._used = {v: self._used[v] for v in recent if self._used[v] > since}
-            kept = {*self._used, max(self._held, default=0)}
+            self._last_used = {v: self._last_used[v] for v in recent if self._last_used[v] > since}
+            kept = {*self._last_used, max(self._held, default=0)}
             self._held = {v: shard for v, shard in self._held.items() if v in kept}
-            self._loads = {v: load for v, load in self._loads.items() if v in self._used}
+            self._loads = {v: load for v, load in self._loads.items() if v in self._last_used}

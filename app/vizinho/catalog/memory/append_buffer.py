@@ -4,37 +4,47 @@ import threading
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
+
+from vizinho.arrays import Ints
 
 
 @dataclass
-class _Buffer:
-    cells: np.ndarray
+class _Allocation:
+    array: np.ndarray
     used: int
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def claim(self, start: int, stop: int) -> bool:
+        """Reserve a range, unless it is too long or a draft that was not committed has taken it."""
         with self.lock:
-            if is_free := self.used == start and stop <= len(self.cells):
+            if is_free := self.used == start and stop <= len(self.array):
                 self.used = stop
             return is_free
 
 
 class AppendBuffer:
-    """Successive versions share one buffer, and each sees only its own beginning of it."""
+    """Successive versions share one allocation, and each sees only its own prefix of it.
 
-    def __init__(self, values: np.ndarray, buffer: _Buffer | None = None) -> None:
-        self.values = values
-        self._buffer = buffer or _Buffer(values, len(values))
+    Whole numbers are held in the narrowest type that fits: beside few features, that counts.
+    """
+
+    def __init__(self, allocation: _Allocation | None = None, length: int = 0) -> None:
+        self._allocation = allocation or _Allocation(np.empty(0, np.int8), 0)
+        self.values = self._allocation.array[:length]
+        self._is_whole = self.values.dtype.kind == "i"
+
+    def take(self, rows: Ints) -> np.ndarray:
+        return self.values[rows].astype(np.int64) if self._is_whole else self.values[rows]
 
     def extended(self, more: np.ndarray) -> "AppendBuffer":
-        if not len(self.values):
-            return AppendBuffer(more)
+        if more.dtype.kind == "i":
+            more = pl.Series(more).shrink_dtype().to_numpy()
         start, stop = len(self.values), len(self.values) + len(more)
-        dtype = np.result_type(self.values, more)
-        buffer = self._buffer
-        if dtype != self.values.dtype or not buffer.claim(start, stop):
+        dtype, allocation = np.result_type(self.values, more), self._allocation
+        if dtype != self.values.dtype or not allocation.claim(start, stop):
             # Pages that are never written take no memory.
-            buffer = _Buffer(np.empty(stop + stop // 2, dtype), stop)
-            buffer.cells[:start] = self.values
-        buffer.cells[start:stop] = more
-        return AppendBuffer(buffer.cells[:stop], buffer)
+            allocation = _Allocation(np.empty(stop + start // 2, dtype), stop)
+            allocation.array[:start] = self.values
+        allocation.array[start:stop] = more
+        return AppendBuffer(allocation, stop)

@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from vizinho.arrays import Ints
-from vizinho.catalog.chunk_reader import POSITION, StoredRows
+from vizinho.catalog.chunk_reader import POSITION, ChunkReader
 from vizinho.catalog.manifest import Manifest
 from vizinho.storage import Chunk, Writer
 
@@ -21,7 +21,7 @@ WORTHWHILE_SAVING = 0.2
 TRIAL_SHARE = 32
 
 
-class DraftRows(StoredRows):
+class ChunkWriter(ChunkReader):
     """Keeps the chunks that it meets, so that fitting and indexing need not read them back.
 
     No process can hold a sharded dataset, so its chunks go straight to the store.

@@ -7,14 +7,14 @@ import polars as pl
 
 from vizinho.arrays import Ints
 from vizinho.catalog.chunk_reader import ID, POSITION, no_rows
-from vizinho.catalog.manifest import Manifest, Model, Space, Version
-from vizinho.catalog.settings import check_measurable, check_settings
-from vizinho.catalog.write.chunk_writer import DraftRows
-from vizinho.catalog.write.row_ids import Identities
+from vizinho.catalog.manifest import Manifest, Version
+from vizinho.catalog.model import FittedModel
+from vizinho.catalog.settings import Configuration, changes_distance, check_settings
+from vizinho.catalog.write.chunk_writer import ChunkWriter
+from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.encoding import Encoder
-from vizinho.errors import TooLargeError
-from vizinho.learn import Tuning
-from vizinho.models.datasets import DatasetSettings
+from vizinho.errors import InvalidInputError, TooLargeError
+from vizinho.search import first_unmeasurable
 from vizinho.storage import Writer
 from vizinho.tables import Schema
 from vizinho.vocabulary import Label
@@ -33,34 +33,39 @@ class Draft:
     """Collects a write's changes inside its transaction. `finish` makes them a version."""
 
     def __init__(
-        self, writer: Writer, manifest: Manifest, table: Schema, space: Space | None, room: int
+        self,
+        writer: Writer,
+        manifest: Manifest,
+        table: Schema,
+        model: FittedModel | None,
+        room: int,
     ) -> None:
         self.writer = writer
         self.manifest = manifest.model_copy(update={"version": writer.version})
         self.table = table
-        self.rows = DraftRows(writer, self.manifest)
+        self.rows = ChunkWriter(writer, self.manifest)
         self.added = self.removed = 0
-        self._space = space
+        self._model = model
         # A write that needs no more than the dataset has now is never refused.
-        self._room = max(room, manifest.rows * manifest.footprint // manifest.shards)
-        self._tuning = space.model.tuning if space else None
-        self._untuned = space.model.untuned if space else None
+        self._room = max(room, manifest.bytes_per_shard)
+        self._tuning = model.tuning if model else None
+        self._untuned = model.untuned if model else None
         self._missing = Counter(manifest.missing)
         self._new_labels: dict[Label, None] = {}
-        self._must_refit = space is None
+        self._must_refit = model is None
 
-    def add(self, batches: Iterable[pl.DataFrame], identities: Identities) -> None:
+    def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
         columns, unpacked = [*self.table.names, POSITION, ID], 0
         for batch in filter(len, batches):
             unpacked += int(batch.estimated_size())
             self._check_room(unpacked, f"{self.added + len(batch):,} rows of this table")
-            rows = identities.assign(batch)[columns]
+            rows = row_ids.assign(batch)[columns]
             self.rows.append(rows)
             self.added += len(rows)
             self.manifest.rows += len(rows)
             self._missing.update(self._count_missing(rows))
-            if self._space and not self._must_refit:
-                self._must_refit = self._space.model.encoder.meets_new_category(rows)
+            if self._model and not self._must_refit:
+                self._must_refit = self._model.encoder.meets_new_category(rows)
                 self._new_labels |= self._labels_in([rows])
 
     def remove(self, positions: Ints) -> None:
@@ -71,13 +76,13 @@ class Draft:
             self.manifest.rows -= len(positions)
             self.manifest.removed += len(positions)
 
-    def configure(self, settings: DatasetSettings) -> None:
+    def configure(self, configuration: Configuration) -> None:
+        settings, tuning, untuned = configuration
         before, self.manifest.settings = self.manifest.settings, settings
         check_settings(settings, before, self.table.task, self.manifest.rows)
         self._must_refit |= changes_distance(before, settings) or before.shards != settings.shards
-
-    def set_tuning(self, tuning: Tuning | None, untuned: DatasetSettings | None) -> None:
-        self._tuning, self._untuned, self._must_refit = tuning, untuned, True
+        self._must_refit |= tuning is not self._tuning or untuned is not self._untuned
+        self._tuning, self._untuned = tuning, untuned
 
     def finish(self) -> Version:
         """Fit what needs fitting, refuse what could not be served, and store the description."""
@@ -85,21 +90,21 @@ class Draft:
         manifest.missing = dict(+self._missing)
         first_new_position = manifest.next_position - self.added
         manifest.changed_rows += max(self.added, self.removed)
-        if self._space is None or self._needs_refit():
+        if self._model is None or self._needs_refit():
             # Fitting reads every row, so what is too large already is refused before it.
             self._check_room(manifest.rows * manifest.footprint, f"{manifest.rows:,} rows")
             model, first_new_position = self._fit(), 0
         else:
-            model = self._with_new_labels(self._space.model)
+            model = self._with_new_labels(self._model)
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
         shape = f"{manifest.rows:,} rows × {model.encoder.width:,} encoded columns"
         self._check_room(manifest.rows * manifest.footprint, shape)
-        if self._space is None or model is not self._space.model:
-            self._space, manifest.model_at = Space(model), manifest.version
+        if model is not self._model:
+            manifest.model_at = manifest.version
             self.writer.put_model(model.model_dump_json().encode())
-        check_measurable(self.rows, first_new_position, self._space, manifest.metric)
+        self._check_measurable(model, first_new_position)
         self.writer.put_manifest(manifest.model_dump_json().encode())
-        return Version(manifest, self._space)
+        return Version(manifest, model)
 
     def _needs_refit(self) -> bool:
         manifest = self.manifest
@@ -109,7 +114,7 @@ class Draft:
         )
         return self._must_refit or (is_due and bool(self.added or self.removed))
 
-    def _fit(self) -> Model:
+    def _fit(self) -> FittedModel:
         manifest, stored = self.manifest, self.rows
         limit = SHARDED_FIT_ROWS if manifest.shards > 1 else manifest.rows
         rows = pl.concat(list(stored.sample(limit)) or [no_rows(self.table)])
@@ -118,12 +123,12 @@ class Draft:
         manifest.fitted_at, manifest.fitted_rows = manifest.version, manifest.rows
         manifest.changed_rows = 0
         self.writer.forget_removals()
-        return Model(
-            table=self.table,
-            encoder=encoder,
-            labels=list(self._labels_in(every_row)),
-            tuning=self._tuning,
-            untuned=self._untuned,
+        return self._model_with(encoder, list(self._labels_in(every_row)))
+
+    def _model_with(self, encoder: Encoder, labels: list[Label]) -> FittedModel:
+        tuning, untuned = self._tuning, self._untuned
+        return FittedModel(
+            table=self.table, encoder=encoder, labels=labels, tuning=tuning, untuned=untuned
         )
 
     def _labels_in(self, frames: Iterable[pl.DataFrame]) -> dict[Label, None]:
@@ -134,14 +139,27 @@ class Draft:
         columns = (rows[target].alias("") for rows in frames)
         return {label: None for column in columns for label in column.unique(maintain_order=True)}
 
-    def _with_new_labels(self, model: Model) -> Model:
+    def _with_new_labels(self, model: FittedModel) -> FittedModel:
         if not self._new_labels:
             return model
         labels = list(dict.fromkeys(model.labels) | self._new_labels)
-        return model if labels == model.labels else model.model_copy(update={"labels": labels})
+        return model if labels == model.labels else self._model_with(model.encoder, labels)
 
     def _count_missing(self, rows: pl.DataFrame) -> dict[str, int]:
         return rows.null_count().row(0, named=True)
+
+    def _check_measurable(self, model: FittedModel, from_position: int) -> None:
+        """Refuse a row that the metric has no distance for."""
+        metric = self.manifest.metric
+        if metric.name not in ("cosine", "haversine"):
+            return
+        for chunk in self.rows.chunks(from_position):
+            for rows, vectors in model.vectors(self.rows.frame(chunk)):
+                if fault := first_unmeasurable(vectors, metric):
+                    row, reason = fault
+                    raise InvalidInputError(
+                        f"The row with id {rows[ID][row]!r} cannot be used: {reason}"
+                    )
 
     def _check_room(self, needed: int, what: str) -> None:
         if needed // self.manifest.shards > self._room:
@@ -150,7 +168,3 @@ class Draft:
                 f"leaves {max(0, self._room) // 2**20:,} MiB for each worker or shard. "
                 "Send fewer rows or columns, delete another dataset, or raise the setting."
             )
-
-
-def changes_distance(before: DatasetSettings, after: DatasetSettings) -> bool:
-    return (before.metric, before.p, before.scaling) != (after.metric, after.p, after.scaling)

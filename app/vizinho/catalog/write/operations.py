@@ -12,9 +12,10 @@ from vizinho.catalog.cluster.cluster import check_ray
 from vizinho.catalog.description import describe
 from vizinho.catalog.export import SETTINGS_KEY
 from vizinho.catalog.manifest import Manifest
+from vizinho.catalog.settings import NAMES, Configuration, changes_distance, updated
 from vizinho.catalog.snapshot import Snapshot
-from vizinho.catalog.write.draft import Draft, changes_distance
-from vizinho.catalog.write.row_ids import Identities
+from vizinho.catalog.write.draft import Draft
+from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.errors import ConflictError
 from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
@@ -29,9 +30,6 @@ from vizinho.models.datasets import (
 from vizinho.models.learning import Progress
 from vizinho.models.options import FileOptions
 from vizinho.tables import infer_schema, read_rows
-
-SETTINGS = set(DatasetSettings.model_fields)
-TUNED_SETTINGS = {"k", "weights", "aggregator", "metric", "p"}
 
 
 def upload(
@@ -61,14 +59,14 @@ def upload(
                 settings=DatasetSettings(shards=options.shards),
             )
             draft = Draft(writer, manifest, table, None, catalog.room_for(name))
-            identities = Identities(draft.manifest, table, source)
+            row_ids = RowIdAssigner(draft.manifest, table, source)
             rows = read_rows(
                 source, table, options, notes, max_number=limits.max_number, batches=batches
             )
-            draft.add(rows, identities)
-            identities.replaced(locate=None)
-            given = options.model_dump(include=SETTINGS, exclude_none=True)
-            draft.configure(_changed(_exported_settings(source, draft.added), given))
+            draft.add(rows, row_ids)
+            row_ids.replaced(locate=None)
+            given = options.model_dump(include=NAMES, exclude_none=True)
+            draft.configure(Configuration(_exported_settings(source, draft.added)).changed(given))
             draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))
             snapshot = catalog.publish(draft)
     return describe(snapshot), not writer.exists
@@ -83,13 +81,13 @@ def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> Row
             file, options, memory_budget=limits.memory_budget, expected=before.table.names
         ) as source,
     ):
-        identities = Identities(draft.manifest, before.table, source)
-        skip = [identities.number_column] if identities.number_column else []
+        row_ids = RowIdAssigner(draft.manifest, before.table, source)
+        skip = [row_ids.number_column] if row_ids.number_column else []
         rows = read_rows(
             source, before.table, options, notes, max_number=limits.max_number, skip=skip
         )
-        draft.add(rows, identities)
-        draft.remove(identities.replaced(before.shards.locate))
+        draft.add(rows, row_ids)
+        draft.remove(row_ids.replaced(before.shards.locate))
         after = catalog.publish(draft)
     return _rows_changed(
         after,
@@ -108,19 +106,16 @@ def delete_rows(catalog: Catalog, name: str, ids: list[str]) -> RowsChanged:
 
 
 def change_settings(catalog: Catalog, name: str, change: SettingsChange) -> Description:
-    given = change.model_dump(include=SETTINGS, exclude_unset=True)
-    notes = []
+    given = change.model_dump(include=NAMES, exclude_unset=True)
     with catalog.editing(name) as (before, draft):
-        settings, untuned = before.manifest.settings, before.version.model.untuned
-        if untuned and change.tuned is False:
-            settings = _changed(settings, untuned.model_dump(include=TUNED_SETTINGS))
-            draft.set_tuning(None, None)
-        elif untuned and changes_distance(settings, _changed(settings, given)):
-            notes.append("The tuning was dropped: it belonged to the earlier metric and scaling.")
-            draft.set_tuning(None, None)
-        draft.configure(_changed(settings, given))
+        start = before.configuration
+        start = start.without_tuning() if change.tuned is False else start
+        draft.configure(changed := start.changed(given))
         description = describe(catalog.publish(draft))
-    description.notes += notes
+    if start.untuned and not changed.untuned:
+        description.notes.append(
+            "The tuning was dropped: it belonged to the earlier metric and scaling."
+        )
     return description
 
 
@@ -130,22 +125,14 @@ def tune_dataset(
     """Tune without holding the lock, then give the result to whichever version is the latest."""
     start, tuned = catalog.using(name, lambda snapshot: (snapshot, tune(snapshot, seconds, report)))
     with catalog.editing(name) as (latest, draft):
-        settings = latest.manifest.settings
         replaced = latest.manifest.uploaded_at != start.manifest.uploaded_at
-        if replaced or changes_distance(start.manifest.settings, settings):
+        if replaced or changes_distance(start.manifest.settings, latest.manifest.settings):
             raise ConflictError(
                 f"Dataset '{name}' was replaced, or its distance changed, while it was being "
                 "tuned. That write stands; tune again."
             )
-        found: dict[str, object] = {
-            "k": max(1, min(tuned.voting.k, latest.rows)),
-            "weights": tuned.voting.weights,
-            "aggregator": tuned.voting.aggregator,
-            "metric": tuned.metric.name,
-            "p": tuned.metric.p if tuned.metric.name == "minkowski" else None,
-        }
-        draft.set_tuning(tuned.tuning, latest.version.model.untuned or settings)
-        draft.configure(_changed(settings, found))
+        voting = tuned.voting._replace(k=max(1, min(tuned.voting.k, latest.rows)))
+        draft.configure(latest.configuration.tuned(tuned.tuning, voting, tuned.metric))
         description = describe(catalog.publish(draft))
     return TuneResult(
         version=description.version,
@@ -157,17 +144,11 @@ def tune_dataset(
     )
 
 
-def _changed(settings: DatasetSettings, changes: dict[str, object]) -> DatasetSettings:
-    if changes.get("metric", "minkowski") != "minkowski":
-        changes = {"p": None} | changes
-    return settings.model_copy(update=changes)
-
-
 def _exported_settings(source: Source, rows: int) -> DatasetSettings:
     with suppress(KeyError, ValidationError):
         settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
         # An export may hold only some of the rows, and it does not choose this server's layout.
-        return _changed(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
+        return updated(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
     return DatasetSettings()
 
 

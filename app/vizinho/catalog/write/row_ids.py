@@ -16,7 +16,7 @@ from vizinho.tables import Schema
 MAX_ROW_NUMBER = 2**53
 
 
-class Identities:
+class RowIdAssigner:
     """Gives incoming rows their positions and ids, and finds the stored rows that they replace."""
 
     def __init__(self, manifest: Manifest, table: Schema, source: Source) -> None:

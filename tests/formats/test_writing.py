@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -42,7 +43,7 @@ def test_the_media_type_tells_format_and_encoding(read):
 
 def test_floats_take_the_decimal_mark():
     frame = pl.DataFrame({"t": ["1.5", "b"], "x": [-3.5, 2.25]})
-    assert written(frame, CSV.with_decimal(",")) == b't,x\n1.5,"-3,5"\nb,"2,25"\n'
+    assert written(frame, replace(CSV, decimal=",")) == b't,x\n1.5,"-3,5"\nb,"2,25"\n'
 
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "-cmd|' /C calc'!A0", "-1e3+A1"]

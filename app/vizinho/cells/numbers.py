@@ -82,6 +82,11 @@ def parse_number(text: str, notation: Notation) -> float | None:
     return float(digits)
 
 
+def ambiguous_number(text: str) -> str:
+    """Return why a cell like 1.234 cannot be read."""
+    return f"could have decimals or thousands: its {'comma' if ',' in text else 'point'} fits both"
+
+
 def cast_numbers(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
     """Read the bare numbers of a text column; any other cell gives null."""
     if decimal == ",":

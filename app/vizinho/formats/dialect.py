@@ -1,7 +1,7 @@
 """How a file was written, so that an answer can be written the same way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 Format = Literal[
@@ -54,10 +54,6 @@ class Dialect:
     def heading(self, name: str) -> str | None:
         """Return the header cell that a column came with; None for a blank one."""
         return self.headings.get(name, name) or None
-
-    def with_decimal(self, mark: str) -> "Dialect":
-        """Return this dialect with `mark` as the decimal mark of float columns."""
-        return replace(self, decimal=mark)
 
 
 CSV = Dialect("csv", delimiter=",")

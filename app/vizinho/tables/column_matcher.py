@@ -13,7 +13,7 @@ from vizinho.formats.names import listed
 from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.convert.cell_reader import CellError, CellReader
 from vizinho.tables.convert.series import is_number_list, read_series, simplified
-from vizinho.tables.location import place
+from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.schema import Schema
 
 CellsByName = dict[str, pl.Series]
@@ -144,8 +144,8 @@ class ColumnMatcher:
             reader = CellReader(self._whole(self._packed), Missing(), float("inf"))
             values = read_series(simplified(batch[self._packed]), reader).to_numpy()
         except CellError as error:
-            where = place(self._source.unit, batch[LINE][error.row], self._packed)
-            raise InvalidInputError(f"{where}: {error}.") from None
+            line = batch[LINE][error.row]
+            raise cell_refusal(self._source.unit, line, self._packed, f"{error}.") from None
         cells, start = {}, 0
         for column in self._schema.features:
             part = slice(start, start + column.size) if column.kind == "vector" else start

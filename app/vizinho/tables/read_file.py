@@ -1,6 +1,7 @@
 """Read a file's rows by a schema: an upload, an append, or a file to score."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from vizinho.cells.dates import AMBIGUOUS_DATE
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import DecimalMark, Notation
+from vizinho.cells.numbers import DecimalMark, Notation, ambiguous_number
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
@@ -18,15 +19,14 @@ from vizinho.tables.column_matcher import CellsByName, ColumnMatcher
 from vizinho.tables.convert.cell_reader import CellError, CellReader
 from vizinho.tables.convert.decimal_mark import (
     DecimalDetector,
-    ambiguous_number,
     default_decimal,
     file_decimal,
     stated_decimal,
 )
 from vizinho.tables.convert.series import distinct, read_series
-from vizinho.tables.infer.column_profile import ColumnProfile
+from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.infer.column_types import ASK_DATE_FORMAT, ASK_DECIMAL
-from vizinho.tables.location import LocatedCell, place
+from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import Schema
 from vizinho.vocabulary import MAX_NUMBER
 
@@ -87,7 +87,7 @@ def read_features(
     for batch, cells in matcher.batches():
         typed = {column.name: reader.read(column, cells) for column in matcher.columns}
         if source.dialect.delimiter:
-            source.dialect = source.dialect.with_decimal(reader.decimal)
+            source.dialect = replace(source.dialect, decimal=reader.decimal)
         yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
 
 
@@ -153,39 +153,35 @@ class _FileReader:
                 seen.observe(text, lines[row])
                 if seen.proven:
                     break
-        decimal = seen.proven or (
-            self._resolve_decimal(column, seen.ambiguous) if seen.ambiguous else None
-        )
+        decimal = seen.proven
+        if not decimal and seen.ambiguous:
+            line, text = seen.ambiguous
+            decimal = (
+                self._profiles[column.name].decimals.proven
+                or stated_decimal(self._options)
+                or self._file_decimal
+                or default_decimal(text, column, self._delimiter)
+            )
+            if decimal is None:
+                problem = f"{quoted(text)} {ambiguous_number(text)}. {ASK_DECIMAL}"
+                raise self._refusal(column.name, line, problem)
         return Notation(decimal, self._options.thousands) if decimal else None
-
-    def _resolve_decimal(self, column: Column, ambiguous: LocatedCell) -> DecimalMark:
-        profiles = self._profiles
-        decimal = (
-            profiles[column.name].decimals.proven
-            or stated_decimal(self._options)
-            or self._file_decimal
-            or default_decimal(ambiguous.text, column, self._delimiter)
-        )
-        if decimal is None:
-            problem = f"{quoted(ambiguous.text)} {ambiguous_number(ambiguous.text)}. {ASK_DECIMAL}"
-            raise self._refusal(column.name, ambiguous.line, problem)
-        return decimal
 
     @cached_property
     def _file_decimal(self) -> DecimalMark | None:
         return file_decimal(profile.decimals.proven for profile in self._profiles.values())
 
     @cached_property
-    def _profiles(self) -> dict[str, ColumnProfile]:
+    def _profiles(self) -> dict[str, Profile]:
         """A look at the whole file, taken only when some cell cannot be read without it."""
         profiles = {
-            name: ColumnProfile(name, self._options, self._missing)
+            name: Profile(name, self._options, self._missing)
             for name, reader in self._readers.items()
             if reader.column.holds in ("number", "integer", "date")
         }
         for _, cells in self._matcher.batches():
             for name in profiles.keys() & cells.keys():
-                if not (profiles[name].decimals.proven or profiles[name].order.evidence):
+                if not (profiles[name].decimals.proven or profiles[name].order.proofs):
                     profiles[name].add(cells[name], cells[LINE])
         return profiles
 
@@ -200,6 +196,4 @@ class _FileReader:
             raise self._refusal(weight, line, "a row weight must be a number, zero or more.")
 
     def _refusal(self, name: str, line: int, problem: str) -> InvalidInputError:
-        return InvalidInputError(
-            f"{place(self._unit, line, name.removesuffix(STAND_IN))}: {problem}"
-        )
+        return cell_refusal(self._unit, line, name.removesuffix(STAND_IN), problem)

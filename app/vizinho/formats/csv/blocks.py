@@ -70,33 +70,30 @@ class BlockReader:
     def frames(self, types: NumericTypes) -> Iterator[pl.DataFrame]:
         """Make a pass over the rows, holding the last ones back until the footer is known."""
         held: list[pl.DataFrame] = []
-        ragged_rows: list[Row] = []
+        ragged: list[Row] = []
         for frame, more_ragged in self._blocks(types):
-            ragged_rows += more_ragged
-            if (
-                ragged_rows
-                and len(ragged_rows) + (frame[LINE] > ragged_rows[0].line).sum() > TAIL_ROWS
-            ):
-                raise ragged_error(ragged_rows[0], self._fewest_cells)
+            ragged += more_ragged
+            if ragged and len(ragged) + (frame[LINE] > ragged[0].line).sum() > TAIL_ROWS:
+                raise ragged_error(ragged[0], self._fewest_cells)
             if 2 * sum(map(_cells, held)) >= BATCH_CELLS:
                 earlier = _joined(held)
                 if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
                     yield earlier[:ready]
                     held = [earlier[ready:]] * (ready < earlier.height)
             held.append(frame)
-        if held and (last := self._without_footer(_joined(held), ragged_rows)).height:
+        if held and (last := self._without_footer(_joined(held), ragged)).height:
             yield without_sums(last, self.shape, "line")
 
-    def _without_footer(self, frame: pl.DataFrame, ragged_rows: list[Row]) -> pl.DataFrame:
+    def _without_footer(self, frame: pl.DataFrame, ragged: list[Row]) -> pl.DataFrame:
         last = frame.tail(TAIL_ROWS)
         fitting = [
             Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
             for cells, line in zip(last[:, :-1].cast(pl.String).rows(), last[LINE], strict=True)
         ]
-        tail = sorted(fitting + ragged_rows)
+        tail = sorted(fitting + ragged)
         footer = tail[len(tail) - count_footer(tail, self.shape.width) :]
-        if ragged_rows and ragged_rows[0] not in footer:
-            raise ragged_error(ragged_rows[0], self._fewest_cells)
+        if ragged and ragged[0] not in footer:
+            raise ragged_error(ragged[0], self._fewest_cells)
         if not footer:
             return frame
         self.shape.note(footer_note(footer[0], "line"))
@@ -205,7 +202,7 @@ class BlockReader:
     def split_ragged(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
         """Return the rows that fit the table, and apart from them those of the wrong width."""
         width = self.shape.width
-        kept, ragged_rows = [], []
+        kept, ragged = [], []
         for row in rows:
             fits = len(row.cells) >= self._fewest_cells and not "".join(row.cells[width:]).strip()
             if self.shape.is_repeated_header(row.cells):
@@ -215,14 +212,14 @@ class BlockReader:
             elif row.is_comment_only():
                 self.shape.note("Comment lines among the rows were left out")
             else:
-                ragged_rows.append(row)
+                ragged.append(row)
         padded = [row.cells + [""] * (width - len(row.cells)) for row in kept]
         columns = [
             pl.Series(name, [cells[at] or None for cells in padded], pl.String)
             for at, name in enumerate(self._schema)
         ]
         lines = pl.Series(LINE, [row.line for row in kept], pl.Int64)
-        return pl.DataFrame([*columns, lines]), ragged_rows
+        return pl.DataFrame([*columns, lines]), ragged
 
     @cached_property
     def _size(self) -> int:

@@ -43,9 +43,8 @@ def open_delimited(
             lines[0] = "\n"
         asked = options.delimiter or (hint and hint[1])
         delimiter = named_delimiter(asked) if asked else detect_delimiter(lines, expected)
-        rows = list(
-            filter(Row.has_text, split_rows(chain(lines, following), len(lines), delimiter))
-        )
+        split = split_rows(chain(lines, following), len(lines), delimiter)
+        rows = list(filter(Row.has_text, split))
         limit.check_width(max((len(row.cells) for row in rows), default=0))
         shape = find_shape(rows, options.header, expected, "line")
         # With no line end, a body makes sense only as one row of a known table.

@@ -12,10 +12,10 @@ import orjson
 
 from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST, in_utc, parse_date
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import Notation, parse_number, plain_digits
+from vizinho.cells.numbers import Notation, ambiguous_number, parse_number, plain_digits
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.decimal_mark import DecimalDetector, ambiguous_number, default_decimal
+from vizinho.tables.convert.decimal_mark import DecimalDetector, default_decimal
 from vizinho.vocabulary import MAX_NUMBER
 
 BOOLEANS = {"true": True, "false": False}

@@ -2,25 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any
 
 from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST
-from vizinho.cells.numbers import DecimalMark
+from vizinho.cells.numbers import DecimalMark, ambiguous_number
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.decimal_mark import ambiguous_number, default_decimal
-from vizinho.tables.infer.column_profile import ColumnProfile
-from vizinho.tables.location import LocatedCell, place
+from vizinho.tables.convert.decimal_mark import default_decimal
+from vizinho.tables.evidence import Evidence, LocatedCell, cell_refusal
+from vizinho.tables.infer.profile import Profile
 
-CellType = Literal["number", "date", "vector"]
-
-# A judgement: up to this share, other cells are likelier to be mistakes than categories.
-_STRAY_SHARE = 0.05
 _NAME_WORDS = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
 _IDENTIFIERS = frozenset(("id", "uuid", "guid"))
 _RUN_TOGETHER = re.compile(r"(row|user|customer|passenger|patient|order|product|item|record)id")
-_COUNTER = re.compile(r"unnamed: \d+|__index_level_\d+__|index|rownames|row_?(number|num|no)")
 
 ASK_DECIMAL = "Say which with decimal=. or decimal=,"
 ASK_DATE_FORMAT = f"Say which with date_format={DAY_FIRST} or date_format={MONTH_FIRST}"
@@ -33,21 +28,6 @@ def is_identifier_name(name: str) -> bool:
     return bool(ends & _IDENTIFIERS or _RUN_TOGETHER.fullmatch(name.lower()))
 
 
-def is_counter_name(name: str) -> bool:
-    """Tell whether a header is one that data frames give to their row numbers."""
-    return bool(_COUNTER.fullmatch(name.lower()))
-
-
-def main_type(profile: ColumnProfile) -> CellType | None:
-    """Return what the column holds but for a few strays: one cell, or up to 5%."""
-    cell_types: tuple[CellType, ...] = ("number", "date", "vector")
-    for cell_type in cell_types:
-        strays = profile.filled - profile.counts[cell_type]
-        if strays < profile.counts[cell_type] and strays <= max(1, _STRAY_SHARE * profile.filled):
-            return cell_type
-    return None
-
-
 @dataclass
 class ColumnTyper:
     """Turns profiles into columns, given what is known of their file."""
@@ -57,30 +37,22 @@ class ColumnTyper:
     decimal: DecimalMark | None
     notes: list[str] = field(default_factory=list)
 
-    def refusal(
-        self, profile: ColumnProfile, example: LocatedCell, problem: str
-    ) -> InvalidInputError:
-        """Return the error for one cell."""
-        where = place(self.unit, example.line, profile.name)
-        return InvalidInputError(f"{where}: {quoted(example.text)} {problem}")
+    def _refusal(self, profile: Profile, cell: LocatedCell, problem: str) -> InvalidInputError:
+        return cell_refusal(self.unit, cell.line, profile.name, f"{quoted(cell.text)} {problem}")
 
-    def column(self, profile: ColumnProfile) -> Column:
+    def column(self, profile: Profile) -> Column:
         """Return the column as its cells suggest. Any text is a category here."""
-        name, counts = profile.name, profile.counts
+        name, cell_type = profile.name, profile.main_type
         if not profile.filled and not profile.words:
             return Column(name=name, kind="ignored", holds="text", reason="no values")
-        if counts["nested"]:
+        if profile.counts["nested"]:
             return Column(name=name, kind="ignored", holds="text", reason="nested or binary values")
-        if counts["flag"] == profile.filled > 0:
+        if profile.is_all("flag"):
             return Column(name=name, kind="category", holds="flag")
-        cell_type = main_type(profile)
-        if cell_type == "number" and profile.code:
-            self.notes.append(
-                f"{quoted(name)} holds codes, not amounts: "
-                f"{quoted(profile.code)} has a leading zero"
-            )
-            return Column(name=name, kind="category", holds="category")
-        if cell_type is None:
+        if code := cell_type == "number" and profile.code:
+            note = f"{quoted(name)} holds codes, not amounts: {quoted(code)} has a leading zero"
+            self.notes.append(note)
+        if code or cell_type is None:
             return Column(name=name, kind="category", holds="category")
         self.refuse_strays(profile, cell_type, f"categorical={name} or ignore={name}")
         if cell_type == "vector":
@@ -90,27 +62,23 @@ class ColumnTyper:
             return Column(name=name, kind="vector", holds="vector", size=size)
         return self.number(profile) if cell_type == "number" else self._date(profile)
 
-    def refuse_strays(self, profile: ColumnProfile, cell_type: CellType, otherwise: str) -> None:
+    def refuse_strays(self, profile: Profile, cell_type: str, otherwise: str) -> None:
         """Raise for the first cell that is not of the column's type."""
         if strays := [example for other, example in profile.examples.items() if other != cell_type]:
-            raise self.refusal(
-                profile,
-                min(strays),
-                f"is not a {cell_type}. Correct it, declare it with missing=, or pass {otherwise}",
-            )
+            advice = f"Correct it, declare it with missing=, or pass {otherwise}"
+            raise self._refusal(profile, min(strays), f"is not a {cell_type}. {advice}")
 
-    def number(self, profile: ColumnProfile) -> Column:
+    def number(self, profile: Profile) -> Column:
         """Return a number column, with its decimal mark settled."""
         seen, name = profile.decimals, quoted(profile.name)
-        self._refuse_mixture(profile, list(seen.evidence.values()), "has another decimal mark")
+        self._refuse_mixture(profile, seen, "has another decimal mark")
         decimal, grouped = seen.proven or self.decimal, profile.grouped
         if seen.ambiguous and not seen.proven:
             text = seen.ambiguous.text
             decimal = decimal or default_decimal(text, None, self.delimiter)
             if decimal is None:
-                raise self.refusal(
-                    profile, seen.ambiguous, f"{ambiguous_number(text)}. {ASK_DECIMAL}"
-                )
+                problem = f"{ambiguous_number(text)}. {ASK_DECIMAL}"
+                raise self._refusal(profile, seen.ambiguous, problem)
             if decimal not in text:
                 grouped = decimal == ","
                 self.notes.append(
@@ -127,24 +95,20 @@ class ColumnTyper:
             grouped=grouped,
         )
 
-    def _date(self, profile: ColumnProfile) -> Column:
+    def _date(self, profile: Profile) -> Column:
         order = profile.order
-        self._refuse_mixture(
-            profile, list(order.evidence.values()), "orders day and month otherwise"
-        )
+        self._refuse_mixture(profile, order, "orders day and month otherwise")
         if order.ambiguous and not order.date_format:
-            raise self.refusal(profile, order.ambiguous, f"{AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}")
+            raise self._refusal(profile, order.ambiguous, f"{AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}")
         return Column(name=profile.name, kind="date", holds="date", date_format=order.date_format)
 
-    def _refuse_mixture(
-        self, profile: ColumnProfile, evidence: list[LocatedCell], problem: str
-    ) -> None:
-        if len(evidence) > 1:
-            first, second = evidence
+    def _refuse_mixture(self, profile: Profile, evidence: Evidence[Any], problem: str) -> None:
+        if len(evidence.proofs) > 1:
+            first, second = evidence.proofs.values()
             than = f"than {quoted(first.text)} in {self.unit} {first.line}"
-            raise self.refusal(profile, second, f"{problem} {than}. Write the column one way")
+            raise self._refusal(profile, second, f"{problem} {than}. Write the column one way")
 
-    def ignored_column(self, profile: ColumnProfile, reason: str) -> Column:
+    def ignored_column(self, profile: Profile, reason: str) -> Column:
         """Return an ignored column: typed where that is safe, and never a cause to refuse."""
         try:
             column = ColumnTyper(self.unit, self.delimiter, self.decimal).column(profile)

@@ -1,5 +1,6 @@
 """Inferring an upload's schema from its cells."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -13,15 +14,10 @@ from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
 from vizinho.tables.convert.decimal_mark import file_decimal, stated_decimal
 from vizinho.tables.convert.series import simplified
-from vizinho.tables.infer.column_profile import ColumnProfile
-from vizinho.tables.infer.column_types import (
-    ColumnTyper,
-    is_counter_name,
-    is_identifier_name,
-    main_type,
-)
+from vizinho.tables.infer.column_types import ColumnTyper, is_identifier_name
 from vizinho.tables.infer.parse_cache import ParseCache
-from vizinho.tables.infer.roles import Roles, assign_roles, exported_feature, exported_schema
+from vizinho.tables.infer.profile import Profile
+from vizinho.tables.infer.roles import assign_roles, exported_feature, exported_schema
 from vizinho.tables.infer.target import are_plain_integers, is_padded, target_column
 from vizinho.tables.schema import Schema
 from vizinho.vocabulary import Task
@@ -32,6 +28,7 @@ _ENOUGH_ROWS = 20
 _CACHE_BYTES = 384 << 20
 # A judgement: lower, most real tables would get a note.
 _NOTED_MISSING_SHARE = 0.2
+_COUNTER = re.compile(r"unnamed: \d+|__index_level_\d+__|index|rownames|row_?(number|num|no)")
 _MOSTLY_DIFFERS = "text in which most values differ"
 
 
@@ -55,34 +52,32 @@ class _SchemaInference:
     def __init__(self, source: Source, options: TableOptions, cache: ParseCache) -> None:
         self.source, self.options = source, options
         self.export = exported_schema(source)
-        self.roles: Roles = assign_roles(source, options, self.export)
+        self.roles = assign_roles(source, options, self.export)
         self.markers = options.missing or (self.export.missing if self.export else [])
-        self.missing = Missing(self.markers)
-        self.profiles = {
-            name: ColumnProfile(name, options, self.missing) for name in source.columns
-        }
+        missing = Missing(self.markers)
+        self.profiles = {name: Profile(name, options, missing) for name in source.columns}
+        self.counters = {name for name in source.columns if _COUNTER.fullmatch(name.lower())}
+        """The columns that are headed as a data frame heads its row numbers."""
+        if source.has_header and source.columns[0] in source.unnamed:
+            self.counters.add(source.columns[0])
         self.rows = 0
         self.dtypes = pl.Schema()
         self.padded: set[str] = set()
         self.distinct = self._profile(cache)
-        numeric = (one for one in self.profiles.values() if main_type(one) == "number")
+        numeric = (one for one in self.profiles.values() if one.main_type == "number")
         decimal = stated_decimal(options) or file_decimal(one.decimals.proven for one in numeric)
         self.typer = ColumnTyper(source.unit, source.dialect.delimiter, decimal)
 
     def _profile(self, cache: ParseCache) -> dict[str, pl.Series]:
         """Count every column, and return the distinct cells of the few that need a closer look."""
         roles = self.roles
+        closer = {roles.target, roles.id, *self.counters}
         kept: dict[str, list[pl.Series]] = {
-            name: []
-            for name in self.profiles
-            if name in (roles.target, roles.id)
-            or is_identifier_name(name)
-            or self._may_be_counter(name)
+            name: [] for name in self.profiles if name in closer or is_identifier_name(name)
         }
         verbatim = {*kept, *roles.categorical, *roles.text, *filter(roles.left_out, self.profiles)}
-        for batch in cache.first_pass(
-            [s for s in self.profiles.values() if s.name not in verbatim]
-        ):
+        parsable = [profile for name, profile in self.profiles.items() if name not in verbatim]
+        for batch in cache.first_pass(parsable):
             if batch[roles.target].has_nulls():
                 blank = simplified(batch[roles.target]).is_null()
                 cache.keep(batch.filter(blank), {})
@@ -105,10 +100,6 @@ class _SchemaInference:
             name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[""].unique()
             for name, parts in kept.items()
         }
-
-    def _may_be_counter(self, name: str) -> bool:
-        unnamed = name in self.source.unnamed and self.source.has_header
-        return is_counter_name(name) or (unnamed and name == self.source.columns[0])
 
     def schema(self) -> Schema:
         """Decide every column."""
@@ -148,26 +139,18 @@ class _SchemaInference:
             labels = ("integer", "boolean", "label") if export.task == "classification" else ()
             if column := self._exported(name, export.target, *labels):
                 return column, export.task
-        return target_column(
-            self.profiles[name],
-            self.distinct[name],
-            self.typer,
-            self.missing,
-            task=task,
-            typed=self.source.typed,
-            thousands=self.options.thousands,
-        )
+        profile, cells = self.profiles[name], self.distinct[name]
+        return target_column(profile, cells, self.typer, task=task, typed=self.source.typed)
 
     def _id(self, name: str) -> Column:
         cells = self.distinct[name]
         if cells.dtype.is_nested():
             raise InvalidInputError(f"The id {quoted(name)} must hold a number or a text per row.")
-        integers = are_plain_integers(cells) and not (
-            self.source.typed and cells.dtype == pl.String
-        )
+        strings = self.source.typed and cells.dtype == pl.String
+        integers = not strings and are_plain_integers(cells)
         return Column(name=name, kind="ignored", holds="integer" if integers else "label")
 
-    def _feature(self, profile: ColumnProfile) -> Column:
+    def _feature(self, profile: Profile) -> Column:
         name, roles = profile.name, self.roles
         exported = exported_feature(self.export, name, self.dtypes[name])
         if reason := roles.left_out(name):
@@ -177,7 +160,7 @@ class _SchemaInference:
         if name in roles.text:
             return Column(name=name, kind="text", holds="text")
         if name in roles.categorical:
-            flags = profile.counts["flag"] == profile.filled > 0
+            flags = profile.is_all("flag")
             return Column(name=name, kind="category", holds="flag" if flags else "category")
         if exported and not (exported.kind == "ignored" and roles.chosen(name)):
             return exported
@@ -191,18 +174,16 @@ class _SchemaInference:
             return text if roles.chosen(name) else text.ignored(_MOSTLY_DIFFERS)
         return column
 
-    def _identifier_reason(self, profile: ColumnProfile) -> str | None:
+    def _identifier_reason(self, profile: Profile) -> str | None:
         name = profile.name
         if is_identifier_name(name) and profile.filled:
             repeats = 2 * self.distinct[name].n_unique() <= profile.filled
-            return "an identifier" if main_type(profile) == "number" or not repeats else None
-        if self._may_be_counter(name):
+            return "an identifier" if profile.main_type == "number" or not repeats else None
+        if name in self.counters and profile.filled:
             cells = self.distinct[name]
             # Stacked frames repeat their row numbers, but an "index" that repeats is a measure.
             counts = name.lower() != "index" or cells.n_unique() == self.rows
-            return (
-                "a row counter" if counts and profile.filled and are_plain_integers(cells) else None
-            )
+            return "a row counter" if counts and are_plain_integers(cells) else None
         return None
 
     def _with_text(self, columns: dict[str, Column]) -> dict[str, Column]:
@@ -217,13 +198,9 @@ class _SchemaInference:
             return prose or column.reason == _MOSTLY_DIFFERS
 
         texts = {name for name, column in columns.items() if is_text(column)}
-        for name, column in columns.items():
-            if (
-                column.kind != "ignored"
-                and name not in texts
-                and not self.profiles[name].is_constant
-            ):
-                return columns
+        used = {name for name, column in columns.items() if column.kind != "ignored"}
+        if not all(self.profiles[name].is_constant for name in used - texts):
+            return columns
         return columns | {name: Column(name=name, kind="text", holds="text") for name in texts}
 
     def _review(self, columns: list[Column]) -> None:
@@ -241,15 +218,12 @@ class _SchemaInference:
                 notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
             if column.kind == "category" or column.reason == _MOSTLY_DIFFERS:
                 notes += self._category_notes(profile)
-            gaps = (
-                self.rows
-                - profile.filled
-                - profile.none_words * (column.holds in ("category", "text"))
-            )
+            words = profile.none_words if column.holds in ("category", "text") else 0
+            gaps = self.rows - profile.filled - words
             if column.kind != "ignored" and gaps / self.rows > _NOTED_MISSING_SHARE:
                 notes.append(f"{name} is missing in {gaps / self.rows:.0%} of the rows")
 
-    def _category_notes(self, profile: ColumnProfile) -> list[str]:
+    def _category_notes(self, profile: Profile) -> list[str]:
         name, notes = quoted(profile.name), []
         if 0 < len(profile.stray_words) <= SHOWN and 2 * profile.counts["number"] > profile.filled:
             notes.append(

@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from vizinho.formats import LINE, Source
-from vizinho.tables.infer.column_profile import ColumnProfile
+from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import Schema
 
 # Arrow's string view, which `estimated_size` leaves out.
@@ -23,7 +23,7 @@ class ParseCache:
         self._batches: deque[pl.DataFrame] = deque()
         self._parsed: set[str] = set()
 
-    def first_pass(self, profiles: list[ColumnProfile]) -> Iterator[pl.DataFrame]:
+    def first_pass(self, profiles: list[Profile]) -> Iterator[pl.DataFrame]:
         """Start a pass in which the columns of these profiles may come as numbers."""
         if numeric_pass := self._source.numeric_pass:
             head = numeric_pass.head()

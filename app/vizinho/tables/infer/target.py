@@ -1,16 +1,17 @@
 """The columns whose values go back to the user as they came: the target and the id."""
 
+import math
+
 import polars as pl
 
-from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import Notation
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column, Holds
 from vizinho.tables.convert.cell_reader import PADDED, CellError, CellReader
 from vizinho.tables.convert.series import read_series
-from vizinho.tables.infer.column_profile import ColumnProfile
-from vizinho.tables.infer.column_types import ColumnTyper, main_type
+from vizinho.tables.infer.column_types import ColumnTyper
+from vizinho.tables.infer.profile import Profile
 from vizinho.vocabulary import Task
 
 # Judgements for a target of whole numbers: classes are few, and each comes up several times.
@@ -34,14 +35,7 @@ def are_plain_integers(cells: pl.Series) -> bool:
 
 
 def target_column(
-    profile: ColumnProfile,
-    cells: pl.Series,
-    typer: ColumnTyper,
-    missing: Missing,
-    *,
-    task: Task | None,
-    typed: bool,
-    thousands: str | None,
+    profile: Profile, cells: pl.Series, typer: ColumnTyper, *, task: Task | None, typed: bool
 ) -> tuple[Column, Task]:
     """Return how the target is stored, and the task. `cells` are its distinct ones."""
     name = quoted(profile.name)
@@ -52,12 +46,12 @@ def target_column(
     if cells.dtype.is_nested():
         raise InvalidInputError(f"The target {name} must hold one label or number in each row.")
     if task != "regression":
-        if profile.counts["flag"] == profile.filled > 0:
+        if profile.is_all("flag"):
             return classes("boolean")
         has_words = profile.counts["number"] < profile.filled
-        if main_type(profile) != "number" or (task and has_words):
+        if profile.main_type != "number" or (task and has_words):
             return classes("label")
-        if _are_labels(profile, cells, missing, typed):
+        if _are_labels(profile, cells, typed):
             return classes("label")
     if cells.dtype.is_temporal():
         raise InvalidInputError(f"The target {name} holds times, but regression needs numbers.")
@@ -67,8 +61,8 @@ def target_column(
         return column, task
 
     def values(holds: Holds) -> pl.Series:
-        reader = CellReader(column.model_copy(update={"holds": holds}), missing, float("inf"))
-        reader.notation = Notation(column.decimal, thousands)
+        reader = CellReader(column.model_copy(update={"holds": holds}), profile.missing, math.inf)
+        reader.notation = Notation(column.decimal, profile.decimals.thousands)
         spelled = cells.str.strip_chars().unique() if cells.dtype == pl.String else cells.unique()
         return read_series(spelled, reader).drop_nulls()
 
@@ -96,7 +90,7 @@ def target_column(
     return column.model_copy(update={"holds": holds}), task
 
 
-def _are_labels(profile: ColumnProfile, cells: pl.Series, missing: Missing, typed: bool) -> bool:
+def _are_labels(profile: Profile, cells: pl.Series, typed: bool) -> bool:
     """Tell whether cells that all look like numbers were meant as text."""
     if cells.dtype != pl.String:
         return False
@@ -105,8 +99,8 @@ def _are_labels(profile: ColumnProfile, cells: pl.Series, missing: Missing, type
     if not typed:
         return False
     # One "NA" among JSON numbers makes strings of them all, and some exports quote every value.
-    has_marker = any(missing.value(text.strip()) for text in cells.drop_nulls())
-    measured = bool(profile.decimals.evidence) and 2 * len(cells) > profile.filled > _ROWS_PER_CLASS
+    has_marker = any(profile.missing.value(text.strip()) for text in cells.drop_nulls())
+    measured = bool(profile.decimals.proofs) and 2 * len(cells) > profile.filled > _ROWS_PER_CLASS
     return not (has_marker or measured)
 
 

@@ -14,10 +14,12 @@ from vizinho.models.options import FileOptions
 from vizinho.tables.convert.cell_reader import BOOLEANS, as_text, normalize_category, parse_list
 from vizinho.tables.convert.decimal_mark import DecimalDetector
 from vizinho.tables.convert.series import bounds, distinct, is_number_list
-from vizinho.tables.location import LocatedCell
+from vizinho.tables.evidence import Evidence, LocatedCell
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
+# A judgement: up to this share, other cells are likelier to be mistakes than categories.
+_STRAY_SHARE = 0.05
 _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
 # Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
@@ -25,36 +27,32 @@ _PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 
 
-class DateOrderDetector:
+class DateOrderDetector(Evidence[str]):
     """What a column's cells have shown so far about the order of day and month."""
 
     def __init__(self, stated: str | None) -> None:
         self.stated = stated
-        self.evidence: dict[str, LocatedCell] = {}
-        self.ambiguous: LocatedCell | None = None
+        super().__init__(DAY_FIRST, MONTH_FIRST)
 
     @property
     def date_format(self) -> str | None:
         """The format that was stated, or else proved first."""
-        return self.stated or next(iter(self.evidence), None)
+        return self.stated or self.proven
 
     def observe(self, text: str, line: int) -> bool:
         """Record what a trimmed cell proves, and tell whether it is a date."""
         if self.date_format and parse_date(text, self.date_format):
             return True
         day, month = parse_date(text, DAY_FIRST), parse_date(text, MONTH_FIRST)
-        if day and month and day != month:
-            self.ambiguous = self.ambiguous or LocatedCell(line, text)
-        elif bool(day) != bool(month):
-            self.evidence.setdefault(DAY_FIRST if day else MONTH_FIRST, LocatedCell(line, text))
+        self.record(text, line, day, month)
         return bool(day or month)
 
 
-class ColumnProfile:
+class Profile:
     """Counts a column's numbers, dates, vectors, truth values and words."""
 
     def __init__(self, name: str, options: FileOptions, missing: Missing) -> None:
-        self.name, self._missing = name, missing
+        self.name, self.missing = name, missing
         self.decimals = DecimalDetector(options.thousands)
         self.order = DateOrderDetector(options.date_format)
         self.counts = dict.fromkeys(("number", "date", "vector", "flag", "word", "nested"), 0)
@@ -81,6 +79,18 @@ class ColumnProfile:
         return sum(self.counts.values())
 
     @property
+    def main_type(self) -> str | None:
+        """`number`, `date` or `vector`, if the column holds that but for a few strays."""
+        main = max(("number", "date", "vector"), key=self.counts.__getitem__)
+        strays = self.filled - self.counts[main]
+        few = strays < self.counts[main] and strays <= max(1, _STRAY_SHARE * self.filled)
+        return main if few else None
+
+    def is_all(self, cell_type: str) -> bool:
+        """Whether there are cells that are not missing, and all are of this type."""
+        return self.counts[cell_type] == self.filled > 0
+
+    @property
     def mostly_differs(self) -> bool:
         """Whether most values differ from one another."""
         return 2 * len(self.words) > self._read_singly or len(self.words) >= _MOST_WORDS
@@ -93,7 +103,7 @@ class ColumnProfile:
     @property
     def is_constant(self) -> bool:
         """Whether the column holds one value throughout."""
-        if self.counts["number"] == self.filled > 0:
+        if self.is_all("number"):
             return self.low == self.high
         return len(self.words) == 1 and self._read_singly >= self.filled
 
@@ -101,7 +111,7 @@ class ColumnProfile:
     def code(self) -> str | None:
         """A cell like the postcode 02134, if there is one. Three zeros suggest padded amounts."""
         least, seen = min(map(str.strip, self._padded), default="000"), self.decimals
-        return None if least.startswith("000") or seen.evidence or seen.ambiguous else least
+        return None if least.startswith("000") or seen.proofs or seen.ambiguous else least
 
     def plain_dtype(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
         """Return a type to parse the column as, if its `first` cells settle its notation."""
@@ -136,8 +146,8 @@ class ColumnProfile:
         return None
 
     def _add_numbers(self, numbers: pl.Series) -> None:
-        if self._missing.numbers:
-            values = self._missing.blanked(numbers.cast(pl.Float64).to_numpy())
+        if self.missing.numbers:
+            values = self.missing.blanked(numbers.cast(pl.Float64).to_numpy())
             numbers = pl.Series(values, nan_to_null=True)
         self.counts["number"] += len(numbers) - numbers.null_count()
         low, high = bounds(numbers)
@@ -161,10 +171,10 @@ class ColumnProfile:
             self.counts["date"] += int(np.count_nonzero(dates))
             unread, plain = unread & ~dates, False
         for text, count, row in distinct(cells, unread):
-            if not self._missing.value(text):
+            if not self.missing.value(text):
                 self._add_cell(text, count, lines[row])
                 plain = False
-            elif not self._missing.word(text):
+            elif not self.missing.word(text):
                 self.none_words += count
                 self._remember(text, count)
         return numbers if plain else None
@@ -174,7 +184,7 @@ class ColumnProfile:
         if not self.order.stated:
             return False
         texts = [text.strip() for text in cells.drop_nulls().head(FEW_CELLS)]
-        return all(self._missing.value(t) or parse_date(t, self.order.stated) for t in texts)
+        return all(self.missing.value(t) or parse_date(t, self.order.stated) for t in texts)
 
     def _add_cell(self, text: str, count: int, line: int) -> None:
         cell_type = "flag" if text.lower() in BOOLEANS else "word"
@@ -185,7 +195,7 @@ class ColumnProfile:
             if self.order.stated and parse_date(text, self.order.stated):
                 cell_type = "date"
             elif (number := self.decimals.observe(text, line)) is not None:
-                if number in self._missing.numbers:
+                if number in self.missing.numbers:
                     return
                 cell_type = "number"
                 self.low, self.high = min(self.low, number), max(self.high, number)

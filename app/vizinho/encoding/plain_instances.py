@@ -1,6 +1,6 @@
 """The fast path for instances that hold only JSON numbers and known categories.
 
-It refuses nothing: any other instance is left to `InstanceReader`, which names the fault.
+Any other instance is left to `InstanceReader`, which names the fault.
 """
 
 import math

@@ -35,11 +35,13 @@ class Scaler:
         """For each dimension, the position that it comes from."""
         self._picks = np.array(self.kept, int) if reverse or len(self.kept) < len(rows) else None
         self._fits = np.array([[rows[at][field] for at in self.kept] for field in range(3)])
+        """The kept medians, centers and scales."""
 
     def write(self, raw: Floats, vectors: Floats) -> None:
         """Encode `raw`, which has a row for each vector and `size` positions, NaN where missing."""
-        raw = np.ascontiguousarray(raw) if self._picks is None else raw.take(self._picks, axis=1)
-        _scale(raw, self._fits, vectors, self._start)
+        assert raw.shape == (len(vectors), self.size)  # The kernel checks no bounds.
+        raw = raw if self._picks is None else raw.take(self._picks, axis=1)
+        _scale(np.ascontiguousarray(raw, np.float64), self._fits, vectors, self._start)
 
 
 @inlined

@@ -37,7 +37,8 @@ class TextEncoder(ColumnEncoder):
     @classmethod
     def fit(cls, cells: pl.Series, scaling: Scaling | None) -> list[float]:
         """Return each bucket's smoothed inverse document frequency, from evenly spaced rows."""
-        texts = cells.gather_every(len(cells) // _FITTED_TEXTS + 1).to_list()
+        # Unnamed, or Polars would take a name such as ^a$ for a pattern.
+        texts = cells.alias("").gather_every(len(cells) // _FITTED_TEXTS + 1).to_list()
         frequencies = np.zeros(_BUCKETS)
         for _, counts in _ngram_counts(texts):
             frequencies += np.count_nonzero(counts, axis=0)

@@ -27,11 +27,9 @@ def is_held_out(ids: NDArray[Any]) -> Mask:
     return digests < 2**32 // HELD_OUT_ONE_IN
 
 
-def k_fold(rows: Sample, count: int) -> Iterator[tuple[Sample, Sample]]:
-    """Yield the train and validation rows of the first `count` seeded folds."""
-    folds = np.random.default_rng(0).permutation(rows.size) % FOLDS
-    for fold in range(count):
-        yield rows.take(folds != fold), rows.take(folds == fold)
+def folds_of(rows: Sample) -> Ints:
+    """Return the seeded fold in which each row is a validation row."""
+    return np.random.default_rng(0).permutation(rows.size) % FOLDS
 
 
 def leave_one_out(

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from vizinho.errors import InvalidInputError
 from vizinho.learn.dataset import Dataset, Sample, VoterSource, concatenated
 from vizinho.learn.scores import Scorer
-from vizinho.learn.splits import FOLDS, is_held_out, k_fold, leave_one_out
+from vizinho.learn.splits import FOLDS, folds_of, is_held_out, leave_one_out
 from vizinho.learn.tune.candidates import learn_distances
 from vizinho.learn.tune.cross_validation import CrossValidation, SampleIndex, parts_in_time
 from vizinho.learn.tune.time_budget import TimeBudget
@@ -101,14 +101,15 @@ def _choose(
         return None, comparison.winner()[1], {}
 
     count = min(FOLDS, -(-VALIDATION_ROWS * FOLDS // rows.size))
-    allowance = budget.left * 0.35
-    for fold, (train, validation) in enumerate(k_fold(rows, count)):
+    folds, allowance = folds_of(rows), budget.left * 0.35
+    for fold in range(count):
         fold_budget = budget.part(budget.left, (0.7 * fold / count, 0.7 * (fold + 1) / count))
         training = fold_budget.part(allowance, (0.0, 0.8))
-        learned = list(learn_distances(train, dataset.encoder, plain, task, training))
+        encoder, is_train = dataset.encoder, folds != fold
+        learned = list(learn_distances(rows.take(is_train), encoder, plain, task, training))
         validating = fold_budget.part(allowance * 0.7, (0.8, 1.0))
         candidates = [untuned, *(SampleIndex(dataset, rows, tuning, plain) for tuning in learned)]
-        comparison.run(candidates, validation.thinned(2 * VALIDATION_ROWS), validating)
+        comparison.run(candidates, rows.take(~is_train).thinned(2 * VALIDATION_ROWS), validating)
         # Another fold must leave time to train the winner on all rows.
         if budget.left < 2.3 * fold_budget.used:
             break

@@ -45,7 +45,9 @@ class Service:
             self.writing,
             self.learning,
         ]
-        self.chores: list[Callable[[], Coroutine[None, None, None]]] = [self._sync_forever]
+        self.background_tasks: list[Callable[[], Coroutine[None, None, None]]] = [
+            self._sync_forever
+        ]
         """What runs in the background for as long as the service does."""
         self._versions = Coalescer("versions", self._read_version)
         self._syncing = Lane("loads", threads=1, limit=1)
@@ -73,7 +75,7 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(chore()) for chore in self.chores]
+        tasks = [asyncio.create_task(start()) for start in self.background_tasks]
         yield
         for task in tasks:
             task.cancel()

@@ -1,7 +1,5 @@
 """A dataset as its users see it."""
 
-import polars as pl
-
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.settings import in_force
 from vizinho.catalog.snapshot import Snapshot
@@ -17,19 +15,18 @@ from vizinho.tables import Column
 
 def describe(snapshot: Snapshot) -> Description:
     manifest, table, model = snapshot.manifest, snapshot.table, snapshot.model
-    dtypes, categories = table.dtypes(), snapshot.encoder.categories
+    categories = snapshot.encoder.categories
     importance = model.tuning.importance if model.tuning else {}
 
     def describe_column(column: Column) -> ColumnDescription:
         if column.kind == "ignored":
             return ColumnDescription(name=column.name, kind=column.kind, reason=column.reason)
-        dtype = dtypes[column.name]
         return ColumnDescription(
             name=column.name,
             kind=column.kind,
             missing=manifest.missing.get(column.name, 0),
             values=categories.get(column.name),
-            size=dtype.size if isinstance(dtype, pl.Array) else None,
+            size=column.size if column.kind == "vector" else None,
             importance=importance.get(column.name),
         )
 

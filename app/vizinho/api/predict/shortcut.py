@@ -63,7 +63,7 @@ class Application:
             scope[PARSED] = prediction
             return None
         request_id = self._tracker.identify(headers)
-        self._tracker.note(scope, request_id, 200, started)
+        self._tracker.record(scope, request_id, 200, started)
         return RESPONSE % (*date, len(answer), request_id, answer)
 
 

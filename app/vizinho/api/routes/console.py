@@ -1,6 +1,5 @@
 """The web console and the API reference."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -22,20 +21,12 @@ HEADERS = {
 }
 
 
-def _installed(package: str) -> Path:
-    """Return a package's folder without importing it."""
-    spec = find_spec(package)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(f"The console needs the package {package}.")
-    return Path(spec.origin).parent
-
-
 OWN_FILES = StaticFiles(directory=CONSOLE)
 OTHER_FILES = {
     # A link to the repository's examples in a checkout, and a real folder in a wheel.
     "examples": StaticFiles(directory=CONSOLE / "examples", check_dir=False),
-    "plotly": StaticFiles(directory=_installed("plotly") / "package_data"),
-    "swagger": StaticFiles(directory=_installed("fastapi_swagger") / "resources"),
+    "plotly": StaticFiles(packages=[("plotly", "package_data")]),
+    "swagger": StaticFiles(packages=[("fastapi_swagger", "resources")]),
 }
 
 router = APIRouter(include_in_schema=False)

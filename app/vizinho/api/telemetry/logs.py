@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from vizinho.api.telemetry.requests import Served
+from vizinho.api.telemetry.requests import RequestRecord
 
 
 class JsonFormatter(logging.Formatter):
@@ -32,8 +32,8 @@ CONFIG: dict[str, Any] = {
 }
 
 
-def log_requests(served: list[Served]) -> None:
-    lines = [orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE) for request in served]
+def log_requests(records: list[RequestRecord]) -> None:
+    lines = [orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE) for request in records]
     # A full disk or a closed pipe costs the log, not the service.
     with suppress(OSError):
         sys.stdout.buffer.write(b"".join(lines))

@@ -20,7 +20,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from vizinho.api.service import Service
-from vizinho.api.telemetry.requests import FLUSH_SECONDS, Served
+from vizinho.api.telemetry.requests import FLUSH_SECONDS, RequestRecord
 from vizinho.api.telemetry.worker_stats import StatsFiles, WorkerStats
 from vizinho.catalog import Snapshot
 from vizinho.errors import VizinhoError
@@ -45,10 +45,10 @@ class Metrics:
         )
         self._files = StatsFiles()
         if self._files.is_shared:
-            service.chores.append(self._keep_publishing)
+            service.background_tasks.append(self._keep_publishing)
 
-    def count(self, served: list[Served]) -> None:
-        for request in served:
+    def count(self, records: list[RequestRecord]) -> None:
+        for request in records:
             method = METHODS.get(request.method, "other")
             histogram = self._histograms[request.route, method, request.status]
             histogram[bisect_left(BUCKETS, request.seconds)] += 1

@@ -1,4 +1,4 @@
-"""Gives each request an id, and notes it for the access log and the metrics."""
+"""Gives each request an id, and records it for the access log and the metrics."""
 
 import asyncio
 import itertools
@@ -7,7 +7,6 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -21,8 +20,8 @@ FLUSH_REQUESTS = 16
 CALLERS_ID = re.compile(rb"[\w.:-]{1,128}")
 
 
-@dataclass
-class Served:
+@dataclass(slots=True)
+class RequestRecord:
     """One request. Its query string and body are left out, as they may hold row values."""
 
     time: float
@@ -38,12 +37,14 @@ class Served:
 
 
 class RequestTracker:
-    """Hands batches of served requests to its listeners."""
+    """Hands batches of request records to its listeners."""
 
-    def __init__(self, app: ASGIApp, listeners: Sequence[Callable[[list[Served]], None]]) -> None:
+    def __init__(
+        self, app: ASGIApp, listeners: Sequence[Callable[[list[RequestRecord]], None]]
+    ) -> None:
         self._app = app
         self._listeners = listeners
-        self._noted: list[tuple[Any, ...]] = []
+        self._records: list[RequestRecord] = []
         self._is_flush_due = False
         self._prefix = secrets.token_hex(6).encode()
         self._numbers = itertools.count()
@@ -65,7 +66,7 @@ class RequestTracker:
         try:
             return await self._app(scope, receive, send_with_id)
         finally:
-            self.note(scope, request_id, status, started)
+            self.record(scope, request_id, status, started)
 
     def identify(self, headers: dict[bytes, bytes]) -> bytes:
         """Return the caller's id for a request if it is a plain one, or else a new one."""
@@ -74,24 +75,23 @@ class RequestTracker:
             return given
         return b"%s-%x" % (self._prefix, next(self._numbers))
 
-    def note(self, scope: Scope, request_id: bytes, status: int, started: float) -> None:
+    def record(self, scope: Scope, request_id: bytes, status: int, started: float) -> None:
         if not self._is_flush_due:
             self._is_flush_due = True
             asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush_when_due)
-        elif len(self._noted) == FLUSH_REQUESTS:
+        elif len(self._records) == FLUSH_REQUESTS:
             asyncio.get_running_loop().call_soon(self._flush)
         route = scope.get(ROUTE) or getattr(scope.get("route"), "path", "other")
-        ended = time.perf_counter()
-        line = (scope["method"], scope["path"], route, status, ended - started)
-        self._noted.append((ended, request_id, *line, *scope.get(PREDICTED, (0, None))))
+        rows, via = scope.get(PREDICTED, (0, None))
+        request = (request_id.decode(), scope["method"], scope["path"], route)
+        seconds = time.perf_counter() - started
+        self._records.append(RequestRecord(time.time(), *request, status, seconds, rows, via))
 
     def _flush_when_due(self) -> None:
         self._is_flush_due = False
         self._flush()
 
     def _flush(self) -> None:
-        noted, self._noted = self._noted, []
-        epoch = time.time() - time.perf_counter()
-        served = [Served(epoch + ended, name.decode(), *rest) for ended, name, *rest in noted]
+        records, self._records = self._records, []
         for listener in self._listeners:
-            listener(served)
+            listener(records)

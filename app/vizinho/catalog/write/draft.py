@@ -63,7 +63,7 @@ class Draft:
             self.rows.append(rows)
             self.added += len(rows)
             self.manifest.rows += len(rows)
-            self._missing.update(self._count_missing(rows))
+            self._missing.update(rows.null_count().row(0, named=True))
             if self._model and not self._must_refit:
                 self._must_refit = self._model.encoder.meets_new_category(rows)
                 self._new_labels |= self._labels_in([rows])
@@ -71,7 +71,7 @@ class Draft:
     def remove(self, positions: Ints) -> None:
         if len(positions):
             for rows in self.rows.remove(positions):
-                self._missing.subtract(self._count_missing(rows))
+                self._missing.subtract(rows.null_count().row(0, named=True))
             self.removed += len(positions)
             self.manifest.rows -= len(positions)
             self.manifest.removed += len(positions)
@@ -144,9 +144,6 @@ class Draft:
             return model
         labels = list(dict.fromkeys(model.labels) | self._new_labels)
         return model if labels == model.labels else self._model_with(model.encoder, labels)
-
-    def _count_missing(self, rows: pl.DataFrame) -> dict[str, int]:
-        return rows.null_count().row(0, named=True)
 
     def _check_measurable(self, model: FittedModel, from_position: int) -> None:
         """Refuse a row that the metric has no distance for."""

@@ -46,7 +46,6 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dial
 
 
 def undecodable(where: str, codec: str = "utf-8") -> InvalidInputError:
-    """Return the refusal of bytes that are not text in the file's encoding."""
     return InvalidInputError(
         f"{where} is not valid {codec} text. Save the file as UTF-8, or name its `encoding`."
     )

@@ -43,7 +43,6 @@ class Dialect:
 
     @property
     def media_type(self) -> str:
-        """The `Content-Type` of a file in this dialect."""
         if self.gzip:
             return "application/gzip"
         if self.format != "csv":

@@ -20,7 +20,6 @@ class MemoryLimit:
     nbytes: int
 
     def check(self, needed: float, what: str) -> None:
-        """Refuse `what` if it needs more bytes than the limit."""
         if needed > self.nbytes:
             raise TooLargeError(
                 f"{what} would take at least {_size(needed)} of memory, over the `memory_budget` "
@@ -28,7 +27,6 @@ class MemoryLimit:
             )
 
     def check_width(self, columns: int) -> None:
-        """Refuse a table with too many columns."""
         if columns > _ALWAYS_ALLOWED_COLUMNS:
             self.check(columns * _COLUMN_BYTES, f"A table of {columns:,} columns")
 
@@ -44,7 +42,6 @@ class DeclaredSize(NamedTuple):
     """What text that is stored as differences could unpack to."""
 
     def check(self, limit: MemoryLimit, what: str) -> None:
-        """Refuse the table if that is too much."""
         limit.check_width(self.columns)
         cells = max(self.values, self.rows * self.columns)
         limit.check(max(self.nbytes, cells * CELL_BYTES), what)

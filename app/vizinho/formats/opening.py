@@ -2,10 +2,10 @@
 
 import gzip
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vizinho.errors import NO_ROOM, DiskFullError, InvalidInputError
@@ -13,6 +13,7 @@ from vizinho.formats.binary.arrow_size import CONTINUATION, FILE_MAGIC
 from vizinho.formats.binary.columnar import open_arrow, open_parquet
 from vizinho.formats.binary.npy import open_npy
 from vizinho.formats.csv.read_csv import open_delimited
+from vizinho.formats.damage import refusing_damage
 from vizinho.formats.decoding import as_utf8
 from vizinho.formats.json.raw_vectors import open_raw_vectors
 from vizinho.formats.json.records import open_records
@@ -104,15 +105,10 @@ def _head(path: Path) -> bytes:
 
 def _gunzip(path: Path, target: Path, limit: MemoryLimit) -> None:
     packed, size = path.stat().st_size, 0
-    try:
-        with path.open("rb") as raw, gzip.open(raw) as file, target.open("wb") as copy:
-            while chunk := file.read(_CHUNK):
-                size += len(chunk)
-                # Halved, because a file may pack better at its start than further on.
-                projected = size * packed / raw.tell() / 2 if size > _PROJECTED_FROM else 0
-                limit.check(max(size, projected), "The gzip file, unpacked,")
-                copy.write(chunk)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InvalidInputError(
-            "The gzip file is damaged or cut short. Pack it again, and send it with `curl -T file`."
-        ) from None
+    with refusing_damage("gzip file"), path.open("rb") as raw, target.open("wb") as copy:
+        for chunk in iter(partial(gzip.GzipFile(fileobj=raw).read, _CHUNK), b""):
+            size += len(chunk)
+            # Halved, because a file may pack better at its start than further on.
+            projected = size * packed / raw.tell() / 2 if size > _PROJECTED_FROM else 0
+            limit.check(max(size, projected), "The gzip file, unpacked,")
+            copy.write(chunk)

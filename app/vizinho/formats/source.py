@@ -45,7 +45,6 @@ class Source:
 
     @property
     def has_header(self) -> bool:
-        """Whether the file names its columns."""
         return self.dialect.header
 
     @property
@@ -60,11 +59,9 @@ def numbered(frame: pl.DataFrame, first: int = 1) -> pl.DataFrame:
 
 
 def batch_rows(width: int) -> int:
-    """Return how many rows of `width` cells make a batch."""
     return max(1, BATCH_CELLS // max(1, width))
 
 
 def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Slice a frame that is already in memory."""
     width = sum(dtype.size if isinstance(dtype, pl.Array) else 1 for dtype in frame.dtypes)
     return frame.iter_slices(batch_rows(width))

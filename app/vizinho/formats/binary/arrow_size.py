@@ -68,9 +68,8 @@ def arrow_size(path: Path) -> DeclaredSize:
             packed = batch.place(_BATCH_COMPRESSION)
             for offset, length in batch.structs(_BATCH_BUFFERS, "<QQ"):
                 # A compressed buffer starts with its unpacked length.
-                nbytes += max(
-                    length, _unpack("<q", data, body + offset) if packed and length else 0
-                )
+                unpacked = _unpack("<q", data, body + offset) if packed and length else 0
+                nbytes += max(length, unpacked)
     return DeclaredSize(rows, columns, values, nbytes)
 
 

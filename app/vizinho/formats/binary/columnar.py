@@ -1,8 +1,7 @@
 """Parquet and Arrow files, which Polars reads."""
 
-import struct
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from vizinho.errors import InvalidInputError
 from vizinho.formats.binary.arrow_size import arrow_size
 from vizinho.formats.binary.parquet_size import parquet_size
+from vizinho.formats.damage import refusing_damage
 from vizinho.formats.dialect import Dialect, Format
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import name_columns, renamed
@@ -23,7 +23,7 @@ _AS_TEXT = (pl.Categorical, pl.Enum, pl.Null)
 
 def open_parquet(path: Path, limit: MemoryLimit) -> Source:
     """Open a Parquet file, which each pass streams from disk unless it is small."""
-    with _reading("Parquet"):
+    with refusing_damage("Parquet file"):
         size = parquet_size(path)
         size.check(limit, "The Parquet file, unpacked,")
         scan = pl.scan_parquet(path, glob=False)
@@ -41,14 +41,11 @@ def open_parquet(path: Path, limit: MemoryLimit) -> Source:
             return [scan.collect()]
         return scan.collect_batches(chunk_size=batch_rows(size.values // max(1, size.rows)))
 
-    source = _source("parquet", "Parquet", schema, frames, limit)
-    source.metadata = metadata
-    return source
+    return replace(_source("parquet", "Parquet", schema, frames, limit), metadata=metadata)
 
 
 def open_arrow(path: Path, kind: Format, limit: MemoryLimit) -> Source:
-    """Open an Arrow IPC file or stream."""
-    with _reading("Arrow"):
+    with refusing_damage("Arrow file"):
         arrow_size(path).check(limit, "The Arrow data, unpacked,")
         with path.open("rb") as file:
             frame = pl.read_ipc(file) if kind == "arrow" else pl.read_ipc_stream(file)
@@ -72,7 +69,7 @@ def _source(
 
     def batches() -> Iterator[pl.DataFrame]:
         first = text = 0
-        with _reading(title):
+        with refusing_damage(f"{title} file"):
             for frame in frames():
                 # Cells can share one long string, which costs nothing until a later step copies it.
                 text += sum(_text_bytes(frame.get_column(name)) for name in other)
@@ -101,25 +98,3 @@ def _text_bytes(column: pl.Series) -> int:
     if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_numeric():
         return _text_bytes(column.explode())
     return 0
-
-
-@contextmanager
-def _reading(title: str) -> Iterator[None]:
-    """Turn whatever a damaged file raises into a refusal."""
-    try:
-        yield
-    except (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        struct.error,
-        LookupError,
-        OSError,
-        OverflowError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InvalidInputError(
-            f"The {title} file is damaged, cut short, or of a kind that cannot be read. Save it "
-            "again, and send it with `curl -T file`."
-        ) from error

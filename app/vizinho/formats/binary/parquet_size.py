@@ -22,22 +22,14 @@ def parquet_size(path: Path) -> DeclaredSize:
         file.seek(end - length)
         groups = _read_struct(io.BytesIO(file.read(length))).get(_ROW_GROUPS, [])
     chunks = [column[_COLUMN_METADATA] for group in groups for column in group[_COLUMNS]]
+    texts = [dict(chunk.get(_SIZE_STATISTICS, {})).get(_TEXT_BYTES, 0) for chunk in chunks]
+    deltas = [chunk for chunk in chunks if _DELTA_BYTE_ARRAY in chunk[_ENCODINGS]]
     return DeclaredSize(
         rows=sum(abs(group[_GROUP_ROWS]) for group in groups),
         columns=len(chunks) // max(1, len(groups)),
         values=sum(abs(chunk[_VALUES]) for chunk in chunks),
-        nbytes=sum(
-            max(
-                chunk[_UNCOMPRESSED_BYTES],
-                dict(chunk.get(_SIZE_STATISTICS, {})).get(_TEXT_BYTES, 0),
-            )
-            for chunk in chunks
-        ),
-        max_text_bytes=sum(
-            abs(chunk[_VALUES] * chunk[_UNCOMPRESSED_BYTES])
-            for chunk in chunks
-            if _DELTA_BYTE_ARRAY in chunk[_ENCODINGS]
-        ),
+        nbytes=sum(map(max, texts, (chunk[_UNCOMPRESSED_BYTES] for chunk in chunks))),
+        max_text_bytes=sum(abs(chunk[_VALUES] * chunk[_UNCOMPRESSED_BYTES]) for chunk in deltas),
     )
 
 
@@ -60,9 +52,8 @@ def _read_value(data: io.BytesIO, kind: int) -> Any:
         return data.read(_read_varint(data))
     if kind in (_LIST, _SET):
         count, item = divmod(data.read(1)[0], 16)
-        return [
-            _read_value(data, item) for _ in range(_read_varint(data) if count == 15 else count)
-        ]
+        count = _read_varint(data) if count == 15 else count
+        return [_read_value(data, item) for _ in range(count)]
     return data.read({_TRUE: 1, _FALSE: 1, _BYTE: 1, _DOUBLE: 8}[kind])[0]
 
 

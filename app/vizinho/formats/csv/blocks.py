@@ -75,16 +75,17 @@ class BlockReader:
             ragged += more_ragged
             if ragged and len(ragged) + (frame[LINE] > ragged[0].line).sum() > TAIL_ROWS:
                 raise ragged_error(ragged[0], self._fewest_cells)
-            if 2 * sum(map(_cells, held)) >= BATCH_CELLS:
-                earlier = _joined(held)
+            if 2 * sum(part.height * part.width for part in held) >= BATCH_CELLS:
+                earlier = pl.concat(held, how="vertical_relaxed")
                 if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
                     yield earlier[:ready]
                     held = [earlier[ready:]] * (ready < earlier.height)
             held.append(frame)
-        if held and (last := self._without_footer(_joined(held), ragged)).height:
+        if held and (last := self._without_footer(held, ragged)).height:
             yield without_sums(last, self.shape, "line")
 
-    def _without_footer(self, frame: pl.DataFrame, ragged: list[Row]) -> pl.DataFrame:
+    def _without_footer(self, held: list[pl.DataFrame], ragged: list[Row]) -> pl.DataFrame:
+        frame = pl.concat(held, how="vertical_relaxed")
         last = frame.tail(TAIL_ROWS)
         fitting = [
             Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
@@ -133,9 +134,10 @@ class BlockReader:
         """Read whole lines, and a few more if that ends a quoted cell."""
         # Finding the line end first spares a copy of the block.
         start = file.tell()
-        size = file.seek(min(start + size, self._size)) + len(_read_line(file, self.limit)) - start
+        end = file.seek(min(start + size, self.path.stat().st_size))
+        end += len(_read_line(file, self.limit))
         file.seek(start)
-        parts = [file.read(size)]
+        parts = [file.read(end - start)]
         quotes = count_bytes(parts[0], '"') if b'"' in parts[0] else 0
         while (
             quotes % 2 and len(parts) < _MOST_EXTRA_LINES and (line := _read_line(file, self.limit))
@@ -222,10 +224,6 @@ class BlockReader:
         return pl.DataFrame([*columns, lines]), ragged
 
     @cached_property
-    def _size(self) -> int:
-        return self.path.stat().st_size
-
-    @cached_property
     def _schema(self) -> dict[str, pl.DataType]:
         return {f"column_{at + 1}": pl.String() for at in range(self.shape.width)}
 
@@ -242,13 +240,5 @@ class BlockReader:
         return words[-1] if words else None
 
 
-def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(frames, how="vertical_relaxed") if len(frames) > 1 else frames[0]
-
-
 def _holds(column: pl.Series, text: str) -> bool:
     return column.dtype == pl.String and column.str.strip_chars().eq(text).any()
-
-
-def _cells(frame: pl.DataFrame) -> int:
-    return frame.height * frame.width

@@ -11,7 +11,6 @@ def count_bytes(block: bytes, character: str) -> int:
 
 
 def find_bytes(block: bytes, character: str) -> Ints:
-    """Return every place of a character."""
     return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(character))
 
 

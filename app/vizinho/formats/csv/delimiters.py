@@ -22,7 +22,6 @@ _SCORED_CELLS = 40
 
 
 def named_delimiter(name: str) -> str:
-    """Return the delimiter that the `delimiter` option asks for."""
     delimiter = _BY_NAME.get(name.lower(), name)
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
         raise InvalidInputError(

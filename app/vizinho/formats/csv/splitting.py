@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from vizinho.errors import InvalidInputError
@@ -73,17 +74,12 @@ def _split_quoted(line: str, following: Iterator[str], delimiter: str) -> list[s
         for part in line.split('"')[:-1:2]
     )
 
+    skip_spaces = padded or delimiter == SPACES
+    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=skip_spaces)
+
     def parse(lines: Iterable[str], strict: bool = True, escape: str | None = None) -> list[str]:
         with suppress(csv.Error):
-            return next(
-                csv.reader(
-                    lines,
-                    delimiter=delimiter,
-                    skipinitialspace=padded or delimiter == SPACES,
-                    strict=strict,
-                    escapechar=escape,
-                )
-            )
+            return next(reader(lines, strict=strict, escapechar=escape))
         return []
 
     if cells := parse([line]):

@@ -39,16 +39,11 @@ def open_raw_vectors(path: Path, limit: MemoryLimit) -> Source | None:
             f"Raw vectors have `features`, `targets` and optionally `ids`, not {quoted(key)}.",
             json_pointer(key.encode(errors="replace").decode()),
         )
-    matrix = body.get("features")
-    if not isinstance(matrix, np.ndarray):
-        matrix = _matrix(matrix)
-    columns = [pl.Series("features", matrix)]
-    columns += [
-        _labels(key, body[key], len(matrix))
-        for key in ("targets", "ids")
-        if body.get(key) is not None
-    ]
-    frame = pl.DataFrame(columns)
+    rows = body.get("features")
+    matrix = rows if isinstance(rows, np.ndarray) else _matrix(rows)
+    features = pl.Series("features", matrix)
+    given = [key for key in ("targets", "ids") if body.get(key) is not None]
+    frame = pl.DataFrame([features, *(_labels(key, body[key], len(matrix)) for key in given)])
     batches = partial(in_batches, numbered(frame))
     return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)
 

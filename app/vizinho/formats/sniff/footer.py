@@ -75,7 +75,6 @@ def _adds_up(column: pl.Series) -> bool:
 
 
 def footer_note(first: Row, unit: str) -> str:
-    """Tell the user what was taken for a footer."""
     return (
         f"The table ends before {unit} {first.line}; the footer from there on was left out "
         f"({quoted(' '.join(first.filled()))})"

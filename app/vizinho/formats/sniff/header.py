@@ -82,11 +82,8 @@ def _first_table_row(rows: list[Row]) -> int:
 
 def _is_sparse_data(row: Row, below: Row) -> bool:
     """Whether what passed for a title above a table with no header is a row with empty cells."""
-    if (
-        len(row.cells) != len(below.cells)
-        or row.is_comment_only()
-        or row.line + row.span < below.line
-    ):
+    is_apart = row.line + row.span < below.line
+    if is_apart or len(row.cells) != len(below.cells) or row.is_comment_only():
         return False
     pairs = zip(row.cells, below.cells, strict=True)
     return all(is_figure(a) == is_figure(b) for a, b in pairs if a.strip() and b.strip())

@@ -20,11 +20,9 @@ class Row(NamedTuple):
         return [text for cell in self.cells if (text := cell.strip())]
 
     def has_text(self) -> bool:
-        """Whether any cell is not blank."""
         return any(map(str.strip, self.cells))
 
     def is_comment(self) -> bool:
-        """Whether it starts as a comment does."""
         return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
 
     def is_comment_only(self) -> bool:

@@ -65,12 +65,8 @@ def find_shape(
         used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
         return TableShape(top.line, width, None, used, notes)
     all_text = not any(is_figure(cell) for row in body for cell in row.cells)
-    if (
-        all_text
-        and expected
-        and not header
-        and {*map(fold, top.cells)}.isdisjoint(map(fold, expected))
-    ):
+    is_unknown = {*map(fold, top.cells)}.isdisjoint(map(fold, expected))
+    if all_text and expected and is_unknown and not header:
         notes.append(
             f"All cells are text; {unit} {top.line} was taken for the header. If it is data, "
             "pass header=false"
@@ -86,23 +82,18 @@ def _line_up(cells: list[str], body: list[Row], width: int, notes: list[str]) ->
         needed = "".join(cells[width:]).strip() or any(len(r.cells) == len(cells) for r in body)
         return cells if needed else cells[:width]
     full = [row for row in body if len(row.cells) == width]
-    if not any(cell.strip() for row in full for cell in row.cells[len(cells) :]):
+    too_long = [row for row in full if "".join(row.cells[len(cells) :]).strip()]
+    if not too_long:
         return cells + [""] * (width - len(cells))
     all_full = not any(len(row.cells) == len(cells) for row in body)
-    if (
-        1 < len(cells) == width - 1
-        and all_full
-        and 1 < len({r.cells[0] for r in full}) == len(full)
-    ):
+    has_row_names = 1 < len({row.cells[0] for row in full}) == len(full)
+    if 1 < len(cells) == width - 1 and all_full and has_row_names:
         notes.append("The header is one cell short, so the first column was read as row names")
         return ["", *cells]
-    raise ragged_error(
-        next(row for row in full if "".join(row.cells[len(cells) :]).strip()), len(cells)
-    )
+    raise ragged_error(too_long[0], len(cells))
 
 
 def ragged_error(row: Row, width: int) -> InvalidInputError:
-    """Return the refusal of a row with the wrong number of cells."""
     advice = (
         "Put quotes around a cell that holds the delimiter"
         if len(row.cells) > width

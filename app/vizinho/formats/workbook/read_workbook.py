@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from vizinho.cells.figures import is_figure
 from vizinho.errors import InvalidInputError
+from vizinho.formats.damage import refusing_damage
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.names import listed, match_column, quoted
@@ -18,7 +19,7 @@ from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, w
 from vizinho.formats.sniff.row import Row
 from vizinho.formats.sniff.shape import REPEATED_HEADER, SAMPLE_ROWS, find_shape
 from vizinho.formats.source import LINE, Source, in_batches
-from vizinho.formats.workbook.size import check_workbook, damaged_workbook
+from vizinho.formats.workbook.size import check_workbook
 from vizinho.models.options import FileOptions
 
 # A judgement: how far below its titles a sheet's header is looked for.
@@ -31,13 +32,11 @@ def open_workbook(
     path: Path, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
 ) -> Source:
     """Open the sheet that is asked for, or else the first with data."""
-    check_workbook(path, limit)
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+    with refusing_damage("workbook"), path.open("rb") as file:
+        check_workbook(path, limit)
+        with CalamineWorkbook.from_filelike(file) as workbook:
             sheet, rows = _choose_sheet(workbook, options.sheet, expected)
             others = [name for name in workbook.sheet_names if name != sheet]
-    except (CalamineError, ValueError, OverflowError, OSError) as error:
-        raise damaged_workbook() from error
     limit.check_width(len(rows[0][1]))
 
     shape = find_shape(list(map(_as_row, rows[:SAMPLE_ROWS])), options.header, expected, "row")

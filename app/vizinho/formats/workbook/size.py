@@ -5,7 +5,6 @@ A cap on the loader's memory would refuse the same files, but only after filling
 
 import re
 import zipfile
-import zlib
 from pathlib import Path
 
 from vizinho.errors import InvalidInputError
@@ -25,32 +24,20 @@ _SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 def check_workbook(path: Path, limit: MemoryLimit) -> None:
     """Refuse a zip file that is not a workbook, or one that is too large."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            parts = {
-                p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename
-            }
-            if "xl/workbook.xml" not in parts:
-                raise InvalidInputError(
-                    "The body is a zip archive but not an xlsx workbook. Send the table inside "
-                    "it, or save the spreadsheet as xlsx or CSV."
-                )
-            unpacked = sum(part.file_size for part in parts.values())
-            limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
-            strings = parts.pop("xl/sharedstrings.xml", None)
-            lengths = [len(s) for s in _STRING_END.split(archive.read(strings))] if strings else []
-            for part in parts.values():
-                if b"sheetData" in (xml := archive.read(part)):
-                    _check_sheet(xml, lengths, limit)
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise damaged_workbook() from error
-
-
-def damaged_workbook() -> InvalidInputError:
-    """Return the refusal of a workbook that cannot be read."""
-    return InvalidInputError(
-        "The workbook is damaged or cut short. Save it again, and send it with `curl -T file`."
-    )
+    with zipfile.ZipFile(path) as archive:
+        parts = {p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename}
+        if "xl/workbook.xml" not in parts:
+            raise InvalidInputError(
+                "The body is a zip archive but not an xlsx workbook. Send the table inside "
+                "it, or save the spreadsheet as xlsx or CSV."
+            )
+        unpacked = sum(part.file_size for part in parts.values())
+        limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
+        strings = parts.pop("xl/sharedstrings.xml", None)
+        lengths = [len(s) for s in _STRING_END.split(archive.read(strings))] if strings else []
+        for part in parts.values():
+            if b"sheetData" in (xml := archive.read(part)):
+                _check_sheet(xml, lengths, limit)
 
 
 def _check_sheet(xml: bytes, string_lengths: list[int], limit: MemoryLimit) -> None:

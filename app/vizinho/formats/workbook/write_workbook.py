@@ -17,7 +17,6 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d\d?)?")
 
 
 def write_workbook(frames: Iterator[pl.DataFrame], dialect: Dialect, target: Path) -> None:
-    """Write a workbook of one sheet, whose text cells are typed as text."""
     # Imported here to keep start-up short: few servers ever write a workbook.
     import xlsxwriter  # type: ignore[import-untyped,unused-ignore]
 

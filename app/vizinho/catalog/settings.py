@@ -9,7 +9,7 @@ from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
 from vizinho.predict import Voting
 from vizinho.search import Metric
-from vizinho.tables import Schema, default_scaling
+from vizinho.tables import Schema
 from vizinho.vocabulary import Task
 
 # As in scikit-learn.
@@ -69,7 +69,7 @@ def voting_of(settings: DatasetSettings, task: Task, rows: int) -> Voting:
 def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSettings:
     """Return the settings with each default filled in, as users are shown them."""
     metric = metric_of(settings)
-    scaling = settings.scaling or ("none" if metric.name == "haversine" else default_scaling(table))
+    scaling = settings.scaling or ("none" if metric.name == "haversine" else table.default_scaling)
     resolved = _as_settings(voting_of(settings, table.task, rows), metric)
     return updated(settings, resolved | {"scaling": scaling})
 

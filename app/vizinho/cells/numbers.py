@@ -18,6 +18,7 @@ _CURRENCY = "(?:(?:R|US|AU|CA|NZ|HK|MX|A|C)?[$]|[¢£¥₠-₿]|USD|EUR|GBP|BRL|
 _SIGN = f"[{_MINUS}+]"
 _NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
+_NON_DIGITS = {".": "[^-0-9eE.]", ",": "[^-0-9eE,]"}
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
@@ -61,16 +62,12 @@ def number_grammar(notation: Notation) -> re.Pattern[str]:
     return re.compile(f"^(?:{'|'.join(forms)})$")
 
 
-def _non_digits(notation: Notation) -> str:
-    return f"[^-0-9eE{notation.decimal}]"
-
-
 def plain_digits(text: str, notation: Notation) -> str | None:
     """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
     text = text if text.isascii() else text.translate(_FULL_WIDTH)
     if not number_grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
-    digits = re.sub(_non_digits(notation), "", body[0].replace("−", "-").replace("–", "-"))
+    digits = re.sub(_NON_DIGITS[notation.decimal], "", body[0].replace("−", "-").replace("–", "-"))
     return ("-" if re.search(_NEGATIVE, text) else "") + digits.replace(",", ".")
 
 
@@ -125,7 +122,7 @@ def _formatted_numbers(cells: pl.Series, notation: Notation) -> pl.Series:
     size = (
         cell.str.extract(_BODY, 0)
         .str.replace_all("[−–]", "-")
-        .str.replace_all(_non_digits(notation), "")
+        .str.replace_all(_NON_DIGITS[notation.decimal], "")
         .str.replace(",", ".", literal=True)
         .cast(pl.Float64, strict=False)
     )

@@ -50,6 +50,10 @@ class Column(BaseModel):
             raise ValueError(f"a {self.kind} column cannot hold {self.size} × {self.holds}")
         return self
 
+    @classmethod
+    def unused(cls, name: str, reason: str, holds: Holds = "text") -> Self:
+        return cls(name=name, kind="ignored", holds=holds, reason=reason)
+
     @property
     def dtype(self) -> pl.DataType:
         """The stored type. Dates are in UTC, and carry no zone."""
@@ -57,6 +61,9 @@ class Column(BaseModel):
             return pl.Array(pl.Float64, self.size)
         return _DTYPES.get(self.holds, pl.String())
 
-    def ignored(self, reason: str) -> "Column":
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+    def ignored(self, reason: str) -> Self:
         """Return this column, stored but left out of the distance."""
-        return self.model_copy(update={"kind": "ignored", "reason": reason})
+        return self.changed(kind="ignored", reason=reason)

@@ -25,7 +25,7 @@ class ColumnMatcher:
     def __init__(
         self, source: Source, schema: Schema, *, scoring: bool, skip: Collection[str] = ()
     ) -> None:
-        self._source, self._schema = source, schema
+        self.source, self.schema = source, schema
         features = [column.name for column in schema.features]
         roles = [] if scoring else [schema.target, schema.id, schema.row_weight]
         needed = {*features, *filter(None, roles)}
@@ -43,16 +43,15 @@ class ColumnMatcher:
         unknown = [name for name in spare if name not in source.unnamed]
         if unknown and not scoring:
             raise InvalidInputError(unknown_column(unknown[0], schema.names))
-        if absent := [
-            name for name in schema.names if name in needed and name not in self._origins
-        ]:
+        lacking = needed - self._origins.keys()
+        if absent := [name for name in schema.names if name in lacking]:
             raise InvalidInputError(
                 f"The file has no column {listed(absent)}. "
                 f"Its columns are {listed(source.columns, most=30)}."
             )
 
     def _by_name(self, offered: list[str]) -> dict[str, str]:
-        source, schema = self._source, self._schema
+        source, schema = self.source, self.schema
         if source.raw_vectors:
             roles = {schema.target: "target", schema.id: "id"}
             if len(schema.features) == 1 and schema.features[0].kind == "vector":
@@ -68,7 +67,7 @@ class ColumnMatcher:
         return origins
 
     def _by_position(self, offered: list[str], needed: set[str]) -> dict[str, str]:
-        source, schema = self._source, self._schema
+        source, schema = self.source, self.schema
         if source.has_header or source.raw_vectors:
             return {}
         orders = [
@@ -93,7 +92,7 @@ class ColumnMatcher:
 
     def _repack(self, spare: list[str], scoring: bool) -> bool:
         """Take one list column for many number columns, or the other way round."""
-        features = self._schema.features
+        features = self.schema.features
         numeric = all(column.kind in ("number", "category", "vector") for column in features)
         if numeric and len(spare) == 1 and self._holds_lists(spare[0]):
             if scoring and all(column.kind != "category" for column in features):
@@ -103,26 +102,23 @@ class ColumnMatcher:
                 self._packed = spare[0]
             return True
         if len(features) == 1 and features[0].kind == "vector" and len(spare) == features[0].size:
-            self.spread = [
-                Column(name=name + STAND_IN, kind="number", holds="number") for name in spare
-            ]
-            self._origins |= {name + STAND_IN: name for name in spare}
+            parts = {name + STAND_IN: name for name in spare}
+            self.spread = [Column(name=name, kind="number", holds="number") for name in parts]
+            self._origins |= parts
         return bool(self.spread)
 
     def _whole(self, name: str) -> Column:
-        size = sum(column.size for column in self._schema.features)
+        size = sum(column.size for column in self.schema.features)
         return Column(name=name, kind="vector", holds="vector", size=size)
 
     @cached_property
-    def _head(self) -> pl.DataFrame | None:
-        return next((batch.head(FEW_CELLS) for batch in self._source.batches()), None)
+    def _head(self) -> pl.DataFrame:
+        return next(self.source.batches(), pl.DataFrame()).head(FEW_CELLS)
 
     def _holds_lists(self, name: str) -> bool:
-        if self._source.raw_vectors:
+        if self.source.raw_vectors:
             return name == "features"
-        if self._head is None:
-            return False
-        cells = self._head[name]
+        cells = self._head.get_column(name, default=pl.Series())
         if cells.dtype == pl.String:
             return any(text and text.lstrip().startswith("[") for text in cells.to_list())
         return is_number_list(cells.dtype)
@@ -131,7 +127,7 @@ class ColumnMatcher:
         self, batches: Iterable[pl.DataFrame] | None = None
     ) -> Iterator[tuple[pl.DataFrame, CellsByName]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""
-        for batch in self._source.batches() if batches is None else batches:
+        for batch in self.source.batches() if batches is None else batches:
             given = batch.to_dict()
             cells = {name: simplified(given[origin]) for name, origin in self._origins.items()}
             cells[LINE] = given[LINE]
@@ -145,9 +141,9 @@ class ColumnMatcher:
             values = read_series(simplified(batch[self._packed]), reader).to_numpy()
         except CellError as error:
             line = batch[LINE][error.row]
-            raise cell_refusal(self._source.unit, line, self._packed, f"{error}.") from None
+            raise cell_refusal(self.source.unit, line, self._packed, f"{error}.") from None
         cells, start = {}, 0
-        for column in self._schema.features:
+        for column in self.schema.features:
             part = slice(start, start + column.size) if column.kind == "vector" else start
             cells[column.name] = simplified(pl.Series(values[:, part].copy()))
             start += column.size

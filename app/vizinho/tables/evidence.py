@@ -9,8 +9,6 @@ Reading = TypeVar("Reading", bound=str)
 
 
 class LocatedCell(NamedTuple):
-    """A cell to point at, and its line in the file."""
-
     line: int
     text: str
 
@@ -41,5 +39,4 @@ class Evidence(Generic[Reading]):
 
 
 def cell_refusal(unit: str, line: int, column: str, problem: str) -> InvalidInputError:
-    """Return the error for one cell of a file."""
     return InvalidInputError(f"{unit.capitalize()} {line}, column {quoted(column)}: {problem}")

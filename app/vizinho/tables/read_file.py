@@ -46,7 +46,7 @@ def read_rows(
     `batches` are those from `infer_schema`, which spare a new pass over the source.
     """
     matcher = ColumnMatcher(source, schema, scoring=False, skip=skip)
-    reader = _FileReader(source, schema, options, matcher, max_number)
+    reader = _FileReader(matcher, options, max_number)
     passed = [name for name in source.columns if name in skip]
     kept, left_out = 0, 0
     lines: list[int] = []
@@ -83,7 +83,7 @@ def read_features(
     From the first batch on, the source's dialect has the decimal mark that the file uses.
     """
     matcher = ColumnMatcher(source, schema, scoring=True)
-    reader = _FileReader(source, schema, options, matcher, max_number)
+    reader = _FileReader(matcher, options, max_number)
     for batch, cells in matcher.batches():
         typed = {column.name: reader.read(column, cells) for column in matcher.columns}
         if source.dialect.delimiter:
@@ -94,17 +94,10 @@ def read_features(
 class _FileReader:
     """Types one file's cells. A file need not write numbers and dates as the upload did."""
 
-    def __init__(
-        self,
-        source: Source,
-        schema: Schema,
-        options: FileOptions,
-        matcher: ColumnMatcher,
-        max_number: float,
-    ) -> None:
-        self._unit, self._delimiter = source.unit, source.dialect.delimiter
-        self._schema, self._options, self._matcher = schema, options, matcher
-        self._missing = Missing(schema.missing)
+    def __init__(self, matcher: ColumnMatcher, options: FileOptions, max_number: float) -> None:
+        self._unit, self._delimiter = matcher.source.unit, matcher.source.dialect.delimiter
+        self._schema, self._options, self._matcher = matcher.schema, options, matcher
+        self._missing = Missing(self._schema.missing)
         self._readers = {
             column.name: CellReader(column, self._missing, max_number)
             for column in (*matcher.columns, *matcher.spread)
@@ -116,9 +109,7 @@ class _FileReader:
     @property
     def decimal(self) -> DecimalMark:
         """The decimal mark of the cells read so far. With semicolons, by default the upload's."""
-        shown = file_decimal(
-            one.notation and one.notation.decimal for one in self._readers.values()
-        )
+        shown = file_decimal(one.notation.decimal for one in self._readers.values() if one.notation)
         usual = self._schema.decimal if self._delimiter == ";" else "."
         return stated_decimal(self._options) or shown or usual
 

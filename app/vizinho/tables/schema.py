@@ -35,7 +35,6 @@ class Schema(BaseModel):
 
     @cached_property
     def names(self) -> list[str]:
-        """The name of every stored column."""
         return [column.name for column in self.stored]
 
     @cached_property
@@ -49,9 +48,13 @@ class Schema(BaseModel):
         """The columns that count in the distance."""
         return [column for column in self.columns if column.kind != "ignored"]
 
+    @property
+    def default_scaling(self) -> Scaling:
+        """The scaling to show for a dataset that leaves it to each kind's default."""
+        return "none" if all(column.kind == "vector" for column in self.features) else "standard"
+
     @cached_property
     def by_name(self) -> dict[str, Column]:
-        """Every stored column."""
         return {column.name: column for column in self.stored}
 
     @cached_property
@@ -66,7 +69,6 @@ class Schema(BaseModel):
         return name if name in self.by_name else match_column(name, self._alike.get(fold(name), ()))
 
     def dtypes(self) -> pl.Schema:
-        """Return the types of the stored rows."""
         return pl.Schema({column.name: column.dtype for column in self.stored})
 
     def cell(self, column: str, value: object) -> object:
@@ -84,8 +86,3 @@ def find_column(name: str, columns: list[str]) -> str:
     if found is None:
         raise InvalidInputError(unknown_column(name, columns))
     return found
-
-
-def default_scaling(schema: Schema) -> Scaling:
-    """Return the scaling to show for a dataset that leaves it to each kind's default."""
-    return "none" if all(column.kind == "vector" for column in schema.features) else "standard"

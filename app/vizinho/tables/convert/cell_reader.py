@@ -109,10 +109,8 @@ class CellReader:
         if number in self.missing.numbers:
             return None
         if not -self.max_number <= number <= self.max_number:
-            limit = f"{self.max_number:g}"
-            raise CellError(
-                value, f"is not a finite number within the limit of ±{limit} (`max_number`)"
-            )
+            limit = f"±{self.max_number:g} (`max_number`)"
+            raise CellError(value, f"is not a finite number within the limit of {limit}")
         return float(number)
 
     def _integer(self, value: Any) -> int | None:

@@ -18,7 +18,6 @@ from vizinho.tables.convert.cell_reader import CellError, CellReader, trim
 
 
 def is_number_list(dtype: pl.DataType) -> bool:
-    """Tell whether a typed file's column holds lists of numbers."""
     return isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()
 
 
@@ -45,9 +44,9 @@ def bounds(numbers: pl.Series) -> tuple[float, float]:
     return (math.inf, -math.inf) if low is None else (float(low), float(high))  # type: ignore[arg-type]
 
 
-def _picked(cells: pl.Series, which: Mask) -> tuple[Ints, list[Any]]:
-    rows = np.flatnonzero(which)
-    return rows, (cells if len(rows) == len(cells) else cells.filter(pl.Series(which))).to_list()
+def _picked(cells: pl.Series, which: Mask | None) -> tuple[Ints, list[Any]]:
+    rows = np.arange(len(cells)) if which is None else np.flatnonzero(which)
+    return rows, (cells if len(rows) == len(cells) else cells.gather(rows)).to_list()
 
 
 def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
@@ -69,14 +68,14 @@ def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
         return _vectors(cells, reader)
     if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
         if quick.null_count() > cells.null_count():
-            rows, others = _read_each(cells, quick.is_null().to_numpy(), reader)
-            quick = quick.clone().scatter(rows, pl.Series(others, dtype=column.dtype))
+            unread = quick.is_null().to_numpy()
+            others = pl.Series(_read_each(cells, reader, unread), dtype=column.dtype)
+            quick = quick.clone().scatter(np.flatnonzero(unread), others)
         return quick
-    _, read = _read_each(cells, np.ones(len(cells), np.bool_), reader)
-    return pl.Series(read, dtype=column.dtype)
+    return pl.Series(_read_each(cells, reader), dtype=column.dtype)
 
 
-def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints, list[Any]]:
+def _read_each(cells: pl.Series, reader: CellReader, which: Mask | None = None) -> list[Any]:
     rows, values = _picked(cells, which)
     nested = cells.dtype.is_nested()
     results = []
@@ -87,8 +86,8 @@ def _read_each(cells: pl.Series, which: Mask, reader: CellReader) -> tuple[Ints,
         error.row = int(rows[len(results) if nested else values.index(value)])
         raise
     if len(results) == len(values):
-        return rows, results
-    return rows, list(map(dict(zip(keys, results, strict=True)).__getitem__, values))
+        return results
+    return list(map(dict(zip(keys, results, strict=True)).__getitem__, values))
 
 
 def _quick(cells: pl.Series, reader: CellReader) -> pl.Series | None:
@@ -117,9 +116,8 @@ def _numbers(cells: pl.Series, reader: CellReader) -> pl.Series:
         values = cells.to_numpy()
     unread = ~(np.abs(values) <= reader.max_number)
     if np.count_nonzero(unread) > cells.null_count():
-        rows, others = _read_each(cells, unread, reader)
         values = values.copy()
-        values[rows] = np.array(others, np.float64)
+        values[unread] = np.array(_read_each(cells, reader, unread), np.float64)
     return pl.Series(reader.missing.blanked(values), nan_to_null=True)
 
 
@@ -136,7 +134,7 @@ def _vectors(cells: pl.Series, reader: CellReader) -> pl.Series:
             if not cells.has_nulls() and not (np.abs(values) > reader.max_number).any():
                 return pl.Series(values.ravel(), nan_to_null=True).reshape(values.shape)
         cells = cells.cast(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None))
-    _, items = _read_each(cells, np.ones(len(cells), np.bool_), reader)
+    items = _read_each(cells, reader)
     if all(item is not None for item in items):
         values = np.array(items, np.float64).reshape(len(items), size)
         if not np.isnan(values).any():

@@ -1,7 +1,7 @@
 """From a column's profile to its kind, and to how its cells are read."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST
@@ -44,9 +44,9 @@ class ColumnTyper:
         """Return the column as its cells suggest. Any text is a category here."""
         name, cell_type = profile.name, profile.main_type
         if not profile.filled and not profile.words:
-            return Column(name=name, kind="ignored", holds="text", reason="no values")
+            return Column.unused(name, "no values")
         if profile.counts["nested"]:
-            return Column(name=name, kind="ignored", holds="text", reason="nested or binary values")
+            return Column.unused(name, "nested or binary values")
         if profile.is_all("flag"):
             return Column(name=name, kind="category", holds="flag")
         if code := cell_type == "number" and profile.code:
@@ -58,7 +58,7 @@ class ColumnTyper:
         if cell_type == "vector":
             size = next(iter(profile.sizes))
             if not size:
-                return Column(name=name, kind="ignored", holds="text", reason="empty lists")
+                return Column.unused(name, "empty lists")
             return Column(name=name, kind="vector", holds="vector", size=size)
         return self.number(profile) if cell_type == "number" else self._date(profile)
 
@@ -87,13 +87,8 @@ class ColumnTyper:
                 )
         if profile.percent:
             self.notes.append(f"In {name}, percentages count as written: 12% is 12")
-        return Column(
-            name=profile.name,
-            kind="number",
-            holds="number",
-            decimal=decimal or ".",
-            grouped=grouped,
-        )
+        column = Column(name=profile.name, kind="number", holds="number")
+        return column.changed(decimal=decimal or ".", grouped=grouped)
 
     def _date(self, profile: Profile) -> Column:
         order = profile.order
@@ -111,11 +106,11 @@ class ColumnTyper:
     def ignored_column(self, profile: Profile, reason: str) -> Column:
         """Return an ignored column: typed where that is safe, and never a cause to refuse."""
         try:
-            column = ColumnTyper(self.unit, self.delimiter, self.decimal).column(profile)
+            column = replace(self, notes=[]).column(profile)
         except InvalidInputError:
-            column = None
+            return Column.unused(profile.name, reason)
         # Past 2**53, a float64 would lose the last digits of a whole number.
         inexact = max(-profile.low, profile.high) >= 2**53
-        if column is None or column.holds == "category" or inexact or len(profile.sizes) > 1:
-            column = Column(name=profile.name, kind="ignored", holds="text")
+        if column.holds == "category" or inexact or len(profile.sizes) > 1:
+            return Column.unused(profile.name, reason)
         return column.ignored(reason)

@@ -22,11 +22,11 @@ from vizinho.tables.infer.target import are_plain_integers, is_padded, target_co
 from vizinho.tables.schema import Schema
 from vizinho.vocabulary import Task
 
-# A judgement: in fewer rows, the values of a real category may all differ too.
+# In fewer rows, the values of a real category may all differ too.
 _ENOUGH_ROWS = 20
 # Holds 1,000,000 × 16 parsed numbers three times over. A server passes a share of its budget.
 _CACHE_BYTES = 384 << 20
-# A judgement: lower, most real tables would get a note.
+# Any lower, and most real tables would get a note.
 _NOTED_MISSING_SHARE = 0.2
 _COUNTER = re.compile(r"unnamed: \d+|__index_level_\d+__|index|rownames|row_?(number|num|no)")
 _MOSTLY_DIFFERS = "text in which most values differ"
@@ -102,7 +102,6 @@ class _SchemaInference:
         }
 
     def schema(self) -> Schema:
-        """Decide every column."""
         roles, export = self.roles, self.export
         target, task = self._target()
         others = [profile for name, profile in self.profiles.items() if name not in roles.special]
@@ -155,7 +154,7 @@ class _SchemaInference:
         exported = exported_feature(self.export, name, self.dtypes[name])
         if reason := roles.left_out(name):
             if name in self.padded:
-                return Column(name=name, kind="ignored", holds="text", reason=reason)
+                return Column.unused(name, reason)
             return (exported or self.typer.ignored_column(profile, reason)).ignored(reason)
         if name in roles.text:
             return Column(name=name, kind="text", holds="text")
@@ -166,8 +165,7 @@ class _SchemaInference:
             return exported
         if not roles.chosen(name) and (reason := self._identifier_reason(profile)):
             integers = are_plain_integers(self.distinct[name])
-            holds = "integer" if integers else "text"
-            return Column(name=name, kind="ignored", holds=holds, reason=reason)
+            return Column.unused(name, reason, "integer" if integers else "text")
         column = self.typer.column(profile)
         if column.holds == "category" and profile.mostly_differs and self.rows >= _ENOUGH_ROWS:
             text = Column(name=name, kind="text", holds="text")

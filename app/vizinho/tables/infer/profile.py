@@ -92,7 +92,6 @@ class Profile:
 
     @property
     def mostly_differs(self) -> bool:
-        """Whether most values differ from one another."""
         return 2 * len(self.words) > self._read_singly or len(self.words) >= _MOST_WORDS
 
     @property
@@ -102,7 +101,6 @@ class Profile:
 
     @property
     def is_constant(self) -> bool:
-        """Whether the column holds one value throughout."""
         if self.is_all("number"):
             return self.low == self.high
         return len(self.words) == 1 and self._read_singly >= self.filled
@@ -205,8 +203,7 @@ class Profile:
         self.counts[cell_type] += count
         if cell_type == "word" and len(self.stray_words) <= SHOWN:
             self.stray_words.add(text)
-        if cell_type not in self.examples:
-            self.examples[cell_type] = LocatedCell(line, text)
+        self.examples.setdefault(cell_type, LocatedCell(line, text))
         self._remember(text, count)
 
     def _remember(self, text: str, count: int) -> None:

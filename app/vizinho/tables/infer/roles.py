@@ -69,22 +69,17 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
         return frozenset(find_column(name, columns) for parts in split for name in parts)
 
     target = options.target or (export.target if export else None)
-    if target is None and source.raw_vectors and "target" in columns:
+    if source.raw_vectors and "target" in columns and target in (None, "-1", "targets"):
         target = "target"
     if target is None:
         raise InvalidInputError(
             "Name the column to predict with target=COLUMN (target=-1 is the last). "
             f"The columns are {listed(columns, most=100)}."
         )
-    target = columns[-1] if target == "-1" and "-1" not in columns else target
-    if source.raw_vectors and options.target in ("-1", "targets") and "target" in columns:
-        target = "target"
-    target = find_column(target, columns)
+    target = columns[-1] if target == "-1" and "-1" not in columns else find_column(target, columns)
     features, ignore = every(options.features), every(options.ignore)
     categorical, text = every(options.categorical), every(options.text)
-    given = [
-        find_column(name, columns) if name else None for name in (options.id, options.row_weight)
-    ]
+    given = [name and find_column(name, columns) for name in (options.id, options.row_weight)]
     taken = {target, *given, *features, *ignore, *categorical, *text}
     implied = (
         (export.id, export.row_weight) if export else ("id" if source.raw_vectors else None, None)

@@ -48,10 +48,8 @@ def target_column(
     if task != "regression":
         if profile.is_all("flag"):
             return classes("boolean")
-        has_words = profile.counts["number"] < profile.filled
-        if profile.main_type != "number" or (task and has_words):
-            return classes("label")
-        if _are_labels(profile, cells, typed):
+        numeric = profile.is_all("number") if task else profile.main_type == "number"
+        if not numeric or _are_labels(profile, cells, typed):
             return classes("label")
     if cells.dtype.is_temporal():
         raise InvalidInputError(f"The target {name} holds times, but regression needs numbers.")
@@ -61,7 +59,7 @@ def target_column(
         return column, task
 
     def values(holds: Holds) -> pl.Series:
-        reader = CellReader(column.model_copy(update={"holds": holds}), profile.missing, math.inf)
+        reader = CellReader(column.changed(holds=holds), profile.missing, math.inf)
         reader.notation = Notation(column.decimal, profile.decimals.thousands)
         spelled = cells.str.strip_chars().unique() if cells.dtype == pl.String else cells.unique()
         return read_series(spelled, reader).drop_nulls()
@@ -75,10 +73,8 @@ def target_column(
     try:
         integers = values("integer").unique()
     except CellError:
-        too_long = (
-            not cells.dtype.is_float() and not cells.cast(pl.String).str.contains("[eE.]").any()
-        )
-        return classes("label") if too_long else (column, task or "regression")
+        rounded = cells.dtype.is_float() or cells.cast(pl.String).str.contains("[eE.]").any()
+        return (column, task or "regression") if rounded else classes("label")
     if task is None:
         task = _task_of_integers(name, integers, profile.filled)
         other = "regression" if task == "classification" else "classification"
@@ -86,17 +82,14 @@ def target_column(
             f"The target {name} holds {len(integers):,} different whole numbers, so the task was "
             f"taken to be {task}; pass task={other} if it is not"
         )
-    holds = "integer" if task == "classification" else "number"
-    return column.model_copy(update={"holds": holds}), task
+    return column.changed(holds="integer" if task == "classification" else "number"), task
 
 
 def _are_labels(profile: Profile, cells: pl.Series, typed: bool) -> bool:
     """Tell whether cells that all look like numbers were meant as text."""
-    if cells.dtype != pl.String:
-        return False
     if is_padded(cells):
         return True
-    if not typed:
+    if not typed or cells.dtype != pl.String:
         return False
     # One "NA" among JSON numbers makes strings of them all, and some exports quote every value.
     has_marker = any(profile.missing.value(text.strip()) for text in cells.drop_nulls())
@@ -105,8 +98,7 @@ def _are_labels(profile: Profile, cells: pl.Series, typed: bool) -> bool:
 
 
 def _task_of_integers(name: str, values: pl.Series, rows: int) -> Task:
-    ordered = values.sort()
-    count, low, high = len(ordered), ordered[0], ordered[-1]
+    count, (low, high) = len(values), values.sort()[[0, -1]]
     few = count <= _MOST_CLASSES
     if (low >= 0 and high <= 1) or (few and count < rows and high - low <= 2 * count):
         return "classification"

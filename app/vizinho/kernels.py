@@ -4,20 +4,34 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Array = TypeVar("Array")
+
+# How a kernel takes an array: its dimensions, its layout, and whether it is only read.
+In1D = Annotated[Array, 1, "C", True]
+In2D = Annotated[Array, 2, "C", True]
+In3D = Annotated[Array, 3, "C", True]
+Strided2D = Annotated[Array, 2, "A", True]
+Strided3D = Annotated[Array, 3, "A", True]
+Out1D = Annotated[Array, 1, "C", False]
+Out2D = Annotated[Array, 2, "C", False]
+Out3D = Annotated[Array, 3, "C", False]
 
 
-def kernel(signature: object, **options: object) -> Callable[[Function], Function]:
+def kernel(**options: object) -> Callable[[Function], Function]:
     """Compile at import, so that no request waits; cache on disk; release the GIL when called."""
-    compiler = numba.njit(signature, **{"cache": True, "nogil": True, **options})
 
     def compile_kernel(function: Function) -> Function:
         # numba's cache notices changes to the kernel's own file only. Its key includes this name.
         function.__qualname__ += _steps_digest(function.__module__.split(".")[1])
+        hints = get_type_hints(function, include_extras=True)
+        signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+        compiler = numba.njit(signature, **{"cache": True, "nogil": True, **options})
         return cast("Function", compiler(function))
 
     return compile_kernel
@@ -36,20 +50,16 @@ def inlined_unordered(function: Function) -> Function:
     return inlined(function, {"reassoc", "contract"})
 
 
-def reads(dtype: str, dimensions: int = 1) -> object:
-    """Return the signature type of a C-contiguous input array, whether read-only or not."""
-    return numba.types.Array(getattr(numba.types, dtype), dimensions, "C", readonly=True)
-
-
-def writes(dtype: str, dimensions: int = 1) -> object:
-    """Return the signature type of a C-contiguous array that the kernel changes."""
-    return numba.types.Array(getattr(numba.types, dtype), dimensions, "C")
+def _numba_type(hint: Any) -> Any:
+    element = getattr(hint, "__origin__", hint)
+    while get_args(element):
+        element = get_args(element)[-1]
+    scalar = numba.from_dtype(np.dtype(element))
+    return scalar if element is hint else numba.types.Array(scalar, *hint.__metadata__)
 
 
 @cache
 def _steps_digest(package: str) -> str:
     """Return a checksum of the package's files that hold steps for kernels to inline."""
-    sources = [
-        path.read_bytes() for path in sorted(Path(__file__).with_name(package).rglob("*.py"))
-    ]
+    sources = map(Path.read_bytes, sorted(Path(__file__).with_name(package).rglob("*.py")))
     return f"_{zlib.crc32(b''.join(text for text in sources if b'@inlined' in text)):x}"

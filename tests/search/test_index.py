@@ -39,7 +39,9 @@ def test_every_version_answers_as_its_own_rows_do(sizes, seed, accelerate):
         versions.append((index, vectors, live))
 
     for index, vectors, live in versions:
-        assert_array_equal(index.vectors(np.arange(len(live))), vectors)
+        assert_array_equal(
+            index.offsets(queries[:1], np.arange(len(live))[None]), [vectors - queries[0]]
+        )
         for allowed in None, rng.random(len(live)) < 0.5, rng.random(len(live)) < 0.01:
             both = live if allowed is None else live & allowed
             if k := min(7, both.sum()):
@@ -54,10 +56,11 @@ def test_a_tie_goes_to_the_earlier_row_across_base_and_tail():
     assert rows.tolist() == [[0, 4999, 5000, 5001]]
 
 
-def test_vectors_keep_the_shape_of_the_rows_asked_for():
+def test_offsets_are_taken_in_the_searched_space():
     index = Index(np.tile([3.0, 4.0], (100, 1)), Metric("cosine")).appended(np.array([[0.0, 2.0]]))
-    assert index.vectors(np.array([[100, 0]])).tolist() == [[[0, 1], [0.6, 0.8]]]
-    assert index.place(np.array([[-5.0, 0.0]])).tolist() == [[-1, 0]]
+    assert index.offsets(np.array([[-5.0, 0.0]]), np.array([[100, 0]])).tolist() == [
+        [[1, 1], [1.6, 0.8]]
+    ]
 
 
 def test_no_queries_get_no_answers(rng):

@@ -12,10 +12,8 @@ from vizinho.encoding.haversine import longitude_comes_first
 from vizinho.encoding.instances import InstanceReader
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
 from vizinho.encoding.kinds.category import CategoryEncoder, CategoryFit
-from vizinho.encoding.kinds.date import DateEncoder
-from vizinho.encoding.kinds.number import NumberEncoder
+from vizinho.encoding.kinds.number import DateEncoder, NumberEncoder, VectorEncoder
 from vizinho.encoding.kinds.text import TextEncoder
-from vizinho.encoding.kinds.vector import VectorEncoder
 from vizinho.encoding.plain_instances import PlainInstances
 from vizinho.encoding.scaler import NumberFit, Scaler
 from vizinho.tables.column import STAND_IN

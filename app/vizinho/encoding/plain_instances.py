@@ -34,6 +34,7 @@ class PlainInstances:
         self._row = struct.Struct(f"{numbers.size}d")
         names, kinds = [c.name for c in schema.features], [c.kind for c in schema.features]
         self._only_numbers = kinds == ["vector"] or set(kinds) == {"number"}
+        self._unchanged = self._only_numbers and numbers.is_identity and not self._missing.numbers
         # For instances that are lists, and for dicts: a picker of numbers, and category lookups.
         self._shapes: dict[type, tuple[Callable[[Any], Any], list[tuple[Any, Any]]]] = {}
         if kinds == ["vector"]:
@@ -93,6 +94,8 @@ class PlainInstances:
         return self._vectors(raw) if plain else None
 
     def _vectors(self, raw: Floats) -> Floats:
+        if self._unchanged:
+            return raw
         vectors = np.zeros((len(raw), self._width))
         self._numbers.write(self._missing.blanked(raw), vectors)
         return vectors

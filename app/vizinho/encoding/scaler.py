@@ -2,12 +2,11 @@
 
 import math
 
-import numba
 import numpy as np
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats
-from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.kernels import In2D, Out2D, inlined, kernel
 from vizinho.vocabulary import Scaling
 
 # A tiny scale can blow a value up. The square of this, summed over any likely width, is finite.
@@ -36,6 +35,7 @@ class Scaler:
         self._picks = np.array(self.kept, int) if reverse or len(self.kept) < len(rows) else None
         self._fits = np.array([[rows[at][field] for at in self.kept] for field in range(3)])
         """The kept medians, centers and scales."""
+        self.is_identity = not reverse and all(row[1:] == (0, 1) for row in rows)
 
     def write(self, raw: Floats, vectors: Floats) -> None:
         """Encode `raw`, which has a row for each vector and `size` positions, NaN where missing."""
@@ -51,8 +51,8 @@ def _scaled(value: float, median: float, center: float, scale: float) -> float:
 
 
 # It keeps the GIL: it runs once for each column of a request, and winning that back can be slow.
-@kernel((*[reads("float64", 2)] * 2, writes("float64", 2), numba.int64), nogil=False, _nrt=False)
-def _scale(raw: Floats, fits: Floats, vectors: Floats, start: int) -> None:
+@kernel(nogil=False, _nrt=False)
+def _scale(raw: In2D[Floats], fits: In2D[Floats], vectors: Out2D[Floats], start: int) -> None:
     if raw.shape[1] == 1:  # The inner loop below would take longer to set up than to run.
         for row in range(len(raw)):
             vectors[row, start] = _scaled(raw[row, 0], fits[0, 0], fits[1, 0], fits[2, 0])

@@ -6,12 +6,4 @@ from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.evaluation import evaluate
 from vizinho.learn.tuning import Tuning
 
-__all__ = [
-    "Calibration",
-    "Dataset",
-    "Sample",
-    "Tuning",
-    "audit",
-    "calibrate",
-    "evaluate",
-]
+__all__ = ["Calibration", "Dataset", "Sample", "Tuning", "audit", "calibrate", "evaluate"]

@@ -45,12 +45,11 @@ def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
         [constant] = dataset.labels(scorer.constant)
     else:
         constant = float(scorer.constant[0])
+    baseline = Baseline(prediction=constant, **scorer.measures(scorer.constant.repeat(rows.size)))
     return Evaluation(
         results=results,
         best=results[best],
-        baseline=Baseline(
-            prediction=constant, **scorer.measures(scorer.constant.repeat(rows.size))
-        ),
+        baseline=baseline,
         confusion=confusion,
         evaluated_rows=rows.size,
         notes=[*_caveats(dataset, rows, search.duplicates()), *notes],

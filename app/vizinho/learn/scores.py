@@ -68,15 +68,11 @@ class Scorer:
         predicted = np.searchsorted(self._classes, predictions[wrong]).clip(max=count - 1)
         known = self._classes[predicted] == predictions[wrong]
         false_positives = np.bincount(predicted, self._weights[wrong] * known, count)
-        hits, support, false_positives = (
-            hits[present],
-            self._support[present],
-            false_positives[present],
-        )
+        hits, support = hits[present], self._support[present]
         measures = {
             "accuracy": hits.sum() / support.sum(),
             "balanced_accuracy": np.mean(hits / support),
-            "macro_f1": np.mean(2 * hits / (support + hits + false_positives)),
+            "macro_f1": np.mean(2 * hits / (support + hits + false_positives[present])),
         }
         # Rounded, so that equally many hits are an equal score in whichever class they fall.
         return {name: round(float(value), 12) for name, value in measures.items()}

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Ints
 from vizinho.encoding import Dimension, Encoder
-from vizinho.kernels import kernel, reads, writes
+from vizinho.kernels import In1D, In2D, Out2D, Strided2D, kernel
 from vizinho.search import Metric
 
 # Far past any stored row, yet small enough that squared distances stay finite.
@@ -64,11 +63,11 @@ class Tuning(BaseModel):
         entries = np.array([entry for term in terms for entry in sorted(term.loadings.items())])
         entries = entries.reshape(-1, 2)
         coordinates, factors = entries[:, 0].astype(np.uint32), entries[:, 1].copy()
-        place = self.replaces.place
+        transform = self.replaces.transform
 
         def apply(encoded: Floats) -> Floats:
             out = np.zeros((len(encoded), width))
-            _map(place(encoded), sources, shapes, ends, coordinates, factors, out)
+            _map(transform(encoded), sources, shapes, ends, coordinates, factors, out)
             return out
 
         return apply
@@ -88,27 +87,11 @@ def _shape(term: Term, dimension: Dimension) -> tuple[float, float, float, float
     return (term.low - dimension.center) / dimension.scale, span, *bounds
 
 
-@kernel(
-    types.void(
-        types.Array(types.float64, 2, "A", readonly=True),
-        reads("int64"),
-        reads("float64", 2),
-        reads("int64"),
-        reads("uint32"),
-        reads("float64"),
-        writes("float64", 2),
-    ),
-    error_model="numpy",
-)
+@kernel(error_model="numpy")
 def _map(
-    encoded: Floats,
-    sources: Ints,
-    shapes: Floats,
-    ends: Ints,
-    coordinates: NDArray[np.uint32],
-    factors: Floats,
-    out: Floats,
-) -> None:
+    encoded: Strided2D[Floats], sources: In1D[Ints], shapes: In2D[Floats], ends: In1D[Ints],
+    coordinates: In1D[NDArray[np.uint32]], factors: In1D[Floats], out: Out2D[Floats],
+) -> None:  # fmt: skip
     for row in range(len(encoded)):
         for term in range(len(sources)):
             value = (encoded[row, sources[term]] - shapes[term, 0]) / shapes[term, 1]

@@ -1,11 +1,10 @@
 """The weighted mean and median of a query's neighbours."""
 
 import numpy as np
-from numba import types
 
 from vizinho.arrays import Floats
-from vizinho.kernels import inlined, kernel, writes
-from vizinho.predict.weighting import MATRIX, TIE, weigh
+from vizinho.kernels import Out1D, Out2D, Strided2D, inlined, kernel
+from vizinho.predict.weighting import TIE, weigh
 
 
 @inlined
@@ -42,27 +41,11 @@ def _median(values: Floats, weights: Floats, count: int, total: float) -> float:
     return float(values[j] if running > half * (1 + TIE) else (values[j] + values[j + 1]) / 2)
 
 
-@kernel(
-    types.void(
-        MATRIX,
-        MATRIX,
-        types.int64,
-        MATRIX,
-        types.boolean,
-        writes("float64", 2),
-        writes("float64"),
-    ),
-    error_model="numpy",
-)
+@kernel(error_model="numpy")
 def average(
-    distances: Floats,
-    row_weights: Floats,
-    code: int,
-    targets: Floats,
-    median: bool,
-    weights: Floats,
-    predictions: Floats,
-) -> None:
+    distances: Strided2D[Floats], row_weights: Strided2D[Floats], code: int,
+    targets: Strided2D[Floats], median: bool, weights: Out2D[Floats], predictions: Out1D[Floats],
+) -> None:  # fmt: skip
     """Fill in weights and predictions."""
     k = weights.shape[1]
     values, kept_weights = np.empty(k), np.empty(k)

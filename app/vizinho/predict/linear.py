@@ -3,11 +3,9 @@
 import math
 
 import numpy as np
-from numba import types
 
 from vizinho.arrays import Floats
-from vizinho.kernels import inlined, kernel, writes
-from vizinho.predict.weighting import MATRIX
+from vizinho.kernels import Out1D, Strided2D, Strided3D, inlined, kernel
 
 # The penalty on slopes is RIDGE x the mean squared offset / the effective neighbour count. So it
 # has no unit, fades as evidence grows, and keeps a faraway query from extrapolating without bound.
@@ -43,11 +41,11 @@ def _gram(matrix: Floats, gram: Floats) -> None:
                     gram[a, b] += factor * matrix[row, b]
 
 
-@kernel(
-    types.void(MATRIX.copy(ndim=3), MATRIX, MATRIX, writes("float64")),
-    error_model="numpy",
-)
-def fit_planes(offsets: Floats, targets: Floats, weights: Floats, means: Floats) -> None:
+@kernel(error_model="numpy")
+def fit_planes(
+    offsets: Strided3D[Floats], targets: Strided2D[Floats], weights: Strided2D[Floats],
+    means: Out1D[Floats],
+) -> None:  # fmt: skip
     """Move each weighted mean along the fitted slope, from the neighbours' centre to the query."""
     k, width = weights.shape[1], offsets.shape[2]
     # With more dimensions than neighbours, the same fit comes from a k x k system.

@@ -1,11 +1,10 @@
 """The weighted vote among a query's neighbours."""
 
 import numpy as np
-from numba import types
 
 from vizinho.arrays import Floats, Ints
-from vizinho.kernels import inlined, kernel, writes
-from vizinho.predict.weighting import MATRIX, TIE, weigh
+from vizinho.kernels import Out1D, Out2D, Strided2D, inlined, kernel
+from vizinho.predict.weighting import TIE, weigh
 
 # Fibonacci hashing: 2**64 over the golden ratio spreads evenly spaced labels over a table.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -25,27 +24,11 @@ def _find_first_of_class(targets: Ints, query: int, bits: int, table: Ints, firs
         firsts[j] = table[slot]
 
 
-@kernel(
-    types.void(
-        MATRIX,
-        MATRIX,
-        types.int64,
-        MATRIX.copy(dtype=types.int64),
-        writes("float64", 2),
-        writes("float64", 2),
-        writes("int64"),
-    ),
-    error_model="numpy",
-)
+@kernel(error_model="numpy")
 def vote(
-    distances: Floats,
-    row_weights: Floats,
-    code: int,
-    targets: Ints,
-    weights: Floats,
-    shares: Floats,
-    winners: Ints,
-) -> None:
+    distances: Strided2D[Floats], row_weights: Strided2D[Floats], code: int,
+    targets: Strided2D[Ints], weights: Out2D[Floats], shares: Out2D[Floats], winners: Out1D[Ints],
+) -> None:  # fmt: skip
     """Fill in weights, shares and winners. A tie goes to the nearest neighbour that has weight."""
     k = weights.shape[1]
     bits = 1

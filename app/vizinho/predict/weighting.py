@@ -4,7 +4,6 @@ import math
 from typing import get_args
 
 import numpy as np
-from numba import types
 
 from vizinho.arrays import Floats
 from vizinho.kernels import inlined
@@ -18,8 +17,6 @@ KERNELS = frozenset({"triangular", "epanechnikov", "gaussian"})
 TIE = 1e-12
 
 NO_ROW_WEIGHTS = np.empty((0, 0))
-# Accepts any float matrix: sliced, strided or read-only.
-MATRIX = types.Array(types.float64, 2, "A", readonly=True)
 
 
 @inlined

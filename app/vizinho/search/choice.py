@@ -47,9 +47,8 @@ def _tree_wins_trial(row_range: RowRange) -> bool:
     """Search a tree of some of the rows, counting work rather than time so as to be repeatable."""
     rows = sample_rows(row_range.vectors, TRIAL_ROWS)
     queries = sample_rows(rows, TRIAL_QUERIES)
-    visited, neighbours = KDTree(row_range._replace(vectors=rows, first=0)).trial(
-        queries, TRIAL_NEIGHBOURS
-    )
+    tree = KDTree(row_range._replace(vectors=rows, first=0))
+    visited, neighbours = tree.trial(queries, TRIAL_NEIGHBOURS)
     gaps = np.abs(rows[neighbours[:, -1]] - queries).max(axis=1)
     too_coarse = np.ptp(queries, axis=0).max() > QUANTIZED_RESOLUTION * np.median(gaps)
     return bool(too_coarse or visited * QUANTIZED_ADVANTAGE < len(row_range.vectors))

@@ -13,7 +13,7 @@ EARTH_RADIUS_KM = 6371.0088  # The mean radius of the WGS 84 ellipsoid, (2a + b)
 # A sum of powers outside this range may have lost terms to underflow, or overflowed.
 SMALLEST_SUM, LARGEST_SUM = 1e-280, 1e300
 
-# Small whole powers are much quicker to multiply out; where to stop is a judgement.
+# Small whole powers are much quicker to multiply out than to pass to `pow`.
 LARGEST_MULTIPLIED_POWER = 16
 
 # Far above the relative rounding error of a float64 sum over a million columns, 10⁶ × 2⁻⁵³.
@@ -22,7 +22,7 @@ FLOAT64_MARGIN = 1 + 1e-9
 
 @inlined
 def distance(formula: int, p: float, a: Floats, b: Floats) -> float:
-    """Return the true distance between two placed vectors, summing in column order."""
+    """Return the true distance between two transformed vectors, summing in column order."""
     if formula == CHEBYSHEV:
         return _largest_gap(a, b)
     total = 0.0

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.kernels import reads, writes
 
 # The mask that hides nothing.
 EVERY_ROW: Mask = np.empty(0, np.bool_)
@@ -19,13 +17,6 @@ class RowRange(NamedTuple):
     first: int
     formula: int
     p: float
-
-
-# Search kernels start with the arguments of `Finder.search`, then the fields of a RowRange.
-SEARCH_ARGUMENTS = (
-    *(reads("float64", 2), reads("boolean"), writes("float64", 2), writes("int64", 2)),
-    *(reads("float64", 2), numba.int64, numba.int64, numba.float64),
-)
 
 
 class Finder(Protocol):

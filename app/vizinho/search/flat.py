@@ -1,11 +1,10 @@
 """The base finder: a FAISS flat index gives candidates, which are reranked in float64."""
 
 import faiss
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
-from vizinho.kernels import kernel, reads
+from vizinho.kernels import In2D, kernel
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.finder import RowRange
 from vizinho.search.float32 import ROUNDOFF, Downcast, norm, point_radius, reduced
@@ -74,8 +73,10 @@ class FaissFlat:
         return which[~proven]
 
 
-@kernel((reads("float32", 2), reads("float64", 2), numba.int64, numba.float64, numba.float64))
-def _limits(points: Singles, distances: Floats, formula: int, p: float, scale: float) -> Floats:
+@kernel()
+def _limits(
+    points: In2D[Singles], distances: In2D[Floats], formula: int, p: float, scale: float
+) -> Floats:
     """Return the most that FAISS can report for a row that belongs among each query's nearest."""
     count, width = points.shape
     limits = np.empty(count)

@@ -8,11 +8,10 @@ A reduced distance, as in scikit-learn's trees, is one in the bounding norm, squ
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Singles
-from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
+from vizinho.kernels import In1D, In2D, Out2D, inlined, inlined_unordered, kernel
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN, radius
 from vizinho.search.sampling import sample_rows
 
@@ -42,9 +41,6 @@ class Downcast(NamedTuple):
         points = np.empty(vectors.shape, np.float32)
         _downcast_rows(vectors, *self, points)
         return points
-
-
-DOWNCAST_ARGUMENTS = (reads("float64"), numba.float64)
 
 
 @inlined
@@ -112,7 +108,9 @@ def reduced_limit(formula: int, width: int, radius32: float) -> float:
     return reduced(formula, radius32) * (1 + (width + 4) * ROUNDOFF)
 
 
-@kernel((reads("float64", 2), *DOWNCAST_ARGUMENTS, writes("float32", 2)), _nrt=False)
-def _downcast_rows(vectors: Floats, center: Floats, scale: float, points: Singles) -> None:
+@kernel(_nrt=False)
+def _downcast_rows(
+    vectors: In2D[Floats], center: In1D[Floats], scale: float, points: Out2D[Singles]
+) -> None:
     for row in range(len(vectors)):
         downcast_into(points[row], vectors[row], center, scale)

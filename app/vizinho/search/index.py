@@ -62,7 +62,7 @@ class Index:
     ) -> None:
         """Index the vectors, which the caller must not change afterwards."""
         self._metric, self._accelerate, self._threads = metric, accelerate, threads
-        self._set_segments([self._segment(metric.place(vectors), 0, EVERY_ROW)])
+        self._set_segments([self._segment(metric.transform(vectors), 0, EVERY_ROW)])
 
     def appended(self, vectors: Floats) -> "Index":
         """Return an index with these rows after the present ones."""
@@ -73,10 +73,10 @@ class Index:
         while kept and len(kept[-1].vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
             merged.insert(0, kept.pop())
             count += len(merged[0].vectors)
-        placed = np.concatenate([*(old.vectors for old in merged), self.place(vectors)])
+        joined = np.concatenate([*(old.vectors for old in merged), self._metric.transform(vectors)])
         live = np.concatenate([*(old.mask() for old in merged), np.ones(len(vectors), np.bool_)])
         first = sum(len(segment.vectors) for segment in kept)
-        return self._with([*kept, self._segment(placed, first, EVERY_ROW if live.all() else live)])
+        return self._with([*kept, self._segment(joined, first, EVERY_ROW if live.all() else live)])
 
     def without(self, rows: Ints) -> "Index":
         """Return an index that never finds these rows. The others keep their numbers."""
@@ -90,7 +90,7 @@ class Index:
 
     def search(self, queries: Floats, k: int, allowed: Mask | None = None) -> tuple[Floats, Ints]:
         """Return each query's k nearest distances and rows. At least k rows must qualify."""
-        queries, count = self._metric.place(queries), len(queries)
+        queries, count = self._metric.transform(queries), len(queries)
         segments = self._segments
         if allowed is not None:
             segments = [segment.filtered(allowed) for segment in segments]
@@ -105,25 +105,21 @@ class Index:
             )  # fmt: skip
         return distances, rows
 
-    def vectors(self, rows: Ints) -> Floats:
-        """Return the rows' vectors in the searched space, shaped `(*rows.shape, width)`."""
+    def offsets(self, queries: Floats, rows: Ints) -> Floats:
+        """Return each query's rows minus the query, in the searched space: [queries, k, width]."""
         base, *tail = self._segments
         found = base.vectors.take(rows, axis=0, mode="clip")
         for segment in tail:
             inside, local = segment.holds(rows)
             found[inside] = segment.vectors[local]
-        return found
-
-    def place(self, queries: Floats) -> Floats:
-        """Return the queries in the searched space."""
-        return self._metric.place(queries)
+        return found - self._metric.transform(queries)[:, None]
 
     def seconds(self, queries: int, k: int) -> float:
         """Return a rough, cautious estimate of a search's time."""
         return queries * (self._seconds_per_query + k * self._seconds_per_neighbour)
 
-    def _segment(self, placed: Floats, first: int, live: Mask) -> Segment:
-        row_range = RowRange(placed, first, self._metric.formula, float(self._metric.p))
+    def _segment(self, vectors: Floats, first: int, live: Mask) -> Segment:
+        row_range = RowRange(vectors, first, self._metric.formula, float(self._metric.p))
         return Segment(row_range, choose_finder(row_range, self._accelerate, self._threads), live)
 
     def _with(self, segments: list[Segment]) -> "Index":

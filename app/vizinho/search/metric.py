@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vizinho.arrays import Floats
-from vizinho.kernels import kernel, reads
+from vizinho.kernels import In2D, kernel
 from vizinho.search import distance
 from vizinho.vocabulary import MetricName
 
@@ -33,7 +33,7 @@ class Metric(NamedTuple):
             return _NAMED_POWERS.get(self.p, distance.MINKOWSKI)
         return _FORMULAS[self.name]
 
-    def place(self, vectors: Floats) -> Floats:
+    def transform(self, vectors: Floats) -> Floats:
         """Return the vectors in the searched space: on the unit sphere for cosine and haversine."""
         vectors = np.ascontiguousarray(vectors, np.float64)
         if self.name == "cosine":
@@ -59,8 +59,8 @@ def first_unmeasurable(vectors: Floats, metric: Metric) -> tuple[int, str] | Non
     return None
 
 
-@kernel((reads("float64", 2),), error_model="numpy")
-def _unit_vectors(vectors: Floats) -> Floats:
+@kernel(error_model="numpy")
+def _unit_vectors(vectors: In2D[Floats]) -> Floats:
     units = np.zeros(vectors.shape)
     origin = np.zeros(vectors.shape[1])
     for row in range(len(vectors)):
@@ -71,8 +71,8 @@ def _unit_vectors(vectors: Floats) -> Floats:
     return units
 
 
-@kernel((reads("float64", 2),))
-def _points_on_globe(degrees: Floats) -> Floats:
+@kernel()
+def _points_on_globe(degrees: In2D[Floats]) -> Floats:
     points = np.empty((len(degrees), 3))
     for row in range(len(degrees)):
         latitude, longitude = degrees[row, 0], degrees[row, 1]

@@ -3,30 +3,29 @@
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.kernels import kernel, reads
+from vizinho.kernels import In1D, In2D, Out2D, kernel
 from vizinho.search import top_k
 from vizinho.search.distance import distance
-from vizinho.search.finder import SEARCH_ARGUMENTS, RowRange
+from vizinho.search.finder import RowRange
 
 
 class LinearScan:
     """The finder for a handful of rows, and the last resort of the flat one."""
 
     def __init__(self, row_range: RowRange, only: Ints | None = None) -> None:
-        self._block = row_range
+        self._row_range = row_range
         self._candidates = (np.arange(len(row_range.vectors)) if only is None else only)[np.newaxis]
         self.nbytes = self._candidates.nbytes
         self.seconds = 2e-9 * self._candidates.size * (row_range.vectors.shape[1] + 4)
 
     def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
-        scan_candidates(queries, allowed, distances, rows, *self._block, self._candidates)
+        scan_candidates(queries, allowed, distances, rows, *self._row_range, self._candidates)
 
 
-@kernel((*SEARCH_ARGUMENTS, reads("int64", 2)), _nrt=False)
+@kernel(_nrt=False)
 def scan_candidates(
-    queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
-    vectors: Floats, first: int, formula: int, p: float,
-    candidates: Ints,
+    queries: In2D[Floats], allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
+    vectors: In2D[Floats], first: int, formula: int, p: float, candidates: In2D[Ints],
 ) -> None:  # fmt: skip
     """Measure each query's candidates into its top k. A single list serves every query."""
     for q in range(len(queries)):

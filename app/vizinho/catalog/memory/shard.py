@@ -76,7 +76,7 @@ class Shard:
             distances,
             take(POSITION, rows),
             {key: take(key, rows) for key in request.columns},
-            index.vectors(rows) - index.place(vectors)[:, None] if request.offsets else None,
+            index.offsets(vectors, rows) if request.offsets else None,
         )
 
     def seconds(self, queries: int, k: int) -> float:

@@ -1,5 +1,6 @@
 """A number is one scaled dimension. Dates and vectors are encoded as numbers too."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from vizinho.encoding.scaler import NumberFit, Scaler, fit_scaler
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Scaling
+
+_EPOCH, _MICROSECOND, _MICROSECONDS_A_DAY = datetime(1970, 1, 1), timedelta(microseconds=1), 864e8
 
 
 class NumberEncoder(ColumnEncoder):
@@ -48,3 +51,27 @@ class NumberEncoder(ColumnEncoder):
 
     def read(self, reader: CellReader, cell: object) -> Any:
         return reader.read(cell)
+
+
+class VectorEncoder(NumberEncoder):
+    """A number for each position, left unscaled unless a scaling is asked for."""
+
+    default_scaling = "none"
+
+    def part(self, position: int) -> str:
+        return str(position)
+
+    def encode_values(self, values: list[Any], vectors: Floats) -> None:
+        super().encode_values([value or [None] * self.column.size for value in values], vectors)
+
+
+class DateEncoder(NumberEncoder):
+    """Days since 1970. Cells and values both go by way of float microseconds, to round alike."""
+
+    @staticmethod
+    def matrix(cells: pl.Series) -> Floats:
+        return NumberEncoder.matrix(cells.cast(pl.Int64).cast(pl.Float64)) / _MICROSECONDS_A_DAY
+
+    def encode_values(self, values: list[datetime | None], vectors: Floats) -> None:
+        days = [at and float((at - _EPOCH) // _MICROSECOND) / _MICROSECONDS_A_DAY for at in values]
+        super().encode_values(days, vectors)

@@ -47,19 +47,19 @@ class Loadings(NamedTuple):
 class Basis:
     """Terms fitted to some rows. The first are the dimensions themselves, in order."""
 
-    def __init__(self, placed: Floats, dimensions: list[Dimension]) -> None:
+    def __init__(self, vectors: Floats, dimensions: list[Dimension]) -> None:
         self.dimensions = dimensions
         self.width = width = len(dimensions)
         numeric = np.array([d.kind not in ("category", "text") for d in dimensions])
         # Categories and words keep their scale, or the rarest would count the most.
-        means = np.where(numeric, placed.mean(axis=0), 0.0)
-        deviations = np.where(numeric, _deviations(placed), 1.0)
+        means = np.where(numeric, vectors.mean(axis=0), 0.0)
+        deviations = np.where(numeric, _deviations(vectors), 1.0)
 
-        each = int(min(MAX_RAMPS_EACH, len(placed) ** 0.5 / 2, MAX_RAMPS / max(1, numeric.sum())))
+        each = int(min(MAX_RAMPS_EACH, len(vectors) ** 0.5 / 2, MAX_RAMPS / max(1, numeric.sum())))
         ramps = [
             (source, low, high - low)
             for source in np.flatnonzero(numeric & (each >= MIN_RAMPS_EACH))
-            for low, high in pairwise(_knots(placed[:, source], each))
+            for low, high in pairwise(_knots(vectors[:, source], each))
         ]
         sources, lows, spans = np.array(ramps).reshape(-1, 3).T
         self.sources = np.concatenate([np.arange(width), sources]).astype(np.int64)
@@ -67,7 +67,7 @@ class Basis:
         self._spans = np.concatenate([deviations, spans])
 
         with np.errstate(over="ignore"):  # Only on a ramp, which is then clipped.
-            self.values = (placed[:, self.sources] - self._lows) / self._spans
+            self.values = (vectors[:, self.sources] - self._lows) / self._spans
         """Each row's terms, centred."""
         self.values[:, width:] = self.values[:, width:].clip(0, 1)
         self.values -= self.values.mean(axis=0)
@@ -77,16 +77,9 @@ class Basis:
         terms = []
         for index, source in enumerate(self.sources):
             column, part, _, center, scale = self.dimensions[source]
-            terms.append(
-                Term(
-                    column=column,
-                    part=part,
-                    low=self._lows[index] * scale + center,
-                    span=self._spans[index] * scale,
-                    ramp=index >= self.width,
-                    loadings=loadings.row(index),
-                )
-            )
+            low, span = self._lows[index] * scale + center, self._spans[index] * scale
+            ramp, row = index >= self.width, loadings.row(index)
+            terms += [Term(column=column, part=part, low=low, span=span, ramp=ramp, loadings=row)]
         return Tuning(
             importance=self._importance(loadings),
             replaces=replaces,
@@ -124,10 +117,10 @@ class Basis:
         return {column: float(np.median(found)) for column, found in weights.items()}
 
 
-def _deviations(placed: Floats) -> Floats:
+def _deviations(vectors: Floats) -> Floats:
     """Return each column's standard deviation, however tiny; 1 for a constant column."""
-    ranges = np.ptp(placed, axis=0)
-    deviations = ranges * ((placed - placed[0]) / np.where(ranges > 0, ranges, 1)).std(axis=0)
+    ranges = np.ptp(vectors, axis=0)
+    deviations = ranges * ((vectors - vectors[0]) / np.where(ranges > 0, ranges, 1)).std(axis=0)
     return np.where(deviations > 0, deviations, 1.0)
 
 

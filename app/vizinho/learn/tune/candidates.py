@@ -40,7 +40,7 @@ def learn_distances(
 
     classify = task == "classification"
     outputs = outputs_of(rows.targets, classify)
-    basis = Basis(metric.place(rows.encoded), term_dimensions(encoder, metric))
+    basis = Basis(metric.transform(rows.encoded), term_dimensions(encoder, metric))
     effects = fit_effects(basis, outputs, weights, max(50, int(MAX_TERMS * effort**0.4)))
     loadings, self_influence, groups = initial_coordinates(basis, effects)
 

@@ -23,38 +23,33 @@ class Coordinates(NamedTuple):
     """A number for each coordinate, shared by those of one column."""
 
 
-class _DerivedCoordinate(NamedTuple):
-    loadings: Floats
-    self_influence: Floats
-
-
 def initial_coordinates(basis: Basis, effects: Effects) -> Coordinates:
     """Return each dimension, a skewed one's rank, each curved effect, and the effects' sum."""
-    derived = [*_ranks(basis), *_effects(basis, effects)]
-    loadings = Loadings(np.ones(basis.width), np.column_stack([one.loadings for one in derived]))
+    derived, self_influence = zip(*_ranks(basis), *_effects(basis, effects), strict=True)
+    loadings = Loadings(np.ones(basis.width), np.column_stack(derived))
     columns = np.unique([d.column for d in basis.dimensions], return_inverse=True)[1]
     groups = np.concatenate([columns, columns.max() + 1 + np.arange(len(derived))])
-    return Coordinates(loadings, np.column_stack([one.self_influence for one in derived]), groups)
+    return Coordinates(loadings, np.column_stack(self_influence), groups)
 
 
-def _ranks(basis: Basis) -> Iterator[_DerivedCoordinate]:
+def _ranks(basis: Basis) -> Iterator[tuple[Floats, Floats]]:
     for source in np.unique(basis.sources[basis.width :]):
         ramps = basis.sources == source
         ramps[source] = False
         rank = basis.values[:, ramps].sum(axis=1)
         if _is_new(rank, basis.values[:, source]):
-            yield _DerivedCoordinate(ramps / rank.std(), np.zeros(len(rank)))
+            yield ramps / rank.std(), np.zeros(len(rank))
 
 
-def _effects(basis: Basis, effects: Effects) -> Iterator[_DerivedCoordinate]:
+def _effects(basis: Basis, effects: Effects) -> Iterator[tuple[Floats, Floats]]:
     # At this scale they start with a variance comparable to that of the plain dimensions together.
     scale = min(basis.width, 30) ** 0.5 / 2
 
-    def coordinate(used: Ints | slice, direction: int) -> _DerivedCoordinate:
+    def coordinate(used: Ints | slice, direction: int) -> tuple[Floats, Floats]:
         loadings = np.zeros(len(basis.sources))
         loadings[effects.terms[used]] = effects.slopes[used, direction]
         self_influence = effects.leverage[:, used].sum(axis=1) * effects.residuals[:, direction]
-        return _DerivedCoordinate(scale * loadings, scale * self_influence)
+        return scale * loadings, scale * self_influence
 
     directions = effects.slopes.shape[1]
     for direction in range(directions):

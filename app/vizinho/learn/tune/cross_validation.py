@@ -1,6 +1,7 @@
 """Choosing a distance and a way of voting by their losses on validation rows."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class SampleIndex:
             rows.positions[found],
             rows.targets[found],
             None if rows.weights is None else rows.weights[found],
-            index.vectors(found) - index.place(queries)[:, None] if offsets else None,
+            index.offsets(queries, found) if offsets else None,
         )
 
 
@@ -58,20 +59,15 @@ class CrossValidation:
         self._max_weight = 1.0 if rows.weights is None else rows.weights.max() or 1.0
         votings = [Voting(task, k, weights, "mean") for k in KS for weights in WEIGHTINGS]
         if task == "regression" and rows.encoded.shape[1] <= MAX_LINEAR_WIDTH:
-            votings += [
-                Voting(task, k, weights, "linear")
-                for k in LINEAR_KS
-                for weights in LINEAR_WEIGHTINGS
-            ]
+            linear = product(LINEAR_KS, LINEAR_WEIGHTINGS)
+            votings += [Voting(task, k, weights, "linear") for k, weights in linear]
         self._votings = [voting for voting in votings if voting.k < rows.size]
         self._losses: list[Floats] = []
 
     def run(self, candidates: list[SampleIndex], rows: Sample, budget: TimeBudget) -> None:
         """Score every candidate on the same rows: as many as there is time for."""
         for part in parts_in_time(rows, budget, "comparing settings"):
-            self._losses.append(
-                np.array([self._losses_of(candidate, part) for candidate in candidates])
-            )
+            self._losses.append(np.array([self._losses_of(one, part) for one in candidates]))
 
     def winner(self) -> tuple[int, Voting]:
         """Return the best candidate's place, in a list that is simplest first, and its voting."""
@@ -100,9 +96,8 @@ class CrossValidation:
         if outcome.shares is None:
             return np.square((outcome.predictions - rows.targets) / self._target_range)
         # Mistakes alone are too few to rank settings by; the Brier score steadies them.
-        brier = (
-            1 - 2 * class_share(rows.targets, found, outcome) + np.sum(outcome.shares**2, axis=1)
-        )
+        own = class_share(rows.targets, found, outcome)
+        brier = 1 - 2 * own + np.sum(outcome.shares**2, axis=1)
         return np.asarray(brier + (outcome.predictions != rows.targets))
 
 

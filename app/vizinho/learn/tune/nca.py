@@ -8,10 +8,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
 from vizinho.arrays import Floats, Ints, Singles, Targets
-from vizinho.kernels import kernel, reads, writes
+from vizinho.kernels import In2D, Out2D, Out3D, kernel
 from vizinho.learn.splits import others_than
 from vizinho.learn.tune.lbfgs import minimise
 from vizinho.learn.tune.time_budget import TimeBudget
@@ -144,11 +143,10 @@ def learn_mixing(train: TrainingSet, budget: TimeBudget) -> Singles:
     return matrix(changes)
 
 
-_PAIRS = reads("float32", 2), reads("float32", 2), reads("int64", 2)
-
-
-@kernel(types.void(*_PAIRS, writes("float32", 2)), fastmath=True)
-def _squared_distances(queries: Singles, points: Singles, near: Ints, out: Singles) -> None:
+@kernel(fastmath=True)
+def _squared_distances(
+    queries: In2D[Singles], points: In2D[Singles], near: In2D[Ints], out: Out2D[Singles]
+) -> None:
     for query in range(len(near)):
         for j in range(near.shape[1]):
             total, row = np.float32(0), near[query, j]
@@ -158,10 +156,11 @@ def _squared_distances(queries: Singles, points: Singles, near: Ints, out: Singl
             out[query, j] = total
 
 
-@kernel(types.void(*_PAIRS, reads("float32", 2), writes("float32", 3)), fastmath=True)
+@kernel(fastmath=True)
 def _add_gradients(
-    queries: Singles, points: Singles, near: Ints, derivatives: Singles, out: Singles
-) -> None:
+    queries: In2D[Singles], points: In2D[Singles], near: In2D[Ints],
+    derivatives: In2D[Singles], out: Out3D[Singles],
+) -> None:  # fmt: skip
     """Carry derivatives by squared distances back to the queries, out[0], and points, out[1]."""
     for query in range(len(near)):
         for j in range(near.shape[1]):

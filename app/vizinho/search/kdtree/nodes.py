@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats
-from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.kernels import In1D, In2D, Out1D, Out2D, Out3D, inlined, kernel
 from vizinho.search.simd import Ints32
 
 # A node's fields. Its second child follows its first.
@@ -90,16 +89,10 @@ def _split(values: Floats, rows: Ints32, pivot: float, inclusive: bool, spare: I
     return below
 
 
-@kernel(
-    (
-        *(reads("float64", 2), numba.int64, writes("int32"), writes("int32", 2)),
-        *(writes("int32", 2), writes("int32"), writes("float64", 2), writes("float64")),
-    ),
-    _nrt=False,
-)
+@kernel(_nrt=False)
 def _split_nodes(
-    vectors: Floats, leaf_rows: int, order: Ints32, nodes: Ints32,
-    stack: Ints32, spare: Ints32, box: Floats, ranked: Floats,
+    vectors: In2D[Floats], leaf_rows: int, order: Out1D[Ints32], nodes: Out2D[Ints32],
+    stack: Out2D[Ints32], spare: Out1D[Ints32], box: Out2D[Floats], ranked: Out1D[Floats],
 ) -> tuple[int, int]:  # fmt: skip
     """Split nodes depth first, which suits the cache; count the nodes and the levels."""
     nodes[0, START], nodes[0, STOP] = 0, len(order)
@@ -135,8 +128,10 @@ def _split_nodes(
     return used, depth
 
 
-@kernel((reads("float64", 2), reads("int32"), reads("int32", 2), writes("float64", 3)), _nrt=False)
-def _fit_boxes(vectors: Floats, order: Ints32, nodes: Ints32, boxes: Floats) -> None:
+@kernel(_nrt=False)
+def _fit_boxes(
+    vectors: In2D[Floats], order: In1D[Ints32], nodes: In2D[Ints32], boxes: Out3D[Floats]
+) -> None:
     for node in range(len(nodes) - 1, -1, -1):
         child = nodes[node, CHILD]
         if child in (LEAF, DUPLICATES):

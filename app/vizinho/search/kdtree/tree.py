@@ -1,15 +1,13 @@
 """The finder for low intrinsic dimension: branch and bound over a k-d tree's bounding boxes."""
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
-from vizinho.kernels import inlined, kernel, reads
+from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
 from vizinho.search import float32, simd, top_k
 from vizinho.search.distance import distance, radius
-from vizinho.search.finder import EVERY_ROW, SEARCH_ARGUMENTS, RowRange
+from vizinho.search.finder import EVERY_ROW, RowRange
 from vizinho.search.flat import FaissFlat
-from vizinho.search.float32 import DOWNCAST_ARGUMENTS
 from vizinho.search.kdtree.nodes import CHILD, DUPLICATES, LEAF, START, STOP, TreeNodes
 from vizinho.search.sampling import sample_rows
 from vizinho.search.simd import Ints32
@@ -94,17 +92,12 @@ def _descend(
     return visited
 
 
-@kernel(
-    (
-        *(*SEARCH_ARGUMENTS, *DOWNCAST_ARGUMENTS, reads("float32", 2)),
-        *(reads("int32"), reads("int32", 2), reads("float64", 3), numba.int64),
-    )
-)
+@kernel()
 def _search(
-    queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
-    vectors: Floats, first: int, formula: int, p: float,
-    center: Floats, scale: float, points: Singles,
-    order: Ints32, nodes: Ints32, boxes: Floats, depth: int,
+    queries: In2D[Floats], allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
+    vectors: In2D[Floats], first: int, formula: int, p: float,
+    center: In1D[Floats], scale: float, points: In2D[Singles],
+    order: In1D[Ints32], nodes: In2D[Ints32], boxes: In3D[Floats], depth: int,
 ) -> int:  # fmt: skip
     row_range, tree = RowRange(vectors, first, formula, p), TreeNodes(order, nodes, boxes, depth)
     point = np.empty(len(center), np.float32)

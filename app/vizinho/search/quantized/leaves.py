@@ -3,18 +3,17 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Singles
-from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.kernels import In1D, In2D, Out2D, Out3D, inlined, kernel
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.quantized.median_split import leaf_order
 from vizinho.search.simd import CACHE_LINE, TILE_ROWS, Codes, Ints32
 
 # A leaf is whole tiles: 4 at most, and fewer if wide, as 64 × 384 codes take 48 KB of the cache.
 MOST_TILES, MOST_TILE_COLUMNS = 4, 384
-# Boxes cover the leading columns, where a projection puts most of the spread. A judgement.
+# Boxes cover the leading columns, where a projection puts most of the spread.
 BOX_COLUMNS = 32
 # The bias of a slot in the last tile that holds no row. No row's score is so low.
 PADDING = -(2**30)
@@ -50,12 +49,6 @@ class Leaves(NamedTuple):
         return leaves
 
 
-LEAVES_ARGUMENTS = (
-    *(reads("int32"), reads("int16", 3), reads("int32", 2)),
-    *(reads("int16", 2), reads("float32", 3), numba.int64),
-)
-
-
 def _aligned_zeros(*shape: int) -> Codes:
     """Start on a cache line, so that no vector load straddles two."""
     memory = np.zeros(math.prod(shape) + CACHE_LINE, np.int16)
@@ -82,16 +75,10 @@ def box_bounds(formula: int, code: Codes, boxes: Singles, bounds: Singles) -> No
             bounds[leaf] += abs(gap) if formula == MANHATTAN else gap * gap
 
 
-@kernel(
-    (
-        *(numba.int64, reads("int16", 2), reads("int32"), writes("int16", 3)),
-        *(writes("int32", 2), writes("int16", 2), writes("float32", 3), numba.int64),
-    ),
-    _nrt=False,
-)
+@kernel(_nrt=False)
 def _fill(
-    formula: int, codes: Codes,
-    order: Ints32, tiles: Codes, biases: Ints32, remainders: Codes, boxes: Singles, size: int,
+    formula: int, codes: In2D[Codes], order: In1D[Ints32], tiles: Out3D[Codes],
+    biases: Out2D[Ints32], remainders: Out2D[Codes], boxes: Out3D[Singles], size: int,
 ) -> None:  # fmt: skip
     tiled = 2 * tiles.shape[1]
     for slot in range(len(order)):

@@ -1,9 +1,8 @@
 """Ordering codes by median splits, as a k-d tree does, so that similar ones share a leaf."""
 
-import numba
 import numpy as np
 
-from vizinho.kernels import inlined, kernel, reads, writes
+from vizinho.kernels import In2D, Out1D, inlined, kernel
 from vizinho.search.simd import Codes, Ints32
 
 # Enough to tell which column varies most; a wrong choice only loosens the boxes.
@@ -39,13 +38,11 @@ def _most_varied(codes: Codes, columns: int, rows: Ints32) -> int:
     return best
 
 
-@kernel(
-    (reads("int16", 2), numba.int64, writes("int32"), numba.int64, *[writes("int32")] * 3),
-    _nrt=False,
-)
+@kernel(_nrt=False)
 def _split_at_median(
-    codes: Codes, columns: int, rows: Ints32, middle: int, keys: Ints32, spare: Ints32, bins: Ints32
-) -> None:
+    codes: In2D[Codes], columns: int, rows: Out1D[Ints32], middle: int,
+    keys: Out1D[Ints32], spare: Out1D[Ints32], bins: Out1D[Ints32],
+) -> None:  # fmt: skip
     """Move the `middle` lowest rows to the front. Both halves keep their order, for the cache."""
     column, count = _most_varied(codes, columns, rows), len(rows)
     low, high = 2**15, -(2**15)

@@ -2,25 +2,24 @@
 
 import math
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
-from vizinho.kernels import inlined, kernel, reads
+from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
 from vizinho.search import float32, top_k
 from vizinho.search.distance import MANHATTAN
-from vizinho.search.finder import SEARCH_ARGUMENTS, RowRange
+from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
-from vizinho.search.float32 import DOWNCAST_ARGUMENTS, Downcast
+from vizinho.search.float32 import Downcast
 from vizinho.search.quantized import pruning
-from vizinho.search.quantized.leaves import LEAVES_ARGUMENTS, Leaves, box_bounds, squared_length
+from vizinho.search.quantized.leaves import Leaves, box_bounds, squared_length
 from vizinho.search.quantized.pca import Projection
 from vizinho.search.quantized.pruning import QUERY_STATE, QuantizedRows, QueryBatch
-from vizinho.search.quantized.quantizer import QUANTIZER_ARGUMENTS, ScalarQuantizer, encode
+from vizinho.search.quantized.quantizer import ScalarQuantizer, encode
 from vizinho.search.simd import Codes, Ints32
 
 # In each round, a query visits the leaves whose lower bound is within this multiple of the mean.
-# Near leaves go first, which shrinks the radius, without the cost of sorting. A judgement.
+# Near leaves go first, which shrinks the radius, without the cost of sorting.
 ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
 # In place of a lower bound: one is within every limit, the other within none.
 NEAREST, VISITED = -math.inf, math.nan
@@ -98,17 +97,13 @@ def _scan_leaves(batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratc
         top_k.sort(batch.distances[q], batch.rows[q])
 
 
-@kernel(
-    (
-        *(*SEARCH_ARGUMENTS, *DOWNCAST_ARGUMENTS, reads("float32", 2)),
-        *(*QUANTIZER_ARGUMENTS, numba.float64, *LEAVES_ARGUMENTS),
-    )
-)
+@kernel()
 def _search(
-    queries: Floats, allowed: Mask, distances: Floats, rows: Ints,
-    vectors: Floats, first: int, formula: int, p: float,
-    center: Floats, scale: float, points: Singles, gain: float, axes: Singles, error: float,
-    order: Ints32, tiles: Codes, biases: Ints32, remainders: Codes, boxes: Singles, size: int,
+    queries: In2D[Floats], allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
+    vectors: In2D[Floats], first: int, formula: int, p: float,
+    center: In1D[Floats], scale: float, points: In2D[Singles],
+    gain: float, axes: In2D[Singles], error: float, order: In1D[Ints32], tiles: In3D[Codes],
+    biases: In2D[Ints32], remainders: In2D[Codes], boxes: In3D[Singles], size: int,
 ) -> None:  # fmt: skip
     row_range = RowRange(vectors, first, formula, p)
     leaves = Leaves(order, tiles, biases, remainders, boxes, size)

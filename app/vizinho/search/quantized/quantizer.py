@@ -3,11 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from vizinho.arrays import Singles
-from vizinho.kernels import inlined, inlined_unordered, kernel, reads, writes
+from vizinho.kernels import In2D, Out2D, inlined, inlined_unordered, kernel
 from vizinho.search import float32
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.float32 import ROUNDOFF
@@ -55,9 +54,6 @@ class ScalarQuantizer(NamedTuple):
         return codes, max(errors)
 
 
-QUANTIZER_ARGUMENTS = (numba.float64, reads("float32", 2))
-
-
 @inlined_unordered
 def _project(values: Singles, axes: Singles, projected: Singles) -> None:
     """Take the axes four at a time, which quarters the loads of the values."""
@@ -91,19 +87,15 @@ def encode(
         whole = np.rint(values[i])
         code[i] = np.int32(whole)
         values[i] -= whole
-    arithmetic = (
-        (2 + math.sqrt(len(axes)) * (width + 4)) * ROUNDOFF * min(length * gain, width * CODE_RANGE)
-    )
-    return float32.norm(formula, values) + arithmetic
+    arithmetic = (2 + math.sqrt(len(axes)) * (width + 4)) * ROUNDOFF
+    return float32.norm(formula, values) + arithmetic * min(length * gain, width * CODE_RANGE)
 
 
-@kernel(
-    (numba.int64, reads("float32", 2), *QUANTIZER_ARGUMENTS,
-     writes("int16", 2), writes("float32", 2)), _nrt=False,
-)  # fmt: skip
+@kernel(_nrt=False)
 def _encode_rows(
-    formula: int, points: Singles, gain: float, axes: Singles, codes: Codes, scratch: Singles
-) -> float:
+    formula: int, points: In2D[Singles], gain: float, axes: In2D[Singles],
+    codes: Out2D[Codes], scratch: Out2D[Singles],
+) -> float:  # fmt: skip
     error = 0.0
     for row in range(len(points)):
         error = max(error, encode(formula, points[row], gain, axes, codes[row], scratch))

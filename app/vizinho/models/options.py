@@ -4,20 +4,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vizinho.vocabulary import Task
 
-# A model is built on first use: a command needs one or two, and all of them take 80 ms.
-_SHARED = ConfigDict(use_attribute_docstrings=True, defer_build=True)
-
 
 class Strict(BaseModel):
     """Refuses unknown fields, so that a typo never runs on a default."""
 
-    model_config = _SHARED | ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class ResponseModel(BaseModel):
     """What the server sends. A client keeps working when a later server adds fields."""
 
-    model_config = _SHARED
+    # Built on first use, since a command needs one or two and would wait for all.
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
 class FileOptions(Strict):

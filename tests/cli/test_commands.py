@@ -9,7 +9,7 @@ from bench.servers import free_port
 from tests.calls import ok
 from vizinho.cli.arguments import CLIENT_COMMANDS
 from vizinho.cli.reports import report
-from vizinho.cli.text_table import table
+from vizinho.cli.terminal import tabulate
 from vizinho.client import keywords
 from vizinho.models.predictions import PredictResponse
 
@@ -60,7 +60,7 @@ def test_tables_are_aligned_and_labels_whole(vizinho, api):
 
 
 def test_wide_and_combining_characters_line_up():
-    lines = table([{"a": "東京", "b": 1}, {"a": "e\u0301", "b": 2}])
+    lines = tabulate([{"a": "東京", "b": 1}, {"a": "e\u0301", "b": 2}])
     assert lines == ["a     b", "----  -", "東京  1", "e\u0301     2"]
 
 

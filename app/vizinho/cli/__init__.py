@@ -7,19 +7,21 @@ import signal
 import sys
 from typing import Any
 
-from vizinho.cli import local
-from vizinho.cli.arguments import LOCAL_COMMANDS, parse
-from vizinho.cli.escaping import printable
+from vizinho.cli.arguments import parse
+from vizinho.cli.terminal import printable
 from vizinho.errors import VizinhoError
 
 
 def main(argv: list[str] | None = None) -> None:
     flags = parse(argv)
+    command = flags.pop("command")
     try:
-        if flags["command"] in LOCAL_COMMANDS:
-            getattr(local, flags.pop("command"))(**flags)
+        if command == "serve":
+            _serve(**flags)
+        elif command == "copy":
+            _copy(**flags)
         else:
-            _run_remote(flags)
+            _run_remote(command, flags)
     except BrokenPipeError:
         # `head` has seen enough. Python would fail again as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -33,7 +35,26 @@ def main(argv: list[str] | None = None) -> None:
         sys.exit(f"vizinho: {printable(place)}{error.strerror or error}.")
 
 
-def _run_remote(flags: dict[str, Any]) -> None:
+def _serve(**flags: Any) -> None:
+    from vizinho.settings import load_settings
+
+    settings = load_settings(**flags)
+    # Imported last, so that a mistake in the settings is told without the wait.
+    # Collecting while the libraries load frees nothing. The server turns it on again.
+    gc.disable()
+    from vizinho import server
+
+    server.serve(settings)
+
+
+def _copy(source: str, target: str) -> None:
+    from vizinho.storage import copy_datasets
+
+    for name in copy_datasets(source, target):
+        print(f"Copied {name}")
+
+
+def _run_remote(command: str, flags: dict[str, Any]) -> None:
     # Most of a command's time is imports, whose objects the collector would walk to no purpose.
     gc.disable()
     from vizinho.cli import remote
@@ -44,5 +65,5 @@ def _run_remote(flags: dict[str, Any]) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    remote.run(**flags)
+    remote.run(command, **flags)
     sys.stdout.flush()

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Self
 
-from vizinho.cli.escaping import printable
+from vizinho.cli.terminal import printable
 
 # Quicker work shows no bar.
 DELAY_SECONDS = 0.3

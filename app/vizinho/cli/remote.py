@@ -12,9 +12,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vizinho.cli.escaping import printable
 from vizinho.cli.progress import ProgressBar
 from vizinho.cli.reports import report
+from vizinho.cli.terminal import printable
 from vizinho.client import Client
 from vizinho.client.atomic_file import Destination, atomic_write
 from vizinho.client.upload_body import File, Table, is_file

@@ -1,12 +1,13 @@
 """Each answer as lines for a person to read."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
 
 from pydantic import BaseModel
 
-from vizinho.cli.text_table import Rounded, table, written
+from vizinho.cli.terminal import Rounded, tabulate, written
 from vizinho.client.batches import per_instance
 from vizinho.models.datasets import (
     ColumnDescription,
@@ -27,7 +28,6 @@ Lines = Iterator[str]
 
 @singledispatch
 def report(answer: BaseModel) -> Lines:
-    """Yield the lines that show an answer."""
     raise TypeError(answer)
 
 
@@ -35,7 +35,7 @@ def report(answer: BaseModel) -> Lines:
 def _datasets(answer: DatasetList) -> Lines:
     shown = ("name", "rows", "task", "target", "tuned", "version", "error")
     rows = [{name: getattr(one, name, None) for name in shown} for one in answer.datasets]
-    yield from table(rows) or ["There are no datasets. Add one with `vizinho upload`."]
+    yield from tabulate(rows) or ["There are no datasets. Add one with `vizinho upload`."]
 
 
 @report.register
@@ -47,7 +47,7 @@ def _description(answer: Description) -> Lines:
     roles = {"id": answer.id, "row_weight": answer.row_weight}
     yield _pairs(answer.settings.model_dump() | roles)
     yield ""
-    yield from table([_column(column) for column in answer.columns])
+    yield from tabulate([_column(column) for column in answer.columns])
 
 
 @report.register
@@ -64,10 +64,10 @@ def _predictions(answer: PredictResponse) -> Lines:
     for name, values in per_instance(answer).items():
         for row, value in zip(rows, values, strict=True):
             row |= _output_cells(name, value, answer.task)
-    yield from table(rows)
+    yield from tabulate(rows)
     for at, voters in enumerate(answer.neighbors or []):
         yield from ("", f"Neighbours of instance {at}")
-        yield from table([_rounded(voter, "distance", "weight") for voter in voters])
+        yield from tabulate([_rounded(voter, "distance", "weight") for voter in voters])
 
 
 @report.register
@@ -80,24 +80,24 @@ def _evaluation(answer: Evaluation) -> Lines:
         f"by leave-one-out on {answer.evaluated_rows:,} rows"
     )
     yield ""
-    yield from table([_scored(score) for score in scores])
+    yield from tabulate([_scored(score) for score in scores])
     yield from ("", f"Baseline: {_pairs(_scored(answer.baseline))}")
 
 
 @report.register
 def _tuning(answer: TuneResult) -> Lines:
     scores = {"before": answer.before, "after": answer.after}
-    yield from table([{"": when, **_scored(score)} for when, score in scores.items()])
+    yield from tabulate([{"": when, **_scored(score)} for when, score in scores.items()])
     yield from ("", f"Stored as version {answer.version}: {_pairs(answer.settings.model_dump())}")
-    if shares := sorted(answer.importance.items(), key=_largest_first):
-        yield ""
-        yield from table([{"column": name, "importance": Rounded(share)} for name, share in shares])
+    if ranked := Counter(answer.importance).most_common():
+        rows = [{"column": name, "importance": Rounded(share)} for name, share in ranked]
+        yield from ("", *tabulate(rows))
 
 
 @report.register
 def _audit(answer: Audit) -> Lines:
     rows = [_rounded(row, "disagreement") for row in answer.rows]
-    yield from table(rows) or [f"None of the {answer.audited_rows:,} rows looks wrong."]
+    yield from tabulate(rows) or [f"None of the {answer.audited_rows:,} rows looks wrong."]
 
 
 def _output_cells(name: str, value: Any, task: Task) -> dict[str, Any]:
@@ -106,8 +106,7 @@ def _output_cells(name: str, value: Any, task: Task) -> dict[str, Any]:
         case "predictions":
             return {"prediction": Rounded(value) if task == "regression" else value}
         case "probabilities":
-            ranked = sorted(value.items(), key=_largest_first)
-            return {name: [f"{label} {share:.1%}" for label, share in ranked]}
+            return {name: [f"{label} {share:.1%}" for label, share in Counter(value).most_common()]}
         case "intervals":
             return {"low": Rounded(value[0]), "high": Rounded(value[1])}
         case "sets":
@@ -143,7 +142,3 @@ def _rounded(model: BaseModel, *measures: str) -> dict[str, Any]:
 
 def _pairs(fields: dict[str, Any]) -> str:
     return ", ".join(f"{name} {written(one)}" for name, one in fields.items() if one is not None)
-
-
-def _largest_first(pair: tuple[str, float]) -> float:
-    return -pair[1]

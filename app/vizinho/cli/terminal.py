@@ -1,17 +1,24 @@
-"""Aligned columns of plain text."""
+"""Text for a terminal: users' values made safe, and aligned in columns."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vizinho.cli.escaping import printable
+# Control characters, and those that reorder or break a line.
+_ACTIVE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out every character that a terminal would act on."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class Rounded(float):
     """A number that may be shown rounded. A label never is."""
 
 
-def table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def tabulate(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Return the lines of a table, without the columns that are empty. No cell is cut short."""
     columns = []
     for heading in dict.fromkeys(heading for row in rows for heading in row):

@@ -3,13 +3,13 @@ import pytest
 
 from tests.learn.tables import InMemory, table
 from vizinho.errors import InvalidInputError
-from vizinho.learn import calibrate
+from vizinho.learn import Calibration
 from vizinho.predict import Voting
 
 
 def answers(dataset, fresh, voting, coverage=0.9):
     """Return the fresh rows' intervals or sets, and the share of them that hold the truth."""
-    calibration, truth = calibrate(dataset, voting), dataset.targets(fresh)
+    calibration, truth = Calibration(dataset, voting), dataset.targets(fresh)
     if voting.task == "regression":
         ends = calibration.intervals(*dataset.predict(fresh, voting), coverage)
         return ends, np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
@@ -87,4 +87,4 @@ def test_novelty_is_the_share_of_rows_that_lie_closer_to_their_neighbours():
     dataset = InMemory.of({"x": [0, 1, 3, 7], "y": [1, 2, 3, 4]}, "regression", scaling="none")
     voting = Voting("regression", 1, "uniform", "mean")
     found = dataset.find_voters(np.array([[1.0], [8.5], [10], [1e6]]), 1)
-    assert calibrate(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]
+    assert Calibration(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]

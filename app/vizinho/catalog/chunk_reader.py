@@ -46,7 +46,7 @@ class ChunkReader:
         return chunks
 
     def shard_chunks(self, shard: int, from_position: int) -> list[Chunk]:
-        """Chunks are dealt to the shards in turn."""
+        """Chunks are assigned to the shards round-robin."""
         shards = self._manifest.shards
         return [chunk for chunk in self.chunks(from_position) if chunk.number % shards == shard]
 
@@ -85,9 +85,8 @@ class ChunkReader:
         chunks = self.chunks()
         ends = [chunk.last_position for chunk in chunks]
         wanted = np.sort(positions)
-        for chunk, own in zip(
-            chunks, np.split(wanted, np.searchsorted(wanted, ends, "right")), strict=False
-        ):
+        by_chunk = np.split(wanted, np.searchsorted(wanted, ends, "right"))
+        for chunk, own in zip(chunks, by_chunk, strict=False):
             if len(own):
                 rows = self.frame(chunk)
                 yield chunk, rows, pl.Series(np.isin(rows[POSITION].to_numpy(), own))

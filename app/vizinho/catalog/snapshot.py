@@ -16,7 +16,7 @@ from vizinho.catalog.model import ROW_WEIGHT, TARGET
 from vizinho.catalog.neighbours import Neighbours, SearchRequest, Shards
 from vizinho.catalog.settings import Configuration, voting_of
 from vizinho.errors import InvalidInputError, NotFoundError
-from vizinho.learn import Calibration, Sample, calibrate
+from vizinho.learn import Calibration, Sample
 from vizinho.predict import Voters, Voting
 
 # Callers choose k and the weighting freely, so the calibrations that are kept need a bound.
@@ -54,7 +54,7 @@ class Snapshot:
             if voting not in self._calibrations:
                 if len(self._calibrations) == CALIBRATIONS_KEPT:
                     del self._calibrations[next(iter(self._calibrations))]
-                self._calibrations[voting] = calibrate(self, voting)
+                self._calibrations[voting] = Calibration(self, voting)
             return self._calibrations[voting]
 
     def stored(self) -> AbstractContextManager[ChunkReader]:

@@ -13,7 +13,7 @@ def as_polars(frame: Any) -> pl.DataFrame:
     """Convert a pandas frame by hand, since Polars would need pyarrow for text and categories."""
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
-    # An index with a name is data that was set aside; one without only counts rows.
+    # A named index holds data, so it becomes a column; an unnamed one only numbers the rows.
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     columns = [(name, frame.index.get_level_values(name).to_series()) for name in levels]
     columns += frame.items()
@@ -30,10 +30,10 @@ def from_rows(rows: Any) -> pl.DataFrame:
     if len(widths) != 1:
         raise InvalidInputError("The rows must all have the same number of values.")
     columns = rows.T if isinstance(rows, np.ndarray) else zip(*rows, strict=True)
-    return pl.DataFrame([series(f"column_{at}", cells) for at, cells in enumerate(columns, 1)])
+    return pl.DataFrame([_series(f"column_{at}", cells) for at, cells in enumerate(columns, 1)])
 
 
-def series(name: str, cells: Any) -> pl.Series:
+def _series(name: str, cells: Any) -> pl.Series:
     """Return a list or an array as a column; mixed values become text."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biufM":
         wide = {"f": "float64", "M": "datetime64[us]"}.get(cells.dtype.kind, cells.dtype.name)
@@ -57,8 +57,8 @@ def _column(name: str, cells: Any) -> pl.Series:
     if getattr(cells.dtype, "tz", None):
         cells = cells.dt.tz_convert(None)
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biufM":
-        return series(name, cells.to_numpy())
-    return series(name, np.where(cells.isna(), None, cells.to_numpy(dtype=object)))
+        return _series(name, cells.to_numpy())
+    return _series(name, np.where(cells.isna(), None, cells.to_numpy(dtype=object)))
 
 
 def _cell(value: Any) -> Any:

@@ -16,13 +16,11 @@ def is_from(value: object, library: str, *kinds: str) -> bool:
     """Recognise a library's class without importing the library."""
     # A value cannot come from a library that is not loaded.
     module = sys.modules.get(library)
-    return module is not None and isinstance(
-        value, tuple(getattr(module, kind, ()) for kind in kinds)
-    )
+    return bool(module) and isinstance(value, tuple(getattr(module, kind, ()) for kind in kinds))
 
 
 def as_json(value: object) -> bytes:
-    """Write NaN and its kin as null, which is a missing value."""
+    """Write NaN, NaT and NA as null, which is a missing value."""
     try:
         # Not orjson's own NumPy support: it rounds a float32 to its shortest spelling.
         body = orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS)

@@ -1,9 +1,9 @@
 """How good a dataset's predictions are, how to make them better, and how sure each one is."""
 
 from vizinho.learn.auditing import audit
-from vizinho.learn.calibration import Calibration, calibrate
+from vizinho.learn.calibration import Calibration
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.evaluation import evaluate
 from vizinho.learn.tuning import Tuning
 
-__all__ = ["Calibration", "Dataset", "Sample", "Tuning", "audit", "calibrate", "evaluate"]
+__all__ = ["Calibration", "Dataset", "Sample", "Tuning", "audit", "evaluate"]

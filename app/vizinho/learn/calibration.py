@@ -12,7 +12,8 @@ import numpy as np
 
 from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.dataset import Dataset
+from vizinho.learn.dataset import Dataset, Sample
+from vizinho.learn.scores import classes_of
 from vizinho.learn.splits import HELD_OUT_ONE_IN, is_held_out, leave_one_out
 from vizinho.predict import Outcome, Voters, Voting, decide
 
@@ -25,27 +26,35 @@ MIN_ROWS, MAX_NEIGHBOURS = 1_000, 20_000_000
 class Calibration:
     """Conformal intervals and label sets, and novelty, for one version and one way of voting."""
 
-    def __init__(
-        self, voting: Voting, targets: Targets, distances: Floats, evidence: Floats, tuned: bool
-    ) -> None:
-        """`evidence` has a column per row: its tie-break, then its share or error and spread."""
-        self._k, self._tuned = voting.k, tuned
+    def __init__(self, dataset: Dataset, voting: Voting) -> None:
+        self._k, self._tuned = voting.k, dataset.tuning is not None
+        rows, pieces = _calibration_rows(dataset, voting.k), []
+        for piece, found in leave_one_out(dataset, rows, voting.reach, offsets=voting.fits_planes):
+            outcome = decide(found, voting)
+            if voting.task == "classification":
+                measured = [class_share(piece.targets, found, outcome)]
+            else:
+                measured = [np.abs(outcome.predictions - piece.targets), spread(found, outcome)]
+            pieces.append([self._mean_distances(found), self._tie_breaks(found), *measured])
+        distances, tie_breaks, *measured = np.hstack(pieces)
+
         self._sorted_distances = np.sort(distances)
         self._median = float(np.median(distances) or distances.mean() or 1.0)
-        difficulties = self._difficulty(distances, evidence[0])
+        difficulties = self._difficulty(distances, tie_breaks)
         if voting.task == "classification":
-            classes, codes, counts = np.unique(targets, return_inverse=True, return_counts=True)
-            self._classes, self._priors = classes, counts / len(targets)
-            scores = _nonconformity(evidence[1], self._priors[codes], difficulties)
+            [shares] = measured
+            self._classes, codes = classes_of(rows.targets)
+            self._priors = np.bincount(codes) / rows.size
+            scores = _nonconformity(shares, self._priors[codes], difficulties)
         else:
-            _, errors, spreads = evidence
+            errors, spreads = measured
             self._mean_error = float(errors.mean() or 1.0)
             scores = errors / self._scale(spreads, difficulties)
         self._scores = np.sort(scores)
 
     def novelty(self, neighbours: Voters) -> Floats:
         """Return the share of stored rows that lie closer to their neighbours than each query."""
-        closer = np.searchsorted(self._sorted_distances, _mean_distances(neighbours, self._k))
+        closer = np.searchsorted(self._sorted_distances, self._mean_distances(neighbours))
         return np.asarray(closer / len(self._sorted_distances))
 
     def intervals(self, neighbours: Voters, outcome: Outcome, coverage: float) -> Floats:
@@ -73,7 +82,7 @@ class Calibration:
 
     def _threshold(self, coverage: float) -> float:
         count = len(self._scores)
-        # Without the rounding, 0.9 x 10 would pass 9 by a hair.
+        # Without the rounding, 0.9 x 10 could come out just above 9 in floating point.
         rank = max(1, math.ceil(round((count + 1) * coverage, 9)))
         if rank > count:
             needed = math.ceil(round(coverage / max(1 - coverage, 1e-18), 6))
@@ -86,9 +95,16 @@ class Calibration:
             )
         return float(self._scores[rank - 1])
 
+    def _mean_distances(self, neighbours: Voters) -> Floats:
+        return np.asarray(neighbours.distances[:, : self._k].mean(axis=1))
+
+    def _tie_breaks(self, neighbours: Voters) -> Floats:
+        """Return a repeatable draw from [0, 1): a golden-ratio hash of neighbours' positions."""
+        sums = neighbours.positions[:, : self._k].sum(axis=1)
+        return np.asarray(sums * (math.sqrt(5) - 1) / 2 % 1)
+
     def _difficulty_of(self, neighbours: Voters) -> Floats:
-        distances = _mean_distances(neighbours, self._k)
-        return self._difficulty(distances, _tie_breaks(neighbours, self._k))
+        return self._difficulty(self._mean_distances(neighbours), self._tie_breaks(neighbours))
 
     def _difficulty(self, distances: Floats, tie_breaks: Floats) -> Floats:
         """Return a factor that rises from ½ towards 1 with distance, jittered to break ties."""
@@ -98,27 +114,15 @@ class Calibration:
         return spreads + self._mean_error * difficulties
 
 
-def calibrate(dataset: Dataset, voting: Voting) -> Calibration:
-    """Predict stored rows from the others; after tuning, only those it did not learn from."""
-    limit = min(MAX_ROWS, max(MIN_ROWS, MAX_NEIGHBOURS // voting.k))
+def _calibration_rows(dataset: Dataset, k: int) -> Sample:
+    """Sample the stored rows; after tuning, only those that it did not learn from."""
+    limit = min(MAX_ROWS, max(MIN_ROWS, MAX_NEIGHBOURS // k))
     rows = dataset.sample(limit * HELD_OUT_ONE_IN if dataset.tuning else limit)
     if dataset.tuning:
         rows = rows.take(is_held_out(rows.ids))
     if dataset.rows < 2 or not rows.size:
         raise InvalidInputError("Too few rows to calibrate coverage or novelty on; add some first.")
-
-    distances, evidence = [], []
-    for piece, found in leave_one_out(dataset, rows, voting.reach, offsets=voting.fits_planes):
-        outcome = decide(found, voting)
-        if voting.task == "classification":
-            measured = [class_share(piece.targets, found, outcome)]
-        else:
-            measured = [np.abs(outcome.predictions - piece.targets), spread(found, outcome)]
-        distances.append(_mean_distances(found, voting.k))
-        evidence.append([_tie_breaks(found, voting.k), *measured])
-    return Calibration(
-        voting, rows.targets, np.hstack(distances), np.hstack(evidence), dataset.tuning is not None
-    )
+    return rows
 
 
 def class_share(classes: Targets, neighbours: Voters, outcome: Outcome) -> Floats:
@@ -131,15 +135,6 @@ def spread(neighbours: Voters, outcome: Outcome) -> Floats:
     """Return how far, on weighted average, the neighbours' targets are from the prediction."""
     gaps = neighbours.targets[:, : outcome.weights.shape[1]] - outcome.predictions[:, None]
     return np.asarray(np.sum(outcome.weights * np.abs(gaps), axis=1))
-
-
-def _mean_distances(neighbours: Voters, k: int) -> Floats:
-    return np.asarray(neighbours.distances[:, :k].mean(axis=1))
-
-
-def _tie_breaks(neighbours: Voters, k: int) -> Floats:
-    """Return a repeatable draw from [0, 1): a golden-ratio hash of the neighbours' positions."""
-    return np.asarray(neighbours.positions[:, :k].sum(axis=1) * (math.sqrt(5) - 1) / 2 % 1)
 
 
 def _nonconformity(shares: Floats | float, priors: Floats | float, difficulty: Floats) -> Floats:

@@ -46,20 +46,13 @@ class VoterSource(Protocol):
 class Dataset(VoterSource, Protocol):
     """One version of a dataset, whether it is held here or in shards."""
 
-    @property
-    def rows(self) -> int: ...
-    @property
-    def voting(self) -> Voting: ...
-    @property
-    def metric(self) -> Metric: ...
-    @property
-    def encoder(self) -> Encoder: ...
-    @property
-    def tuning(self) -> Tuning | None: ...
-    @property
-    def target(self) -> str: ...
-    @property
-    def threads(self) -> int: ...
+    rows: int
+    voting: Voting
+    metric: Metric
+    encoder: Encoder
+    tuning: Tuning | None
+    target: str
+    threads: int
 
     def sample(self, limit: int) -> Sample:
         """Return a seeded sample, or every row if there are no more than `limit`."""

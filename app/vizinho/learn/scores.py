@@ -24,7 +24,7 @@ def normalised_weights(rows: Sample) -> Floats:
 
 
 def root_mean_square(values: Floats, weights: Floats) -> float:
-    """Return it without squaring anything so small that it vanishes."""
+    """Scale the values first, so that the squares of tiny ones do not underflow."""
     unit = np.abs(values).max() or 1.0
     return float(unit * np.sqrt(np.sum(weights * (values / unit) ** 2)))
 
@@ -56,7 +56,7 @@ class Scorer:
             return self._class_measures(predictions)
         errors = np.subtract(predictions, self._truth, dtype=np.float64)
         rmse = root_mean_square(errors, self._weights)
-        # As in scikit-learn, a constant target has an R² of 1 if it is met and 0 if not.
+        # As in scikit-learn, a constant target has an R² of 1 if predicted exactly, else 0.
         ratio = min(rmse / self._deviation, 1e100) if self._deviation else float(rmse > 0)
         mae = float(np.sum(self._weights * np.abs(errors)))
         return {"rmse": rmse, "mae": mae, "r2": 1 - ratio**2}

@@ -1,4 +1,4 @@
-"""Which rows may be used to predict which: leave-one-out, the held-out rows, and folds."""
+"""Which rows may be used to predict which: leave-one-out, and the held-out rows."""
 
 import zlib
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from vizinho.predict import Voters
 
 # Stored tunings were trained on the other three quarters, so this cannot change.
 HELD_OUT_ONE_IN = 4
-FOLDS = 5
 # Numbers that one search may return (16 MB), so that memory does not grow with rows x k x width.
 PIECE_CELLS = 2_000_000
 
@@ -25,11 +24,6 @@ def is_held_out(ids: NDArray[Any]) -> Mask:
     """
     digests = np.array([zlib.crc32(str(row_id).encode()) for row_id in ids.tolist()], np.int64)
     return digests < 2**32 // HELD_OUT_ONE_IN
-
-
-def folds_of(rows: Sample) -> Ints:
-    """Return the seeded fold in which each row is a validation row."""
-    return np.random.default_rng(0).permutation(rows.size) % FOLDS
 
 
 def leave_one_out(
@@ -50,6 +44,6 @@ def leave_one_out(
 def others_than(own: Ints, found: Ints) -> Mask:
     """Mark all but one in each row's list of neighbours: all but the row itself."""
     others: Mask = found != own[:, None]
-    # Enough earlier duplicates push a row out of its own list; then the last one is spare.
+    # Enough earlier duplicates push a row out of its own list; then the last one is dropped.
     others[others.all(axis=1), -1] = False
     return others

@@ -115,7 +115,7 @@ class ShardHost:
     def _follow(self) -> None:
         while True:
             try:
-                # What is wrong with the store is told to those who ask.
+                # A request that needs the shard meets the same error, and reports it.
                 with suppress(VizinhoError):
                     if not self._loader.submit(self._catch_up).result():
                         return self._shut_down()

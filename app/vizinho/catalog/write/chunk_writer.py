@@ -18,11 +18,13 @@ CHUNK_BYTES = 2 * 2**20
 OPEN_CHUNK_BYTES = 64 * 2**10
 # Measurements rarely compress, and trying costs more time than writing them as they are.
 WORTHWHILE_SAVING = 0.2
-TRIAL_SHARE = 32
+TRIAL_ONE_IN = 32
+
+Compression = Literal["lz4", "uncompressed"]
 
 
 class ChunkWriter(ChunkReader):
-    """Keeps the chunks that it meets, so that fitting and indexing need not read them back.
+    """Caches the chunks that it handles, so fitting and indexing need not read them back.
 
     No process can hold a sharded dataset, so its chunks go straight to the store.
     """
@@ -95,19 +97,16 @@ class ChunkWriter(ChunkReader):
     def _save(self, chunk: Chunk, rows: pl.DataFrame) -> None:
         self._writer.drop_chunk(chunk.number)
         if chunk.rows:
-            self._writer.add_chunk(
-                chunk, _packed(rows, "lz4" if _shrinks(rows) else "uncompressed")
-            )
+            self._writer.add_chunk(chunk, _as_arrow(rows, _compression_for(rows)))
 
 
-def _shrinks(rows: pl.DataFrame) -> bool:
-    trial = rows.head(len(rows) // TRIAL_SHARE)
-    return len(_packed(trial, "lz4")) < len(_packed(trial, "uncompressed")) * (
-        1 - WORTHWHILE_SAVING
-    )
+def _compression_for(rows: pl.DataFrame) -> Compression:
+    trial = rows.head(len(rows) // TRIAL_ONE_IN)
+    worthwhile = len(_as_arrow(trial, "uncompressed")) * (1 - WORTHWHILE_SAVING)
+    return "lz4" if len(_as_arrow(trial, "lz4")) < worthwhile else "uncompressed"
 
 
-def _packed(rows: pl.DataFrame, compression: Literal["lz4", "uncompressed"]) -> bytes:
+def _as_arrow(rows: pl.DataFrame, compression: Compression) -> bytes:
     # The oldest layout has no string views, whose shared buffers would keep removed text.
     oldest = pl.CompatLevel.oldest()
     # Writing locks its frame and waits for the GIL, which a reader of that frame may hold.

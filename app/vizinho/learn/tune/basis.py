@@ -100,14 +100,12 @@ class Basis:
         diagonal = np.pad(loadings.diagonal, (0, len(self.sources) - len(loadings.diagonal)))
         on_diagonal = np.sum(values**2, axis=0) * diagonal**2
         variances = {
-            name: float(
-                on_diagonal[own].sum() + np.sum((values[:, own] @ loadings.dense[own]) ** 2)
-            )
+            name: on_diagonal[own].sum() + np.sum((values[:, own] @ loadings.dense[own]) ** 2)
             for name, own in terms_of.items()
         }
-        total = sum(variances.values()) or 1.0
+        total = sum(map(float, variances.values())) or 1.0
         ranked = sorted(variances, key=variances.__getitem__, reverse=True)
-        return {name: round(variances[name] / total, 4) for name in ranked}
+        return {name: round(float(variances[name] / total), 4) for name in ranked}
 
     def _typical_category_weights(self, terms: list[Term]) -> dict[str, float]:
         weights = defaultdict(list)

@@ -1,7 +1,6 @@
 """The coordinates that a learned distance starts from, before any is weighted."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,21 +14,17 @@ MAX_CORRELATION = 0.97
 MIN_EFFECT = 0.02
 
 
-class Coordinates(NamedTuple):
-    loadings: Loadings
-    self_influence: Floats
-    """[rows, coordinates past the dimensions]: how far a row's own target has moved it."""
-    groups: Ints
-    """A number for each coordinate, shared by those of one column."""
+def initial_coordinates(basis: Basis, effects: Effects) -> tuple[Loadings, Floats, Ints]:
+    """Make a coordinate of each dimension, skewed one's rank, curved effect, and the effects' sum.
 
-
-def initial_coordinates(basis: Basis, effects: Effects) -> Coordinates:
-    """Return each dimension, a skewed one's rank, each curved effect, and the effects' sum."""
+    Return their loadings; how far each row's own target has moved it along those past the
+    dimensions; and a group number for each, shared by the coordinates of one column.
+    """
     derived, self_influence = zip(*_ranks(basis), *_effects(basis, effects), strict=True)
     loadings = Loadings(np.ones(basis.width), np.column_stack(derived))
     columns = np.unique([d.column for d in basis.dimensions], return_inverse=True)[1]
     groups = np.concatenate([columns, columns.max() + 1 + np.arange(len(derived))])
-    return Coordinates(loadings, np.column_stack(self_influence), groups)
+    return loadings, np.column_stack(self_influence), groups
 
 
 def _ranks(basis: Basis) -> Iterator[tuple[Floats, Floats]]:

@@ -16,7 +16,7 @@ from vizinho.learn.tune.lbfgs import minimise
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.search import Index, Metric
 
-# All judgements, guided by the tables in docs/choosing-k.md. More of these three costs more time.
+# Judgements, guided by the tables in docs/choosing-k.md. More of each costs more time.
 NEIGHBOURS = 50
 STEPS = 12
 WEIGHING_ROUNDS, MIXING_ROUNDS = 3, 2
@@ -96,8 +96,7 @@ def learn_weights(train: TrainingSet, groups: Ints, budget: TimeBudget) -> Singl
         gradient[1:] += penalty * logs[1:] / huber
         return loss + penalty * np.sum(huber - 1), gradient
 
-    for done in range(WEIGHING_ROUNDS):
-        budget.announce("weighing the columns", done / WEIGHING_ROUNDS)
+    for done in budget.rounds("weighing the columns", WEIGHING_ROUNDS):
         softmax = _SoftmaxLoss(train, np.sqrt(squared_factors(logs)).__mul__)
         differences = train.points[softmax.near]
         differences -= train.queries[:, None]
@@ -106,8 +105,6 @@ def learn_weights(train: TrainingSet, groups: Ints, budget: TimeBudget) -> Singl
             squares = differences.sum(axis=1)
             logs[0] = min(range(-3, 8), key=lambda log: softmax.loss(squares * 2.718**log)[0])
         logs = minimise(objective, logs, MAX_MOVE, STEPS, lambda: not budget.left)
-        if budget.left < budget.used / (done + 1) / 2:
-            break
     return np.sqrt(squared_factors(logs))
 
 
@@ -134,12 +131,9 @@ def learn_mixing(train: TrainingSet, budget: TimeBudget) -> Singles:
         gradient = np.exp(changes[0]) * each.ravel() + 2 * penalty * changes[1:]
         return loss + penalty * np.sum(changes[1:] ** 2), np.append(np.sum(each * mixing), gradient)
 
-    for done in range(MIXING_ROUNDS):
-        budget.announce("combining the columns", done / MIXING_ROUNDS)
+    for _ in budget.rounds("combining the columns", MIXING_ROUNDS):
         softmax = _SoftmaxLoss(train, matrix(changes).__rmatmul__)
         changes = minimise(objective, changes, MAX_MOVE, STEPS, lambda: not budget.left)
-        if budget.left < budget.used / (done + 1) / 2:
-            break
     return matrix(changes)
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from vizinho.errors import InvalidInputError
 from vizinho.learn.dataset import Dataset, Sample, VoterSource, concatenated
 from vizinho.learn.scores import Scorer
-from vizinho.learn.splits import FOLDS, folds_of, is_held_out, leave_one_out
+from vizinho.learn.splits import is_held_out, leave_one_out
 from vizinho.learn.tune.candidates import learn_distances
 from vizinho.learn.tune.cross_validation import CrossValidation, SampleIndex, parts_in_time
 from vizinho.learn.tune.time_budget import TimeBudget
@@ -29,7 +29,7 @@ CELLS_PER_ROW = 150
 # With this many rows an accuracy has a standard error of at most 0.007.
 MAX_HELD_OUT_ROWS = 6_000
 # Folds stop once this many rows have been scored.
-VALIDATION_ROWS = 2_500
+FOLDS, VALIDATION_ROWS = 5, 2_500
 
 
 class Tuned(NamedTuple):
@@ -79,7 +79,7 @@ def tune(dataset: Dataset, seconds: float, report: Callable[[Progress], None]) -
     notes = [f"before and after come from {held_out.size:,} rows that tuning did not learn from"]
     if held_out.size < 200:
         notes[0] += "; with so few, a small difference may be chance"
-    if rows.size < dataset.rows:
+    if not is_whole:
         notes.append(
             f"Tuning and both scores used a sample of {rows.size:,} of the {dataset.rows:,} rows; "
             "predictions use them all"
@@ -101,7 +101,8 @@ def _choose(
         return None, comparison.winner()[1], {}
 
     count = min(FOLDS, -(-VALIDATION_ROWS * FOLDS // rows.size))
-    folds, allowance = folds_of(rows), budget.left * 0.35
+    folds = np.random.default_rng(0).permutation(rows.size) % FOLDS
+    allowance = budget.left * 0.35
     for fold in range(count):
         fold_budget = budget.part(budget.left, (0.7 * fold / count, 0.7 * (fold + 1) / count))
         training = fold_budget.part(allowance, (0.0, 0.8))

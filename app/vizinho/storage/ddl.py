@@ -1,6 +1,7 @@
 """The database's tables."""
 
 import zlib
+from typing import Any
 
 from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
@@ -27,31 +28,24 @@ class Checked(TypeDecorator[bytes]):
         return data
 
 
+def _dataset_table(name: str, *columns: Column[Any]) -> Table:
+    return Table(name, metadata, Column("dataset", Text, primary_key=True), *columns)
+
+
 metadata = MetaData()
 
 store_format = Table("vizinho_format", metadata, Column("version", Integer, nullable=False))
 
 # A deleted dataset keeps its row, with no manifest, so that its versions are never reused.
-datasets = Table(
-    "vizinho_datasets",
-    metadata,
-    Column("dataset", Text, primary_key=True),
-    Column("version", BigInteger, nullable=False),
-    Column("manifest", Checked),
+datasets = _dataset_table(
+    "vizinho_datasets", Column("version", BigInteger, nullable=False), Column("manifest", Checked)
 )
 
 # Apart from the manifest because it can be large, and most writes leave it alone.
-models = Table(
-    "vizinho_models",
-    metadata,
-    Column("dataset", Text, primary_key=True),
-    Column("data", Checked, nullable=False),
-)
+models = _dataset_table("vizinho_models", Column("data", Checked, nullable=False))
 
-chunks = Table(
+chunks = _dataset_table(
     "vizinho_chunks",
-    metadata,
-    Column("dataset", Text, primary_key=True),
     Column("number", BigInteger, primary_key=True),
     Column("last_position", BigInteger, nullable=False),
     Column("rows", Integer, nullable=False),
@@ -60,10 +54,8 @@ chunks = Table(
 )
 
 # Lets a process that holds an older version catch up without reading every chunk again.
-removals = Table(
+removals = _dataset_table(
     "vizinho_removals",
-    metadata,
-    Column("dataset", Text, primary_key=True),
     Column("version", BigInteger, primary_key=True),
     Column("data", Checked, nullable=False),
 )

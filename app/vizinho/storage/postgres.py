@@ -10,6 +10,7 @@ import psycopg
 from sqlalchemy import URL, Connection, create_engine, func, select
 
 from vizinho.errors import DiskFullError, InvalidInputError, UnavailableError, VizinhoError
+from vizinho.storage.transactions import VERSION
 from vizinho.storage.watchdog import Watchdog, WatchedConnection
 
 # Without these a lost database hangs its callers for as long as TCP keeps trying. The values are
@@ -37,11 +38,15 @@ class PostgreSQL:
             url, creator=lambda: self._watchdog.connect(), pool_pre_ping=True, max_overflow=-1
         )
         self._watchdog: Watchdog = Watchdog(self.engine.dialect.create_connect_args(url)[1])
+        self._version_query = str(VERSION.compile(self.engine))
         self._idle: list[WatchedConnection] = []
         self._next_log = 0.0
 
     def prepare(self) -> None:
         """A new database needs nothing but its tables."""
+
+    def commit_count(self) -> None:
+        """Other machines' commits cannot be counted without asking the server."""
 
     def reading(self) -> Connection:
         return self.engine.connect().execution_options(isolation_level="REPEATABLE READ")
@@ -55,14 +60,14 @@ class PostgreSQL:
             connection.execute(select(*WRITER_KEEPALIVES, lock))
             yield connection
 
-    def scalar(self, query: str, name: str) -> int | None:
-        """Query a dataset in one round trip, where `reading` takes a ping and a transaction."""
+    def version(self, name: str) -> int | None:
+        """Ask in one round trip, where `reading` takes a ping and a transaction."""
         # An idle connection may date from before a restart; then a new one is tried.
         with suppress(IndexError, psycopg.OperationalError):
-            return self._scalar(self._idle.pop(), query, name)
+            return self._version_on(self._idle.pop(), name)
         connection = self._watchdog.connect()
         connection.autocommit = True
-        return self._scalar(connection, query, name)
+        return self._version_on(connection, name)
 
     def close(self) -> None:
         while self._idle:
@@ -77,9 +82,9 @@ class PostgreSQL:
             log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
         return UnavailableError("The database is unavailable. Try again shortly.")
 
-    def _scalar(self, connection: WatchedConnection, query: str, name: str) -> int | None:
+    def _version_on(self, connection: WatchedConnection, name: str) -> int | None:
         try:
-            row = connection.execute(query, {"name": name}).fetchone()
+            row = connection.execute(self._version_query, {"dataset": name}).fetchone()
         except psycopg.Error:
             connection.close()
             raise

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -20,7 +20,7 @@ from vizinho.errors import (
     VizinhoError,
 )
 from vizinho.storage.commits import CommitCount
-from vizinho.storage.transactions import FLUSH
+from vizinho.storage.transactions import FLUSH, VERSION
 
 # Four times SQLite's default, a judgement: chunks are large blobs, and so span fewer pages.
 PAGE_BYTES = 16384
@@ -51,6 +51,10 @@ class SQLite:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._release_reserve(OPENING_BYTES)
         self._commits = CommitCount(Path(f"{self._path}.commits"))
+        self.commit_count = self._commits.settled
+        if self.commit_count() is None:  # A writer may have died during its commit.
+            with self._lock():
+                self._commits.end()
         self.engine = create_engine(url, creator=self._connect, max_overflow=-1)
         # The driver begins no transaction for a SELECT, and a reader needs one to hold its view.
         event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
@@ -63,12 +67,10 @@ class SQLite:
                 "PRAGMA journal_mode = WAL;"
             )
 
-    def watch_commits(self) -> Callable[[], int | None]:
-        """Return `CommitCount.settled`, first ending any commit whose writer died."""
-        if self._commits.settled() is None:
-            with self._lock():
-                self._commits.end()
-        return self._commits.settled
+    def version(self, name: str) -> int | None:
+        with self.reading() as connection:
+            version: int | None = connection.scalar(VERSION, {"dataset": name})
+        return version
 
     def close(self) -> None:
         self._commits.close()

@@ -6,19 +6,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import bindparam, inspect, make_url, select
+from sqlalchemy import inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from vizinho.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from vizinho.storage.ddl import FORMAT_VERSION, datasets, metadata, store_format
 from vizinho.storage.sqlite import SQLite
-from vizinho.storage.transactions import Reader, Writer
+from vizinho.storage.transactions import VERSIONS, Reader, Writer
 
 if TYPE_CHECKING:
     from vizinho.storage.postgres import PostgreSQL
-
-LIVE = datasets.c.manifest.is_not(None)
-VERSION = select(datasets.c.version).where(datasets.c.dataset == bindparam("name"), LIVE)
 
 
 class Store:
@@ -28,22 +25,17 @@ class Store:
         self._database = _database_at(url, create)
         self._create = create
         self._is_checked = False
-        self._version_query = str(VERSION.compile(self._database.engine))
         self._known: dict[str, tuple[int | None, int]] = {}
-        if isinstance(self._database, SQLite):
-            with self._translating_errors():
-                self._commits = self._database.watch_commits()
-        else:
-            self._commits = lambda: None
-            # A server that is away now is checked when it first answers.
-            with suppress(UnavailableError), self._translating_errors():
-                pass
+        # A server that is away now is checked when it first answers; a file must open at once.
+        tolerated = [] if isinstance(self._database, SQLite) else [UnavailableError]
+        with suppress(*tolerated), self._translating_errors():
+            pass
 
     def version(self, name: str) -> int | None:
-        commits, version = self._commits(), self.known_version(name)
+        commits, version = self._database.commit_count(), self.known_version(name)
         if version is None:
             with self._translating_errors():
-                version = self._read_version(name)
+                version = self._database.version(name)
             if version is not None:
                 self._known[name] = commits, version
         return version
@@ -51,13 +43,12 @@ class Store:
     def known_version(self, name: str) -> int | None:
         """Return the version at once if nothing can have changed it since it was read."""
         commits, version = self._known.get(name, (None, None))
-        return version if commits is not None and commits == self._commits() else None
+        return version if commits is not None and commits == self._database.commit_count() else None
 
     def versions(self) -> dict[str, int]:
         """Return the version of every dataset."""
-        query = select(datasets.c.dataset, datasets.c.version).where(LIVE)
         with self._translating_errors(), self._database.reading() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(VERSIONS).all())
 
     @contextmanager
     def read(self, name: str) -> Iterator[Reader]:
@@ -87,13 +78,6 @@ class Store:
     def close(self) -> None:
         self._database.close()
         self._database.engine.dispose()
-
-    def _read_version(self, name: str) -> int | None:
-        if not isinstance(self._database, SQLite):
-            return self._database.scalar(self._version_query, name)
-        with self._database.reading() as connection:
-            version: int | None = connection.scalar(VERSION, {"name": name})
-        return version
 
     def _check_format(self) -> None:
         with self._database.reading() as connection:

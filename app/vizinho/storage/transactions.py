@@ -29,7 +29,10 @@ def _in_dataset(table: Table) -> ColumnElement[bool]:
 
 
 # Building a statement takes longer than running it, so each is built once.
-_HEAD = select(datasets.c.version, datasets.c.manifest.is_not(None)).where(_in_dataset(datasets))
+_LIVE = datasets.c.manifest.is_not(None)
+VERSION = select(datasets.c.version).where(_in_dataset(datasets), _LIVE)
+VERSIONS = select(datasets.c.dataset, datasets.c.version).where(_LIVE)
+_HEAD = select(datasets.c.version, _LIVE).where(_in_dataset(datasets))
 _MANIFEST = select(datasets.c.manifest).where(_in_dataset(datasets))
 _MODEL = select(models.c.data).where(_in_dataset(models))
 _CHUNKS = select(*chunks.c[Chunk._fields]).where(_in_dataset(chunks))

@@ -43,12 +43,13 @@ def serve(settings: Settings) -> None:
     else:
         # `uvicorn.run` would want an import string, which cannot carry the settings.
         gc.enable()
-        with shared_folder():
+        with shared_folder() as stats_folder:
+            config.app = partial(_worker_app, settings, stats_folder)
             Multiprocess(config, sockets=[config.bind_socket()]).run()
 
 
-def _worker_app(settings: Settings) -> ASGIApp:
-    app = create_app(settings)
+def _worker_app(settings: Settings, stats_folder: str | None = None) -> ASGIApp:
+    app = create_app(settings, stats_folder)
     # Otherwise each full collection walks the libraries' objects, and stalls a request.
     gc.freeze()
     gc.enable()

@@ -10,7 +10,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from vizinho.api import openapi, problems, v2
+from vizinho.api import openapi, problems
 from vizinho.api.access import AccessControl
 from vizinho.api.predict.direct_route import DirectRoute
 from vizinho.api.predict.shortcut import Application
@@ -19,6 +19,7 @@ from vizinho.api.service import Service
 from vizinho.api.telemetry.logs import log_requests
 from vizinho.api.telemetry.metrics import Metrics
 from vizinho.api.telemetry.requests import RequestTracker
+from vizinho.api.v2 import routes as v2
 from vizinho.errors import VizinhoError
 from vizinho.settings import Settings
 
@@ -27,12 +28,11 @@ DESCRIPTION = """Upload a labelled table, then ask for a class or a number from 
 To try the examples, first run `PUT /datasets/{name}` with `price` as its `target`."""
 
 
-def create_app(settings: Settings) -> Application:
+def create_app(settings: Settings, stats_folder: str | None = None) -> Application:
     """Open the store, and return the application with its layers, the outermost last."""
     service = Service(settings)
-    routes = _routes(service)
-    metrics = routes.state.metrics = Metrics(service)
-    access = AccessControl(DirectRoute(routes, service), settings)
+    metrics = Metrics(service, stats_folder)
+    access = AccessControl(DirectRoute(_routes(service, metrics), service), settings)
     app: ASGIApp = access
     if settings.cors_origins:
         app = CORSMiddleware(
@@ -46,13 +46,13 @@ def create_app(settings: Settings) -> Application:
     return Application(RequestTracker(app, listeners), access, service)
 
 
-def _routes(service: Service) -> FastAPI:
+def _routes(service: Service, metrics: Metrics) -> FastAPI:
     handled = (VizinhoError, RequestValidationError, HTTPException, ClientDisconnect, Exception)
     app = FastAPI(
         title="vizinho",
         version=version("vizinho"),
         description=DESCRIPTION,
-        lifespan=lambda _: service.running(),
+        lifespan=lambda _: service.running(metrics.keep_publishing()),
         exception_handlers=dict.fromkeys(handled, problems.handle),
         responses=openapi.ERRORS,
         generate_unique_id_function=lambda route: route.name,
@@ -61,6 +61,7 @@ def _routes(service: Service) -> FastAPI:
         redoc_url=None,
     )
     app.state.service = service
+    app.state.metrics = metrics
     for subject in (datasets, predictions, rows, learning, v2, health, console):
         app.include_router(subject.router)
     # Built when it is first asked for, since that would be a tenth of the time to start.

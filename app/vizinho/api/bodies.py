@@ -18,18 +18,13 @@ from vizinho.api.problems import invalid
 from vizinho.api.service import Service
 from vizinho.api.workers.lanes import Lane
 from vizinho.errors import InvalidInputError, TooLargeError
-from vizinho.settings import Settings
 
 # Bodies that only carry options.
 MAX_OPTIONS_BYTES = 2**20
 # A sender that stalls must not keep its place in the queue for ever.
 STALL_SECONDS = 60
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def too_large(limit: int, setting: str) -> TooLargeError:
-    return TooLargeError(f"The body is past the limit of {limit} bytes ({setting}).")
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 async def receive_in_time(receive: Receive) -> Message:
@@ -43,28 +38,30 @@ async def receive_in_time(receive: Receive) -> Message:
 def limited(scope: Scope, receive: Receive, limit: int, setting: str, read: int = 0) -> Request:
     """Return a request whose body is refused as soon as it is known to be past `limit`."""
 
+    def check(size: int) -> None:
+        if size > limit:
+            raise TooLargeError(f"The body is past the limit of {limit} bytes ({setting}).")
+
     async def counted() -> Message:
         nonlocal read
         message = await receive_in_time(receive)
         read += len(message.get("body", b""))
-        if read > limit:
-            raise too_large(limit, setting)
+        check(read)
         return message
 
     request = Request(scope, counted)
-    if max(read, int(request.headers.get("content-length", 0))) > limit:
-        raise too_large(limit, setting)
+    check(max(read, int(request.headers.get("content-length", 0))))
     return request
 
 
-def parse_json(model: type[Model], body: bytes) -> Model:
+def parse_json(model: type[Parsed], body: bytes) -> Parsed:
     try:
         return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         raise invalid(error, "body") from None
 
 
-async def read_options(request: Request, model: type[Model]) -> Model:
+async def read_options(request: Request, model: type[Parsed]) -> Parsed:
     """Read a small JSON body. None at all means the defaults."""
     body = await limited(request.scope, request.receive, MAX_OPTIONS_BYTES, "for options").body()
     return parse_json(model, body or b"{}")
@@ -72,18 +69,17 @@ async def read_options(request: Request, model: type[Model]) -> Model:
 
 @asynccontextmanager
 async def received_file(
-    request: Request, service: Service, lane: Lane, query: BaseModel, model: type[Model]
-) -> AsyncIterator[tuple[Path, Model]]:
+    request: Request, service: Service, lane: Lane, query: BaseModel, model: type[Parsed]
+) -> AsyncIterator[tuple[Path, Parsed]]:
     """Hold a place in a lane, and give the request's file on disk with all of its options."""
+    limit = service.settings.max_upload_bytes
     with lane.place(), service.scratch.file() as file:
-        yield file, _with_fields(query, await _save_file(request, service.settings, file), model)
+        yield file, _with_fields(query, await _save_file(request, limit, file), model)
 
 
-async def _save_file(request: Request, settings: Settings, file: Path) -> FormData:
+async def _save_file(request: Request, limit: int, file: Path) -> FormData:
     """Write the body, or a browser form's `file`, to disk. Return the form's other fields."""
-    request = limited(
-        request.scope, request.receive, settings.max_upload_bytes, "`max_upload_bytes`"
-    )
+    request = limited(request.scope, request.receive, limit, "`max_upload_bytes`")
     with file.open("wb") as sink:
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             async for piece in request.stream():
@@ -97,7 +93,7 @@ async def _save_file(request: Request, settings: Settings, file: Path) -> FormDa
             return FormData([pair for pair in form.multi_items() if pair[0] != "file" and pair[1]])
 
 
-def _with_fields(options: BaseModel, form: FormData, model: type[Model]) -> Model:
+def _with_fields(options: BaseModel, form: FormData, model: type[Parsed]) -> Parsed:
     """Return the options of the query with those of a form on top."""
     if not form and isinstance(options, model):
         return options

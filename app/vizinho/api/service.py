@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 
@@ -38,17 +38,7 @@ class Service:
         self.reading = Lane("reads", threads=8, limit=limit)
         self.writing = Lane("writes", threads=4, limit=limit // 4)
         self.learning = Lane("evaluations, tunings and audits", threads=2, limit=limit // 64)
-        self.queues: list[Coalescer[Any, Any, Any] | Lane] = [
-            self.batcher,
-            self.predicting,
-            self.reading,
-            self.writing,
-            self.learning,
-        ]
-        self.background_tasks: list[Callable[[], Coroutine[None, None, None]]] = [
-            self._sync_forever
-        ]
-        """What runs in the background for as long as the service does."""
+        self.queues = (self.batcher, self.predicting, self.reading, self.writing, self.learning)
         self._versions = Coalescer("versions", self._read_version)
         self._syncing = Lane("loads", threads=1, limit=1)
 
@@ -74,8 +64,8 @@ class Service:
             raise UnavailableError("The datasets are still loading.")
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(start()) for start in self.background_tasks]
+    async def running(self, background: Coroutine[None, None, None]) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(self._sync_forever()), asyncio.create_task(background)]
         yield
         for task in tasks:
             task.cancel()

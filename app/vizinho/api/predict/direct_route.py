@@ -16,11 +16,8 @@ class DirectRoute:
         self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (
-            scope.get("path") != "/predict"
-            or scope.get("method") != "POST"
-            or scope["query_string"]
-        ):
+        asked = scope.get("method"), scope.get("path"), scope.get("query_string")
+        if asked != ("POST", "/predict", b""):
             return await self._app(scope, receive, send)
         scope[ROUTE] = "/predict"
         try:

@@ -20,7 +20,6 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 
-
 OWN_FILES = StaticFiles(directory=CONSOLE)
 OTHER_FILES = {
     # A link to the repository's examples in a checkout, and a real folder in a wheel.
@@ -43,25 +42,20 @@ class _Compressed(Response):
         await self._app(scope, receive, send)
 
 
-async def _send(files: StaticFiles, path: str, request: Request) -> Response:
-    response = await files.get_response(path, request.scope)
-    response.headers.update(HEADERS)
-    return _Compressed(response)
-
-
 @router.get("/")
 async def console(request: Request) -> Response:
-    return await _send(OWN_FILES, "index.html", request)
+    return await static_file("index.html", request)
 
 
 @router.get("/docs")
 async def reference(request: Request) -> Response:
-    return await _send(OWN_FILES, "docs.html", request)
+    return await static_file("docs.html", request)
 
 
 @router.get("/static/{path:path}")
 async def static_file(path: str, request: Request) -> Response:
     folder, _, rest = path.partition("/")
-    if folder in OTHER_FILES:
-        return await _send(OTHER_FILES[folder], rest, request)
-    return await _send(OWN_FILES, path, request)
+    files, name = (OTHER_FILES[folder], rest) if folder in OTHER_FILES else (OWN_FILES, path)
+    response = await files.get_response(name, request.scope)
+    response.headers.update(HEADERS)
+    return _Compressed(response)

@@ -38,14 +38,12 @@ TIMEOUT_SECONDS = 2
 class Metrics:
     """Counts this worker's requests, and answers a scrape for all workers."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, stats_folder: str | None) -> None:
         self._service = service
         self._histograms: defaultdict[tuple[str, str, int], list[float]] = defaultdict(
             lambda: [0.0] * (len(BUCKETS) + 3)
         )
-        self._files = StatsFiles()
-        if self._files.is_shared:
-            service.background_tasks.append(self._keep_publishing)
+        self._files = StatsFiles(stats_folder) if stats_folder else None
 
     def count(self, records: list[RequestRecord]) -> None:
         for request in records:
@@ -58,12 +56,18 @@ class Metrics:
     async def scrape(self) -> bytes:
         """Return the metrics in Prometheus's text format."""
         # By then every worker has counted the requests that it answered before this one.
-        flushed = asyncio.sleep(2 * FLUSH_SECONDS + PUBLISH_SECONDS * self._files.is_shared)
+        flushed = asyncio.sleep(2 * FLUSH_SECONDS + (PUBLISH_SECONDS if self._files else 0))
         is_ready, _ = await asyncio.gather(self._sync(), flushed)
         snapshots = dict(self._service.catalog.loaded)
         on_shards = await asyncio.to_thread(_memory, snapshots, sharded=True)
-        workers = self._files.read_all(self._stats())
+        workers = self._files.read_all(self._stats()) if self._files else [self._stats()]
         return generate_latest(Scrape(workers, snapshots, on_shards, is_ready))
+
+    async def keep_publishing(self) -> None:
+        """Show this worker's stats to the others, if there are any."""
+        while self._files:
+            self._files.publish(self._stats())
+            await asyncio.sleep(PUBLISH_SECONDS)
 
     async def _sync(self) -> bool:
         """Take in other workers' uploads and deletes, and return whether the service is ready."""
@@ -81,11 +85,6 @@ class Metrics:
             waiting={queue.work: queue.waiting for queue in self._service.queues},
             memory=_memory(dict(self._service.catalog.loaded), sharded=False),
         )
-
-    async def _keep_publishing(self) -> None:
-        while True:
-            self._files.publish(self._stats())
-            await asyncio.sleep(PUBLISH_SECONDS)
 
 
 class Scrape(NamedTuple):

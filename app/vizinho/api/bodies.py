@@ -15,8 +15,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
 from vizinho.api.problems import invalid
+from vizinho.api.queues.work_queue import WorkQueue
 from vizinho.api.service import Service
-from vizinho.api.workers.lanes import Lane
 from vizinho.errors import InvalidInputError, TooLargeError
 
 # Bodies that only carry options.
@@ -69,11 +69,11 @@ async def read_options(request: Request, model: type[Parsed]) -> Parsed:
 
 @asynccontextmanager
 async def received_file(
-    request: Request, service: Service, lane: Lane, query: BaseModel, model: type[Parsed]
+    request: Request, service: Service, queue: WorkQueue, query: BaseModel, model: type[Parsed]
 ) -> AsyncIterator[tuple[Path, Parsed]]:
-    """Hold a place in a lane, and give the request's file on disk with all of its options."""
+    """Hold a place in a queue, and give the request's file on disk with all of its options."""
     limit = service.settings.max_upload_bytes
-    with lane.place(), service.scratch.file() as file:
+    with queue.place(), service.scratch.file() as file:
         yield file, _with_fields(query, await _save_file(request, limit, file), model)
 
 

@@ -9,9 +9,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from vizinho.api.predict.batch import search_together
+from vizinho.api.queues.coalesce import Coalescer
+from vizinho.api.queues.work_queue import WorkQueue
 from vizinho.api.scratch import Scratch
-from vizinho.api.workers.coalesce import Coalescer
-from vizinho.api.workers.lanes import Lane
 from vizinho.catalog import Catalog, Snapshot
 from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings
@@ -34,13 +34,13 @@ class Service:
         # The heavier the work, the less of it may wait.
         limit = settings.max_waiting
         self.batcher = Coalescer("small predictions", search_together, limit)
-        self.predicting = Lane("large predictions", threads=4, limit=limit // 16)
-        self.reading = Lane("reads", threads=8, limit=limit)
-        self.writing = Lane("writes", threads=4, limit=limit // 4)
-        self.learning = Lane("evaluations, tunings and audits", threads=2, limit=limit // 64)
+        self.predicting = WorkQueue("large predictions", threads=4, limit=limit // 16)
+        self.reading = WorkQueue("reads", threads=8, limit=limit)
+        self.writing = WorkQueue("writes", threads=4, limit=limit // 4)
+        self.learning = WorkQueue("evaluations, tunings and audits", threads=2, limit=limit // 64)
         self.queues = (self.batcher, self.predicting, self.reading, self.writing, self.learning)
         self._versions = Coalescer("versions", self._read_version)
-        self._syncing = Lane("loads", threads=1, limit=1)
+        self._syncing = WorkQueue("loads", threads=1, limit=1)
 
     async def current(self, name: str) -> Snapshot:
         """As `Catalog.current`, but on the event loop while the loaded snapshot is the latest."""

@@ -18,7 +18,7 @@ def overloaded(work: str, limit: int) -> UnavailableError:
     )
 
 
-class Lane:
+class WorkQueue:
     """One kind of work, which can fill its own queue but cannot hold up the other kinds."""
 
     def __init__(self, work: str, threads: int, limit: int) -> None:

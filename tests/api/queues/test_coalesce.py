@@ -4,7 +4,7 @@ import asyncio
 import threading
 from contextlib import closing
 
-from vizinho.api.workers.coalesce import Coalescer
+from vizinho.api.queues.coalesce import Coalescer
 from vizinho.errors import UnavailableError
 
 

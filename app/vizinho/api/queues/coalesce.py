@@ -8,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
-from vizinho.api.workers.lanes import overloaded
+from vizinho.api.queues.work_queue import overloaded
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")

@@ -1,6 +1,9 @@
 """Everything that vizinho refuses or fails at. The HTTP layer gives each a status."""
 
 import errno
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -52,16 +55,24 @@ class StaleError(UnavailableError):
 class DiskFullError(VizinhoError):
     """There is no room to store a write."""
 
-    def __init__(
-        self,
-        detail: str = "The disk is full, so nothing was changed. Free some space and try again.",
-        pointer: str | None = None,
-    ) -> None:
+    MESSAGE = "The disk is full, so nothing was changed. Free some space and try again."
+
+    def __init__(self, detail: str = MESSAGE, pointer: str | None = None) -> None:
         super().__init__(detail, pointer)
 
 
 class DamagedError(VizinhoError):
     """What is stored cannot be read."""
+
+
+@contextmanager
+def in_background(work: str) -> Iterator[None]:
+    """Let a loop outlive a failure. Requests will meet one of ours too; any other is logged."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, VizinhoError):
+            logging.getLogger(__name__).exception("%s failed", work)
 
 
 def json_pointer(*path: str | int) -> str:

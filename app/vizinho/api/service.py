@@ -1,9 +1,8 @@
 """What the routes share: the catalog, and the threads that keep it off the event loop."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -13,13 +12,11 @@ from vizinho.api.queues.coalesce import Coalescer
 from vizinho.api.queues.work_queue import WorkQueue
 from vizinho.api.scratch import Scratch
 from vizinho.catalog import Catalog, Snapshot
-from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.errors import UnavailableError, in_background
 from vizinho.settings import Settings
 
 # How often other processes' writes are loaded ahead of the requests that will need them.
 SYNC_SECONDS = 1
-
-log = logging.getLogger(__name__)
 
 
 class Service:
@@ -46,13 +43,13 @@ class Service:
         """As `Catalog.current`, but on the event loop while the loaded snapshot is the latest."""
         return (
             self.surely_current(name)
-            or self._loaded(name, await self._versions.submit(name, None))
+            or self.catalog.loaded_at(name, await self._versions.submit(name, None))
             or await self.reading.queue(self.catalog.current, name)
         )
 
     def surely_current(self, name: str) -> Snapshot | None:
         """Return the loaded snapshot if it is surely the latest, without asking the database."""
-        return self._loaded(name, self.catalog.store.known_version(name))
+        return self.catalog.loaded_at(name, self.catalog.store.known_version(name))
 
     async def sync(self) -> None:
         """Take in what other processes wrote and deleted."""
@@ -77,18 +74,11 @@ class Service:
     def _read_version(self, name: str, askers: Sequence[None]) -> list[int | None]:
         return [self.catalog.store.version(name)] * len(askers)
 
-    def _loaded(self, name: str, version: int | None) -> Snapshot | None:
-        snapshot = self.catalog.loaded.get(name)
-        return snapshot if snapshot and snapshot.manifest.version == version else None
-
     async def _sync_forever(self) -> None:
         while True:
-            try:
-                with suppress(VizinhoError):
-                    await self.sync()
-                    self.is_loaded = True
-            except Exception:
-                log.exception("Loading the datasets failed")
+            with in_background("Loading the datasets"):
+                await self.sync()
+                self.is_loaded = True
             await asyncio.sleep(SYNC_SECONDS)
 
 

@@ -16,7 +16,7 @@ from vizinho.catalog.memory import heap
 from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
-from vizinho.errors import DamagedError, StaleError, VizinhoError
+from vizinho.errors import DamagedError, StaleError, in_background
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store
 
@@ -49,12 +49,14 @@ class Catalog:
         version = self.store.version(name)
         if version is None:
             raise no_dataset(name)
-        if not self._has(name, version):
-            with self._loading[name]:
-                if not self._has(name, version):
-                    with self.store.read(name) as reader:
-                        return self._catch_up(reader, reader.version)
-        return self.loaded.get(name) or self.current(name)
+        if snapshot := self.loaded_at(name, version):
+            return snapshot
+        with self._loading[name], self.store.read(name) as reader:
+            return self._catch_up(reader, reader.version)
+
+    def loaded_at(self, name: str, version: int | None) -> Snapshot | None:
+        snapshot = self.loaded.get(name)
+        return snapshot if snapshot and snapshot.manifest.version == version else None
 
     def using(self, name: str, work: Callable[[Snapshot], Result]) -> Result:
         """Do `work` on the current snapshot, and on a later one if a write overtakes it."""
@@ -72,13 +74,9 @@ class Catalog:
                 if self.loaded.get(name) is held[name]:
                     del self.loaded[name]
         for name, version in versions.items():
-            if not self._has(name, version):
-                # One dataset's trouble is told to those who ask for it; the others still serve.
-                try:
-                    with suppress(VizinhoError):
-                        self.current(name)
-                except Exception:
-                    log.exception("Loading dataset '%s' failed", name)
+            if not self.loaded_at(name, version):
+                with in_background(f"Loading dataset '{name}'"):
+                    self.current(name)
         del held
         self._enforce_budget()
         heap.trim()
@@ -131,15 +129,11 @@ class Catalog:
         held = [snapshot.shards for snapshot in list(self.loaded.values())]
         return [shard for shard in held if isinstance(shard, Shard)]
 
-    def _has(self, name: str, version: int) -> bool:
-        snapshot = self.loaded.get(name)
-        return snapshot is not None and snapshot.manifest.version == version
-
     def _catch_up(self, reader: Reader, version: int) -> Snapshot:
         name = reader.name
+        if snapshot := self.loaded_at(name, version):
+            return snapshot
         earlier = self.loaded.get(name)
-        if earlier and earlier.manifest.version == version:
-            return earlier
         if self._damaged.get(name, (None,))[0] != version:
             try:
                 with naming_damage(name):
@@ -159,6 +153,6 @@ class Catalog:
             cluster = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
             return Snapshot(self._resources, version, cluster)
         shard = Shard.load(
-            self._resources, version, stored, 0, held if isinstance(held, Shard) else None
+            self._resources, version, stored, held if isinstance(held, Shard) else None
         )
         return Snapshot(self._resources, version, shard)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -98,10 +99,8 @@ class ChunkReader:
         return self.reader.chunks(from_position)
 
     def _counted_chunks(self) -> Iterator[tuple[int, Chunk]]:
-        first = 0
-        for chunk in self.chunks():
-            yield first, chunk
-            first += chunk.rows
+        chunks = self.chunks()
+        return zip(accumulate((chunk.rows for chunk in chunks), initial=0), chunks, strict=False)
 
 
 @contextmanager

@@ -4,18 +4,12 @@ from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.settings import in_force
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import DamagedError, NotFoundError
-from vizinho.models.datasets import (
-    ColumnDescription,
-    DatasetList,
-    Description,
-    UnreadableDataset,
-)
+from vizinho.models.datasets import ColumnDescription, DatasetList, Description, UnreadableDataset
 from vizinho.tables import Column
 
 
 def describe(snapshot: Snapshot) -> Description:
     manifest, table, model = snapshot.manifest, snapshot.table, snapshot.model
-    categories = snapshot.encoder.categories
     importance = model.tuning.importance if model.tuning else {}
 
     def describe_column(column: Column) -> ColumnDescription:
@@ -25,7 +19,7 @@ def describe(snapshot: Snapshot) -> Description:
             name=column.name,
             kind=column.kind,
             missing=manifest.missing.get(column.name, 0),
-            values=categories.get(column.name),
+            values=model.encoder.categories.get(column.name),
             size=column.size if column.kind == "vector" else None,
             importance=importance.get(column.name),
         )

@@ -48,6 +48,11 @@ class Manifest(BaseModel):
         return self.settings.shards or 1
 
     @property
+    def sharding(self) -> tuple[int, int]:
+        """Versions with the same sharding give each chunk to the same shard."""
+        return self.uploaded_at, self.shards
+
+    @property
     def bytes_per_shard(self) -> int:
         return self.rows * self.footprint // self.shards
 

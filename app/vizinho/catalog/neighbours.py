@@ -1,8 +1,7 @@
 """What a search asks and what it finds, whether the rows are in this process or on Ray."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -43,22 +42,6 @@ class Neighbours(NamedTuple):
     def select(self, index: slice | tuple[Ints, Ints]) -> "Neighbours":
         """Index every array alike."""
         return _combine([self], lambda arrays: arrays[0][index])
-
-
-class Shards(Protocol):
-    """Where a version's rows are: one shard in this process, or a cluster of them."""
-
-    def search(self, request: SearchRequest) -> Neighbours: ...
-
-    def seconds(self, queries: int, k: int) -> float:
-        """Return a cautious estimate of a plain search's time."""
-
-    def locate(self, ids: pl.Series) -> pl.DataFrame:
-        """Return the id and position of each row that has one of `ids`."""
-
-    def value_counts(self, column: str) -> Counter[float]: ...
-
-    def memory(self) -> int: ...
 
 
 def concatenate(parts: Sequence[Neighbours], axis: int) -> Neighbours:

@@ -10,10 +10,11 @@ import polars as pl
 
 from vizinho.arrays import Floats, Targets
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, id_dtype, no_rows, open_rows
+from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
-from vizinho.catalog.memory.shard import Resources
+from vizinho.catalog.memory.shard import Resources, Shard
 from vizinho.catalog.model import ROW_WEIGHT, TARGET
-from vizinho.catalog.neighbours import Neighbours, SearchRequest, Shards
+from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import Configuration, voting_of
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.learn import Calibration, Sample
@@ -26,7 +27,7 @@ CALIBRATIONS_KEPT = 16
 class Snapshot:
     """Answers for one version; it is also the `Dataset` that `learn` works on."""
 
-    def __init__(self, resources: Resources, version: Version, shards: Shards) -> None:
+    def __init__(self, resources: Resources, version: Version, shards: Shard | Cluster) -> None:
         self._store, self.threads = resources.store, resources.threads
         self.version, self.shards = version, shards
         self.manifest, self.model = manifest, model = version

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import orjson
 
 from vizinho.catalog import Snapshot
 from vizinho.catalog.chunk_reader import ID
 from vizinho.catalog.neighbours import Neighbours
+from vizinho.learn import Calibration
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Outcome, Voters, Voting
 from vizinho.vocabulary import Task
@@ -22,6 +24,10 @@ class Answer(NamedTuple):
     neighbours: Neighbours
     voters: Voters
     outcome: Outcome
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.snapshot.calibration(self.voting)
 
 
 class Array(NamedTuple):
@@ -52,19 +58,6 @@ class Output(NamedTuple):
     fits_a_table: bool = True
 
 
-def _numbers(answer: Answer) -> Any:
-    return answer.outcome.predictions
-
-
-def _labels(answer: Answer) -> Any:
-    return answer.snapshot.labels(answer.outcome.predictions)
-
-
-def _probability(answer: Answer) -> Any:
-    assert answer.outcome.shares is not None
-    return answer.outcome.shares.max(axis=1)
-
-
 def _probabilities(answer: Answer) -> list[dict[Any, float]]:
     shares = answer.outcome.shares
     assert shares is not None
@@ -77,23 +70,21 @@ def _probabilities(answer: Answer) -> list[dict[Any, float]]:
 
 
 def _intervals(answer: Answer) -> Any:
-    snapshot, options, voting, _, voters, outcome = answer
-    assert options.coverage
-    return snapshot.calibration(voting).intervals(voters, outcome, options.coverage)
+    return answer.calibration.intervals(answer.voters, answer.outcome, answer.options.coverage or 0)
 
 
 def _sets(answer: Answer) -> Any:
-    snapshot, options, voting, _, voters, outcome = answer
-    assert options.coverage
-    sets = snapshot.calibration(voting).sets(voters, outcome, options.coverage)
-    return [snapshot.labels(classes) for classes in sets]
+    sets = answer.calibration.sets(answer.voters, answer.outcome, answer.options.coverage or 0)
+    return [answer.snapshot.labels(classes) for classes in sets]
 
 
-def _novelty(answer: Answer) -> Any:
-    return answer.snapshot.calibration(answer.voting).novelty(answer.voters)
-
-
-_NEIGHBOUR_ARRAYS = [
+_NUMBER = Array("prediction", "number", lambda a: a.outcome.predictions)
+_LABEL = Array("prediction", "label", lambda a: a.snapshot.labels(a.outcome.predictions))
+_SHARE = Array("probability", "number", lambda a: np.asarray(a.outcome.shares).max(axis=1))
+_INTERVAL = Array("interval", "number", _intervals, parts=("low", "high"))
+_SET = Array("set", "labels", _sets)
+_NOVELTY = Array("novelty", "number", lambda a: a.calibration.novelty(a.voters))
+_NEIGHBOURS = [
     Array("neighbor_ids", "id", lambda a: a.neighbours.columns[ID][:, : a.voting.k]),
     Array("neighbor_distances", "number", lambda a: a.voters.distances[:, : a.voting.k]),
     Array("neighbor_weights", "number", lambda a: a.outcome.weights),
@@ -101,7 +92,7 @@ _NEIGHBOUR_ARRAYS = [
 
 
 def _neighbours(answer: Answer) -> list[orjson.Fragment]:
-    columns = [array.values(answer).tolist() for array in _NEIGHBOUR_ARRAYS]
+    columns = [array.values(answer).tolist() for array in _NEIGHBOURS]
     columns.append(answer.snapshot.labels(answer.voters.targets[:, : answer.voting.k]))
     # Each list is written at once: millions of dicts would take gigabytes, and hold the GIL.
     return [
@@ -119,27 +110,11 @@ def _neighbours(answer: Answer) -> list[orjson.Fragment]:
 
 # In the order of a file's columns and of V2's tensors.
 OUTPUTS = (
-    Output("predictions", None, "regression", [Array("prediction", "number", _numbers)]),
-    Output("predictions", None, "classification", [Array("prediction", "label", _labels)]),
-    Output(
-        "probabilities",
-        "probabilities",
-        "classification",
-        [Array("probability", "number", _probability)],
-        _probabilities,
-    ),
-    Output(
-        "intervals",
-        "coverage",
-        "regression",
-        [Array("interval", "number", _intervals, ("low", "high"))],
-        is_calibrated=True,
-    ),
-    Output(
-        "sets", "coverage", "classification", [Array("set", "labels", _sets)], is_calibrated=True
-    ),
-    Output("novelty", "novelty", None, [Array("novelty", "number", _novelty)], is_calibrated=True),
-    Output(
-        "neighbors", "neighbors", None, _NEIGHBOUR_ARRAYS, _neighbours, (ID,), fits_a_table=False
-    ),
+    Output("predictions", None, "regression", [_NUMBER]),
+    Output("predictions", None, "classification", [_LABEL]),
+    Output("probabilities", "probabilities", "classification", [_SHARE], _probabilities),
+    Output("intervals", "coverage", "regression", [_INTERVAL], is_calibrated=True),
+    Output("sets", "coverage", "classification", [_SET], is_calibrated=True),
+    Output("novelty", "novelty", None, [_NOVELTY], is_calibrated=True),
+    Output("neighbors", "neighbors", None, _NEIGHBOURS, _neighbours, (ID,), fits_a_table=False),
 )

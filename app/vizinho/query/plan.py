@@ -1,6 +1,6 @@
 """A request's options, applied to a snapshot: the one way from instances to answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, get_args
 
 from vizinho.arrays import Floats
@@ -11,7 +11,7 @@ from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Voting, decide
 from vizinho.query.filters import condition
-from vizinho.query.outputs import OUTPUTS, Answer
+from vizinho.query.outputs import OUTPUTS, Answer, Array
 from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
 from vizinho.vocabulary import Task
@@ -47,6 +47,10 @@ class Plan:
                 json_pointer("where"),
             )
 
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {array.name: array for output in self.outputs for array in output.arrays}
+
     def describe(self) -> dict[str, Any]:
         """Return the way of voting, as an answer reports it."""
         task, k, weights, aggregator = self.voting
@@ -65,7 +69,10 @@ class Plan:
             )
         encoded, notes = encoder.encode_instances(instances, limits.max_number)
         vectors = self.snapshot.model.project(encoded)
-        self.check_measurable(vectors, _unusable_instance)
+        if fault := first_unmeasurable(vectors, self.snapshot.metric):
+            row, reason = fault
+            pointer = json_pointer("instances", row)
+            raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
         return vectors, notes
 
     def check_size(self, instances: int, limits: Settings) -> None:
@@ -77,10 +84,6 @@ class Plan:
                 "file.",
                 json_pointer("instances"),
             )
-
-    def check_measurable(self, vectors: Floats, refusal: Callable[[int, str], Exception]) -> None:
-        if fault := first_unmeasurable(vectors, self.snapshot.metric):
-            raise refusal(*fault)
 
     def search_request(self, vectors: Floats) -> SearchRequest:
         return SearchRequest(vectors, self.voting.reach, self._columns, self._where, self._offsets)
@@ -122,10 +125,4 @@ def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
         raise InvalidInputError(AGGREGATOR_NEEDS_REGRESSION, json_pointer("aggregator"))
     return Voting(
         task, k, options.weights or default.weights, options.aggregator or default.aggregator
-    )
-
-
-def _unusable_instance(row: int, reason: str) -> InvalidInputError:
-    return InvalidInputError(
-        f"Instance {row} cannot be used: {reason}", json_pointer("instances", row)
     )

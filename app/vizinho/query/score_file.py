@@ -13,6 +13,7 @@ from vizinho.models.predictions import ScoreOptions
 from vizinho.query.json_body import render_json
 from vizinho.query.outputs import Answer
 from vizinho.query.plan import Plan
+from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
 from vizinho.tables import read_features
 
@@ -59,13 +60,10 @@ def _answered(
             categories.append(pl.DataFrame([features[name] for name in encoder.categories]))
         done = 0
         for piece, vectors in model.vectors(features):
-
-            def refusal(row: int, reason: str, lines: pl.Series = piece[LINE]) -> Exception:
-                return InvalidInputError(
-                    f"{source.unit.title()} {lines[row]} cannot be used: {reason}"
-                )
-
-            plan.check_measurable(vectors, refusal)
+            if fault := first_unmeasurable(vectors, plan.snapshot.metric):
+                row, reason = fault
+                where = f"{source.unit.title()} {piece[LINE][row]}"
+                raise InvalidInputError(f"{where} cannot be used: {reason}")
             for answer in plan.answers(vectors):
                 size = len(answer.outcome.predictions)
                 yield cells.slice(done, size)[:, :-1] if echoed else pl.DataFrame(), answer
@@ -79,7 +77,7 @@ def _with_columns(plan: Plan, cells: pl.DataFrame, answer: Answer) -> pl.DataFra
     label = plan.snapshot.model.target.dtype
     dtypes = {"label": label, "labels": pl.List(label)}
     added = []
-    for array in (array for output in plan.outputs for array in output.arrays):
+    for array in plan.arrays.values():
         values = array.values(answer)
         parts = zip(array.parts, values.T, strict=True) if array.parts else [(array.name, values)]
         added += [

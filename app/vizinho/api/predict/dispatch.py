@@ -32,17 +32,14 @@ BATCHED_SECONDS = 0.25
 PARSED = "vizinho.parsed"
 
 Result = TypeVar("Result")
+Render = Callable[[Plan, Iterable[Answer], list[str]], Result]
 
 
 class Prediction(Generic[Result]):
     """One parsed request, from `/predict` or V2, on its way to a rendered answer."""
 
     def __init__(
-        self,
-        service: Service,
-        scope: Scope,
-        request: PredictRequest,
-        render: Callable[[Plan, Iterable[Answer], list[str]], Result],
+        self, service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
     ) -> None:
         self._service, self._scope, self.request, self._render = service, scope, request, render
         self._plan: Plan | None = None
@@ -66,7 +63,8 @@ class Prediction(Generic[Result]):
             return await service.predicting.queue(self.in_thread)
         vectors, notes = plan.read_instances(self.request.instances, service.settings)
         found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
-        return self._rendered(plan, [plan.answer(found)], notes, "batch")
+        self._scope[PREDICTED] = len(vectors), "batch"
+        return self._render(plan, [plan.answer(found)], notes)
 
     def in_thread(self, via: str = "thread") -> Result:
         """Answer in the calling thread, which may block."""
@@ -88,13 +86,8 @@ class Prediction(Generic[Result]):
 
     def _answer(self, plan: Plan, via: str) -> Result:
         vectors, notes = plan.read_instances(self.request.instances, self._service.settings)
-        return self._rendered(plan, plan.answers(vectors), notes, via)
-
-    def _rendered(
-        self, plan: Plan, answers: Iterable[Answer], notes: list[str], via: str
-    ) -> Result:
-        result = self._render(plan, answers, notes)
-        self._scope[PREDICTED] = len(self.request.instances), via
+        result = self._render(plan, plan.answers(vectors), notes)
+        self._scope[PREDICTED] = len(vectors), via
         return result
 
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from vizinho.errors import UnavailableError
 
-Arguments = ParamSpec("Arguments")
+Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 
@@ -38,17 +38,13 @@ class WorkQueue:
         finally:
             self.waiting -= 1
 
-    async def run(
-        self, job: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Result:
+    async def run(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Run a job for a caller who holds a place."""
-        return await asyncio.wrap_future(self._pool.submit(job, *args, **kwargs))
+        return await asyncio.wrap_future(self._pool.submit(job, *arguments))
 
-    async def queue(
-        self, job: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Result:
+    async def queue(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         with self.place():
-            return await self.run(job, *args, **kwargs)
+            return await self.run(job, *arguments)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

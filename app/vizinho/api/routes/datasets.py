@@ -1,5 +1,6 @@
 """Create, describe, change and delete datasets."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -68,7 +69,7 @@ async def upload_form(request: Request, service: TheService) -> Description:
     received = received_file(request, service, service.writing, Strict(), FormOptions)
     async with received as (file, form):
         description, _ = await service.writing.run(
-            operations.upload, service.catalog, form.name, file, form, replace=False
+            partial(operations.upload, replace=False), service.catalog, form.name, file, form
         )
     return description
 

@@ -1,11 +1,12 @@
 """Predict for JSON instances, or for a file of them."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from vizinho.api.access import check_options
 from vizinho.api.bodies import received_file
@@ -57,15 +58,10 @@ async def score_file(
         return _sent_from(out, media_type)
 
 
-def _sent_from(file: Path, media_type: str) -> Response:
+def _sent_from(path: Path, media_type: str) -> Response:
     """Return a response that outlives the file's name."""
-    headers = {"Content-Length": str(size := file.stat().st_size)}
-    if size <= PIECE_BYTES:
-        return Response(file.read_bytes(), media_type=media_type)
-    return StreamingResponse(_pieces(file.open("rb")), headers=headers, media_type=media_type)
-
-
-def _pieces(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while piece := file.read(PIECE_BYTES):
-            yield piece
+    if (size := path.stat().st_size) <= PIECE_BYTES:
+        return Response(path.read_bytes(), media_type=media_type)
+    file = path.open("rb")
+    pieces, headers = iter(partial(file.read, PIECE_BYTES), b""), {"Content-Length": str(size)}
+    return StreamingResponse(pieces, 200, headers, media_type, BackgroundTask(file.close))

@@ -11,7 +11,7 @@ from vizinho.api.access import check_options
 from vizinho.api.bodies import parse_json
 from vizinho.api.v2.inputs import as_instances
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
-from vizinho.api.v2.outputs import arrays_of, as_tensor, datatype_of
+from vizinho.api.v2.outputs import as_tensor, datatype_of
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, NotFoundError
@@ -51,7 +51,7 @@ class Inference:
         """Return an `InferResponse`, written without building the model."""
         # A write may have come between the request and its search.
         check_version(plan.snapshot, self._version)
-        outputs = self._chosen(arrays_of(plan))
+        outputs = self._chosen(plan.arrays)
         slices = [[as_tensor(output, answer) for _, output in outputs] for answer in answers]
         tensors, binary = [], []
         for (wanted, output), *parts in zip(outputs, *slices, strict=True):

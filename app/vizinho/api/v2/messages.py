@@ -7,21 +7,9 @@ from pydantic import ConfigDict, Field, Json
 from vizinho.models.options import ResponseModel, Strict
 from vizinho.models.predictions import PredictOptions
 
-Datatype = Literal[
-    "BOOL",
-    "UINT8",
-    "UINT16",
-    "UINT32",
-    "UINT64",
-    "INT8",
-    "INT16",
-    "INT32",
-    "INT64",
-    "FP16",
-    "FP32",
-    "FP64",
-    "BYTES",
-]
+Unsigned = Literal["UINT8", "UINT16", "UINT32", "UINT64"]
+Signed = Literal["INT8", "INT16", "INT32", "INT64"]
+Datatype = Literal["BOOL", Unsigned, Signed, "FP16", "FP32", "FP64", "BYTES"]
 
 EXAMPLE: dict[str, Any] = {
     "inputs": [

@@ -14,10 +14,6 @@ from vizinho.query.plan import Plan
 _DATATYPES: dict[object, Datatype] = {pl.Int64: "INT64", pl.Float64: "FP64", pl.Boolean: "BOOL"}
 
 
-def arrays_of(plan: Plan) -> dict[str, Array]:
-    return {array.name: array for output in plan.outputs for array in output.arrays}
-
-
 def datatype_of(array: Array, snapshot: Snapshot) -> Datatype:
     dtypes = {
         "number": pl.Float64,
@@ -38,5 +34,5 @@ def describe_outputs(plan: Plan) -> list[TensorMetadata]:
     """Describe outputs that have one value for each instance, as the default ones do."""
     return [
         TensorMetadata(name=name, datatype=datatype_of(array, plan.snapshot), shape=[-1])
-        for name, array in arrays_of(plan).items()
+        for name, array in plan.arrays.items()
     ]

@@ -24,10 +24,6 @@ from vizinho.errors import InvalidInputError
 from vizinho.models.predictions import PredictOptions
 from vizinho.query.plan import Plan
 
-SERVER = ServerMetadata(
-    name="vizinho", version=metadata.version("vizinho"), extensions=["binary_tensor_data"]
-)
-
 router = APIRouter(
     prefix="/v2",
     tags=["Open Inference Protocol"],
@@ -45,7 +41,8 @@ inference_route = partial(
 @reading_route("")
 async def server_metadata() -> ServerMetadata:
     """Name the server and the extensions that it supports."""
-    return SERVER
+    version = metadata.version("vizinho")
+    return ServerMetadata(name="vizinho", version=version, extensions=["binary_tensor_data"])
 
 
 @reading_route("/health/live")

@@ -12,13 +12,7 @@ from typing import Any
 import ray
 from ray.exceptions import ActorDiedError, RayError, RayTaskError
 
-from vizinho.catalog.cluster.shard_host import (
-    LoadingError,
-    ShardHost,
-    ShardSpec,
-    is_superseded,
-    sharding_of,
-)
+from vizinho.catalog.cluster.shard_host import LoadingError, ShardHost, ShardSpec, is_superseded
 from vizinho.catalog.manifest import Manifest, overtaken
 from vizinho.errors import UnavailableError, VizinhoError
 from vizinho.settings import Settings
@@ -65,16 +59,13 @@ class ActorGroup:
     """Workers and replicas find the actors by name. If their owner dies, another creates them."""
 
     def __init__(self, settings: Settings, manifest: Manifest) -> None:
-        self.first_version = manifest.version
         self._settings = settings
-        self._manifest = manifest
+        self.manifest = manifest
+        """The version that the actors were created for."""
         self._actors: list[Any] = [None] * manifest.shards
         self._creating = threading.Lock()
         self._unavailable_since: float | None = None
         self._create_missing()
-
-    def serves(self, manifest: Manifest) -> bool:
-        return sharding_of(manifest) == sharding_of(self._manifest)
 
     def start(self) -> None:
         """Wait until every actor runs."""
@@ -139,9 +130,9 @@ class ActorGroup:
 
     def _discard(self, number: int, cause: ActorDiedError) -> None:
         """Ray will not restart this actor: either its owner is gone, or it is no longer wanted."""
-        name, url = self._manifest.name, self._settings.store_url
+        name, url = self.manifest.name, self._settings.store_url
         with closing(Store(url)) as store, store.read(name) as reader:
-            if is_superseded(self._manifest, reader):
+            if is_superseded(self.manifest, reader):
                 raise overtaken(name)
         log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
         self._actors[number] = None
@@ -159,18 +150,17 @@ class ActorGroup:
             threading.Thread(target=self._create_actors, name="shards", daemon=True).start()
 
     def _create_actors(self) -> None:
-        settings, manifest = self._settings, self._manifest
+        settings, manifest = self._settings, self.manifest
         store = hashlib.sha256(settings.store_url.encode()).hexdigest()[:12]
         try:
             _connect(settings.ray_address)
             for number in range(manifest.shards):
                 if self._actors[number] is None:
-                    spec = ShardSpec.of(settings, manifest, number)
                     self._actors[number] = ShardActor.options(  # type: ignore[attr-defined]
                         name=f"{manifest.name}@{manifest.uploaded_at}:{number}/{manifest.shards}",
                         namespace=f"vizinho-{version('vizinho')}-{store}",
                         get_if_exists=True,
-                    ).remote(spec)
+                    ).remote(ShardSpec.of(settings, manifest, number))
         except Exception as error:
             log.warning("Ray at `ray_address` cannot be used: %s", error)
             time.sleep(1)

@@ -38,14 +38,13 @@ class Cluster:
             from vizinho.catalog.cluster import actors
 
             kept = earlier._actors if earlier else None
-            self._actors = (
-                kept if kept and kept.serves(manifest) else actors.ActorGroup(settings, manifest)
-            )
+            is_kept = kept and kept.manifest.sharding == manifest.sharding
+            self._actors = kept if is_kept else actors.ActorGroup(settings, manifest)
 
     def start(self) -> None:
         """Before a write that makes new shards is committed, see that Ray can run them."""
         actors = self._required_actors()
-        if actors.first_version == self._manifest.version:
+        if actors.manifest.version == self._manifest.version:
             actors.start()
 
     def search(self, request: SearchRequest) -> Neighbours:

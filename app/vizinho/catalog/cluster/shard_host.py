@@ -1,11 +1,9 @@
 """One shard of a dataset, kept loaded in a process of its own."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -15,7 +13,7 @@ from pydantic import SecretStr
 from vizinho.catalog.chunk_reader import ChunkReader, open_rows
 from vizinho.catalog.manifest import Manifest, Version, overtaken, read_manifest
 from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
-from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.errors import UnavailableError, in_background
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store
 
@@ -26,8 +24,6 @@ LOAD_SECONDS = 0.5
 # Requests in flight may want a version that has just been overtaken.
 VERSIONS_KEPT = 8
 KEEP_SECONDS = 10
-
-log = logging.getLogger(__name__)
 
 
 class LoadingError(UnavailableError):
@@ -50,15 +46,10 @@ class ShardSpec(NamedTuple):
         return cls(url, first, number, settings.search == "auto", settings.threads, budget)
 
 
-def sharding_of(manifest: Manifest) -> tuple[int, int]:
-    """Versions with the same sharding give each chunk to the same host."""
-    return manifest.uploaded_at, manifest.shards
-
-
 def is_superseded(manifest: Manifest, reader: Reader) -> bool:
     """Return whether the dataset has since been deleted, replaced or resharded."""
     return reader.version >= manifest.version and (
-        not reader.exists or sharding_of(read_manifest(reader)) != sharding_of(manifest)
+        not reader.exists or read_manifest(reader).sharding != manifest.sharding
     )
 
 
@@ -101,9 +92,8 @@ class ShardHost:
     def _resources(self) -> Resources:
         spec = self._spec
         store = Store(spec.store_url.get_secret_value(), create=False)
-        return Resources(
-            store, spec.accelerate, spec.threads or pl.thread_pool_size(), self._enforce_budget
-        )
+        threads = spec.threads or pl.thread_pool_size()
+        return Resources(store, spec.accelerate, threads, self._enforce_budget, spec.number)
 
     def _latest(self) -> list[Shard]:
         held = dict(self._held)
@@ -114,13 +104,9 @@ class ShardHost:
 
     def _follow(self) -> None:
         while True:
-            try:
-                # A request that needs the shard meets the same error, and reports it.
-                with suppress(VizinhoError):
-                    if not self._loader.submit(self._catch_up).result():
-                        return self._shut_down()
-            except Exception:
-                log.exception("Loading a shard failed")
+            with in_background("Loading a shard"):
+                if not self._loader.submit(self._catch_up).result():
+                    return self._shut_down()
             time.sleep(FOLLOW_SECONDS)
 
     def _catch_up(self) -> bool:
@@ -158,9 +144,7 @@ class ShardHost:
         # Letting go first means that a refit needs room for one copy of the rows, not two.
         self._held = held
         model = Version.read(stored.reader, earlier.version if earlier else None).model
-        shard = Shard.load(
-            self._resources, Version(manifest, model), stored, self._spec.number, earlier
-        )
+        shard = Shard.load(self._resources, Version(manifest, model), stored, earlier)
         self._held = held | {manifest.version: shard}
         self._evict()
         return shard

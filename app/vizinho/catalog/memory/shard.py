@@ -25,16 +25,14 @@ class Resources(NamedTuple):
     threads: int
     enforce_budget: Callable[[], None]
     """Called when a shard's cache of columns has grown."""
+    shard_number: int = 0
 
 
 class Shard:
     """An index and its columns. Immutable: a later version gets a shard of its own."""
 
-    def __init__(
-        self, resources: Resources, version: Version, stored: ChunkReader, number: int
-    ) -> None:
+    def __init__(self, resources: Resources, version: Version, stored: ChunkReader) -> None:
         self._resources = resources
-        self._number = number
         self.version = version
         self._removed: Ints = np.empty(0, np.int64)
         self.columns = ColumnStore(version.model)
@@ -47,27 +45,20 @@ class Shard:
 
     @classmethod
     def load(
-        cls,
-        resources: Resources,
-        version: Version,
-        stored: ChunkReader,
-        number: int,
-        earlier: Self | None,
+        cls, resources: Resources, version: Version, stored: ChunkReader, earlier: Self | None
     ) -> Self:
         """Build on `earlier` if its rows still become the same vectors; else read them all."""
         if earlier:
             held, wanted = earlier.version.manifest, version.manifest
             if held.fitted_at == wanted.fitted_at and held.version <= wanted.version:
                 return earlier._advanced(version, stored)
-        return cls(resources, version, stored, number)
+        return cls(resources, version, stored)
 
     def search(self, request: SearchRequest) -> Neighbours:
         vectors, index, take = request.vectors, self._index, self.columns.take
         allowed = None if request.where is None else self._matching(request.where)
-        if allowed is None:
-            count = len(self.columns) - len(self._removed)
-        else:
-            count = int(np.count_nonzero(allowed))
+        live = len(self.columns) - len(self._removed)
+        count = live if allowed is None else int(np.count_nonzero(allowed))
         if count:
             distances, rows = index.search(vectors, min(request.k, count), allowed)
         else:
@@ -83,6 +74,7 @@ class Shard:
         return self._index.seconds(queries, k)
 
     def locate(self, ids: pl.Series) -> pl.DataFrame:
+        """Return the id and position of each row that has one of `ids`."""
         held = self.columns.ids()
         rows = np.setdiff1d(held.is_in(ids.implode()).arg_true().to_numpy(), self._removed)
         return pl.DataFrame({ID: held[rows], POSITION: self.columns.take(POSITION, rows)})
@@ -109,7 +101,7 @@ class Shard:
     def _load_rows(self, stored: ChunkReader, from_position: int) -> Floats:
         """Add the rows from a position on to the columns, and return their vectors."""
         model = self.version.model
-        chunks = stored.shard_chunks(self._number, from_position)
+        chunks = stored.shard_chunks(self._resources.shard_number, from_position)
         width = model.project(np.empty((0, model.encoder.width))).shape[1]
         vectors, filled = np.empty((sum(chunk.rows for chunk in chunks), width)), 0
         kept = [no_rows(model.table, model.vote_columns.values())]
@@ -131,7 +123,7 @@ class Shard:
 
     def _read_column(self, name: str, from_position: int) -> Iterator[pl.DataFrame]:
         with open_rows(self._resources.store, self.version.manifest) as stored:
-            for chunk in stored.shard_chunks(self._number, from_position):
+            for chunk in stored.shard_chunks(self._resources.shard_number, from_position):
                 yield stored.frame(chunk, [name])
 
 

@@ -134,14 +134,7 @@ def tune_dataset(
         voting = tuned.voting._replace(k=max(1, min(tuned.voting.k, latest.rows)))
         draft.configure(latest.configuration.tuned(tuned.tuning, voting, tuned.metric))
         description = describe(catalog.publish(draft))
-    return TuneResult(
-        version=description.version,
-        before=tuned.before,
-        after=tuned.after,
-        settings=description.settings,
-        importance=tuned.importance,
-        notes=tuned.notes,
-    )
+    return TuneResult(version=description.version, settings=description.settings, **tuned._asdict())
 
 
 def _exported_settings(source: Source, rows: int) -> DatasetSettings:

@@ -58,6 +58,8 @@ READING: Flags = {
     },
     "--encoding": _text("the text encoding, such as cp1252", "NAME"),
     "--sheet": _text("the workbook sheet to read", "NAME"),
+    "--skip": _count("the table starts after this many lines"),
+    "--strays": {"help": "for words among numbers or dates", "choices": ["missing"]},
 }
 VOTING: Flags = {
     "-k --k": _count("how many neighbours vote"),
@@ -68,6 +70,7 @@ SETTINGS: Flags = VOTING | {
     "--metric": _one_of(MetricName, "the distance"),
     "--p": _text("the power of minkowski", "NUMBER", type=float),
     "--scaling": _one_of(Scaling, "how numbers are made comparable"),
+    "--fill": _text("stands for a missing number (default: the median)", "NUMBER", type=float),
     "--class-weight": {"help": "make each class weigh the same", "choices": ["balanced"]},
     "--shards": _count("spread the rows over this many Ray actors"),
 }

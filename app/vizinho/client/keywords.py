@@ -14,6 +14,8 @@ class FileArguments(TypedDict, total=False):
     header: bool | None
     encoding: str | None
     sheet: str | None
+    skip: int | None
+    strays: Literal["missing"] | None
 
 
 class VotingArguments(TypedDict, total=False):
@@ -26,6 +28,7 @@ class SettingsArguments(VotingArguments, total=False):
     metric: MetricName | None
     p: float | None
     scaling: Scaling | None
+    fill: float | None
     class_weight: Literal["balanced"] | None
     shards: int | None
 

@@ -6,7 +6,16 @@ from pydantic import ConfigDict, Field
 
 from vizinho.models.learning import Score
 from vizinho.models.options import FileOptions, ResponseModel, Strict, TableOptions
-from vizinho.vocabulary import Aggregator, Kind, MetricName, RowId, Scaling, Task, Weighting
+from vizinho.vocabulary import (
+    MAX_NUMBER,
+    Aggregator,
+    Kind,
+    MetricName,
+    RowId,
+    Scaling,
+    Task,
+    Weighting,
+)
 
 NAME_PATTERN = r"^\w[\w.-]{0,99}$"
 DatasetName = Annotated[str, Field(pattern=NAME_PATTERN, examples=["houses"])]
@@ -30,6 +39,8 @@ class DatasetSettings(Strict):
     """The power of the `minkowski` metric: 2."""
     scaling: Scaling | None = None
     """`standard` for a table's numbers, `none` for vectors."""
+    fill: float | None = Field(None, ge=-MAX_NUMBER, le=MAX_NUMBER)
+    """Stands for a missing number, in place of its column's median."""
     class_weight: Literal["balanced"] | None = None
     """With `balanced`, each class weighs the same in all, however few its rows."""
     shards: int | None = Field(None, ge=1, le=4096)

@@ -1,5 +1,7 @@
 """The bases of every model, and the options that say how a file is read."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from vizinho.vocabulary import Task
@@ -35,6 +37,10 @@ class FileOptions(Strict):
     """The text encoding, such as `cp1252`."""
     sheet: str | None = None
     """The workbook sheet to read; by default the first with data."""
+    skip: int | None = Field(None, ge=0, lt=2**31)
+    """The table starts after this many lines."""
+    strays: Literal["missing"] | None = None
+    """With `missing`, a cell that does not fit its number or date column counts as missing."""
 
 
 class TableOptions(FileOptions):

@@ -10,6 +10,7 @@ Weighting = Literal[
     "uniform", "distance", "distance_squared", "triangular", "epanechnikov", "gaussian"
 ]
 Aggregator = Literal["mean", "median", "linear"]
+IdMeaning = Literal["row", "column"]
 
 # Squared distances between larger numbers would overflow a float64.
 MAX_NUMBER = 1e100

@@ -3,7 +3,7 @@
 import orjson
 
 from vizinho.catalog import Catalog
-from vizinho.catalog.write import operations
+from vizinho.catalog.write.upload import upload_file
 from vizinho.models.datasets import UploadOptions
 from vizinho.settings import Settings
 
@@ -15,5 +15,5 @@ def catalog_in(folder, **settings):
 def upload(catalog, name, records, **options):
     file = catalog.settings.data_dir / "upload.json"
     file.write_bytes(orjson.dumps(records))
-    operations.upload(catalog, name, file, UploadOptions(**options))
+    upload_file(catalog, name, file, UploadOptions(**options))
     return catalog.current(name)

@@ -4,12 +4,13 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
-from vizinho.catalog.chunk_reader import ChunkReader, naming_damage
+from vizinho.catalog.chunk_reader import ChunkReader, naming_damage, open_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version, no_dataset
 from vizinho.catalog.memory import heap
@@ -94,6 +95,12 @@ class Catalog:
             with naming_damage(name):
                 yield snapshot, draft
 
+    def unpublished(self, draft: Draft) -> Snapshot:
+        """Return an unsharded draft as it stands, for its own writer to learn from."""
+        version = draft.finish()
+        shard = Shard(self._resources, version, draft.rows)
+        return Snapshot(version, shard, lambda: nullcontext(draft.rows), self._resources.threads)
+
     def publish(self, draft: Draft) -> Snapshot:
         """Build the draft's snapshot and only then commit, so that readers here never wait."""
         name = draft.manifest.name
@@ -149,10 +156,11 @@ class Catalog:
     def _load(self, version: Version, stored: ChunkReader) -> Snapshot:
         earlier = self.loaded.get(version.manifest.name)
         held = earlier.shards if earlier else None
+        shards: Shard | Cluster
         if version.manifest.shards > 1:
-            cluster = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
-            return Snapshot(self._resources, version, cluster)
-        shard = Shard.load(
-            self._resources, version, stored, held if isinstance(held, Shard) else None
-        )
-        return Snapshot(self._resources, version, shard)
+            shards = Cluster(self.settings, version, held if isinstance(held, Cluster) else None)
+        else:
+            kept = held if isinstance(held, Shard) else None
+            shards = Shard.load(self._resources, version, stored, kept)
+        reopen = partial(open_rows, self.store, version.manifest)
+        return Snapshot(version, shards, reopen, self._resources.threads)

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
+from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.formats import CSV, PARQUET, open_table, write_table
@@ -42,7 +43,7 @@ def export(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]
 
 def _exported(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, None]:
     table = snapshot.table
-    settings = snapshot.model.untuned or snapshot.manifest.settings
+    settings = snapshot.configuration.without_tuning().settings
     metadata = {SCHEMA_KEY: table.model_dump_json(), SETTINGS_KEY: settings.model_dump_json()}
     with snapshot.stored() as stored:
         chosen = _chosen(snapshot, stored, query, snapshot.rows)
@@ -69,10 +70,10 @@ def _chosen(
     if bool(query.id) + bool(query.sample) + bool(query.offset or query.limit) > 1:
         raise InvalidInputError("Choose rows by `id`, by `sample`, or by `offset` and `limit`.")
     if query.id:
-        wanted = snapshot.locate(query.id)[POSITION]
-        found = stored.holding(wanted.to_numpy())
+        wanted = positions_of(snapshot, query.id, query.by)
+        found = stored.holding(wanted)
         rows = snapshot.gather(rows.filter(picked) for _, rows, picked in found)
-        return iter([rows[rows[POSITION].search_sorted(wanted)]])
+        return iter([rows[rows[POSITION].search_sorted(pl.Series(wanted))]])
     if query.sample:
         return stored.sample(query.sample)
     return stored.between(query.offset, query.offset + (query.limit or default_limit))

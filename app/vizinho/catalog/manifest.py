@@ -5,7 +5,7 @@ from typing import NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.settings import metric_of
+from vizinho.catalog.settings import Configuration, metric_of
 from vizinho.errors import DamagedError, NotFoundError, StaleError
 from vizinho.models.datasets import DatasetSettings
 from vizinho.search import Metric
@@ -60,6 +60,10 @@ class Manifest(BaseModel):
 class Version(NamedTuple):
     manifest: Manifest
     model: FittedModel
+
+    @property
+    def configuration(self) -> Configuration:
+        return Configuration(self.manifest.settings, self.model.tuning, self.model.untuned)
 
     @classmethod
     def read(cls, reader: Reader, earlier: "Version | None" = None) -> Self:

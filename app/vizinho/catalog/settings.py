@@ -32,12 +32,18 @@ class Configuration(NamedTuple):
     untuned: DatasetSettings | None = None
     """While the dataset is tuned, the settings that lie under the tuning."""
 
-    def changed(self, changes: Mapping[str, object]) -> Self:
+    def changed(self, changes: Mapping[str, object], table: Schema, rows: int) -> Self:
         """Apply a user's changes. A tuning does not outlive the distance that it started from."""
-        settings = updated(self.settings, changes)
-        if changes_distance(self.settings, settings):
-            return type(self)(settings)
-        return self._replace(settings=settings)
+        shown = in_force(self.settings, table, rows).model_dump(exclude_none=True)
+        edits = {name: value for name, value in changes.items() if value != shown.get(name)}
+        if changes.keys() >= shown.keys() and "metric" not in edits:
+            # These are the shown settings, sent back: a default among them stays a default.
+            changes = edits
+        top, under = updated(self.settings, changes), self.without_tuning().settings
+        layers = [(self.settings, top), (under, updated(under, edits))]
+        if self.untuned and not any(changes_distance(*layer, table) for layer in layers):
+            return type(self)(top, self.tuning, updated(under, edits))
+        return type(self)(updated(under, changes))
 
     def tuned(self, tuning: Tuning | None, voting: Voting, metric: Metric) -> Self:
         settings = updated(self.settings, _as_settings(voting, metric))
@@ -74,8 +80,16 @@ def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSett
     return updated(settings, resolved | {"scaling": scaling})
 
 
-def changes_distance(before: DatasetSettings, after: DatasetSettings) -> bool:
-    return (before.metric, before.p, before.scaling) != (after.metric, after.p, after.scaling)
+def changes_distance(before: DatasetSettings, after: DatasetSettings, table: Schema) -> bool:
+    """Tell whether rows lie otherwise. A default and the same value, named, are no different."""
+    # With no `scaling` each kind has its own, so a table of vectors and numbers has no one default.
+    is_mixed = len({column.kind == "vector" for column in table.features}) > 1
+
+    def distance(settings: DatasetSettings) -> tuple[object, ...]:
+        scaling = settings.scaling if is_mixed else in_force(settings, table, 1).scaling
+        return metric_of(settings), scaling, settings.fill
+
+    return distance(before) != distance(after)
 
 
 def check_settings(

@@ -1,7 +1,7 @@
 """One version of a dataset, loaded. It never changes, so readers need no lock."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats, Targets
-from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, id_dtype, no_rows, open_rows
+from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
-from vizinho.catalog.memory.shard import Resources, Shard
+from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT, TARGET
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
-from vizinho.catalog.settings import Configuration, voting_of
-from vizinho.errors import InvalidInputError, NotFoundError
+from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Sample
 from vizinho.predict import Voters, Voting
 
@@ -27,14 +26,20 @@ CALIBRATIONS_KEPT = 16
 class Snapshot:
     """Answers for one version; it is also the `Dataset` that `learn` works on."""
 
-    def __init__(self, resources: Resources, version: Version, shards: Shard | Cluster) -> None:
-        self._store, self.threads = resources.store, resources.threads
+    def __init__(
+        self,
+        version: Version,
+        shards: Shard | Cluster,
+        stored: Callable[[], AbstractContextManager[ChunkReader]],
+        threads: int,
+    ) -> None:
+        self.stored, self.threads = stored, threads
         self.version, self.shards = version, shards
         self.manifest, self.model = manifest, model = version
         self.table, self.encoder, self.tuning = model.table, model.encoder, model.tuning
         self.rows, self.metric = manifest.rows, manifest.metric
         self.target, self.labels = model.target.name, model.target.decode
-        self.configuration = Configuration(manifest.settings, model.tuning, model.untuned)
+        self.configuration = version.configuration
         self.voting = voting_of(manifest.settings, model.table.task, manifest.rows)
         self.vote_columns = tuple(model.vote_columns)
         """What a search must look up for its rows to become `voters`."""
@@ -58,9 +63,6 @@ class Snapshot:
                 self._calibrations[voting] = Calibration(self, voting)
             return self._calibrations[voting]
 
-    def stored(self) -> AbstractContextManager[ChunkReader]:
-        return open_rows(self._store, self.manifest)
-
     def gather(self, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat([no_rows(self.table), *frames])
 
@@ -70,25 +72,6 @@ class Snapshot:
         positions, votes = rows[POSITION].to_numpy(writable=True), self.model.vote_arrays(rows)
         encoded = self.encoder.encode(rows)
         return Sample(positions, rows[ID].to_numpy(), encoded, votes[TARGET], self._weights(votes))
-
-    def locate(self, written_ids: list[str]) -> pl.DataFrame:
-        """Return the id and position of each row asked for, in that order. All must exist."""
-        ids = pl.Series(ID, [self._read_id(text) for text in written_ids], id_dtype(self.table))
-        found = ids.to_frame().join(
-            self.shards.locate(ids), on=ID, how="left", maintain_order="left"
-        )
-        if len(unknown := found[POSITION].is_null().arg_true()):
-            raise NotFoundError(
-                f"Dataset '{self.manifest.name}' has no row with id {written_ids[unknown[0]]}."
-            )
-        return found
-
-    def _read_id(self, text: str) -> object:
-        if self.table.id:
-            return self.table.cell(self.table.id, text)
-        if not (text.isdecimal() and len(text) < 19):
-            raise InvalidInputError(f"Rows are numbered from 0, and id '{text}' is no row number.")
-        return int(text)
 
     def _weights(self, columns: dict[str, np.ndarray]) -> Floats | None:
         """Return row weight times class weight, or None if all rows weigh the same."""

@@ -6,7 +6,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from pathlib import Path
 from typing import Any, get_args
 
-from vizinho.vocabulary import Aggregator, MetricName, Scaling, Task, Weighting
+from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
 
 Flags = dict[str, dict[str, Any]]
 
@@ -121,7 +121,10 @@ LOCAL_COMMANDS: dict[str, tuple[str, Flags]] = {
     ),
 }
 CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
-    "upload": ("create or replace a dataset", DATASET | TABLE | COLUMNS | SETTINGS | READING),
+    "upload": (
+        "create or replace a dataset",
+        DATASET | TABLE | COLUMNS | SETTINGS | READING | {"--tune": _switch("tune it first")},
+    ),
     "append": ("add rows to a dataset", DATASET | TABLE | READING),
     "list": ("list the datasets", {}),
     "show": ("describe a dataset", DATASET),
@@ -153,7 +156,9 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     ),
     "delete": (
         "delete a dataset, or some of its rows",
-        DATASET | {"--id": _many("delete only this row", "ID") | {"dest": "ids"}},
+        DATASET
+        | {"--id": _many("delete only this row", "ID") | {"dest": "ids"}}
+        | {"--by": _one_of(IdMeaning, "if numbered rows have a column `id` too")},
     ),
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
-from vizinho.vocabulary import Aggregator, MetricName, Scaling, Task, Weighting
+from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
 
 
 class FileArguments(TypedDict, total=False):
@@ -47,6 +47,7 @@ class UploadArguments(SettingsArguments, FileArguments, total=False):
     categorical: list[str]
     text: list[str]
     missing: list[str]
+    tune: bool
 
 
 class PredictArguments(VotingArguments, FileArguments, total=False):
@@ -59,6 +60,7 @@ class PredictArguments(VotingArguments, FileArguments, total=False):
 
 
 class RowsArguments(TypedDict, total=False):
+    by: IdMeaning | None
     offset: int
     limit: int | None
     sample: int | None

@@ -9,6 +9,7 @@ from vizinho.models.options import FileOptions, ResponseModel, Strict, TableOpti
 from vizinho.vocabulary import (
     MAX_NUMBER,
     Aggregator,
+    IdMeaning,
     Kind,
     MetricName,
     RowId,
@@ -49,6 +50,9 @@ class DatasetSettings(Strict):
 
 class UploadOptions(DatasetSettings, TableOptions):
     """Everything that can be said with an upload."""
+
+    tune: bool = False
+    """Tune it before it goes live. Meanwhile the version that it replaces still serves."""
 
 
 class FormOptions(UploadOptions):
@@ -135,11 +139,15 @@ class TuneResult(ResponseModel):
 class RowIds(Strict):
     id: list[str] = Field(min_length=1)
     """The rows' ids."""
+    by: IdMeaning | None = None
+    """If numbered rows also have a column `id`: whether ids are row numbers or its values."""
 
 
 class RowsQuery(Strict):
     id: list[str] = []
     """Pick these rows, in this order."""
+    by: IdMeaning | None = None
+    """If numbered rows also have a column `id`: whether ids are row numbers or its values."""
     offset: int = Field(0, ge=0, lt=2**62)
     limit: int | None = Field(None, ge=1, le=MAX_PAGE_ROWS)
     """A page has 100 rows unless this says otherwise; an export has all."""

@@ -12,8 +12,9 @@ from vizinho.catalog.cluster import shard_host
 from vizinho.catalog.cluster.shard_host import LoadingError, ShardHost, ShardSpec
 from vizinho.catalog.neighbours import SearchRequest
 from vizinho.catalog.write import operations
+from vizinho.catalog.write.upload import upload_file
 from vizinho.errors import StaleError
-from vizinho.models.datasets import SettingsChange, UploadOptions
+from vizinho.models.datasets import RowIds, SettingsChange, UploadOptions
 from vizinho.models.options import FileOptions
 from vizinho.settings import Settings
 
@@ -25,7 +26,7 @@ class Line:
         self.catalog = Catalog(Settings(data_dir=folder))
         self.is_shut_down = threading.Event()
         self._file = folder / "rows.json"
-        operations.upload(self.catalog, "line", self._save(range(12_000)), UploadOptions())
+        upload_file(self.catalog, "line", self._save(range(12_000)), UploadOptions())
 
     @property
     def now(self):
@@ -39,7 +40,7 @@ class Line:
         return self.now
 
     def delete(self, row):
-        operations.delete_rows(self.catalog, "line", [str(row)])
+        operations.delete_rows(self.catalog, "line", RowIds(id=[str(row)]))
         return self.now
 
     def _save(self, places):

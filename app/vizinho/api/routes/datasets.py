@@ -11,6 +11,7 @@ from vizinho.api.service import TheService
 from vizinho.catalog import export
 from vizinho.catalog.description import describe, describe_all
 from vizinho.catalog.write import operations
+from vizinho.catalog.write.upload import upload_file
 from vizinho.models.datasets import (
     DatasetList,
     Description,
@@ -51,7 +52,7 @@ async def upload(
     received = received_file(request, service, service.writing, options, UploadOptions)
     async with received as (file, options):
         description, is_new = await service.writing.run(
-            operations.upload, service.catalog, name, file, options
+            upload_file, service.catalog, name, file, options
         )
     response.status_code = 201 if is_new else 200
     return description
@@ -69,7 +70,7 @@ async def upload_form(request: Request, service: TheService) -> Description:
     received = received_file(request, service, service.writing, Strict(), FormOptions)
     async with received as (file, form):
         description, _ = await service.writing.run(
-            partial(operations.upload, replace=False), service.catalog, form.name, file, form
+            partial(upload_file, replace=False), service.catalog, form.name, file, form
         )
     return description
 

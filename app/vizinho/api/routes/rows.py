@@ -56,4 +56,4 @@ async def delete_rows(
     name: Name, rows: Annotated[RowIds, Query()], service: TheService
 ) -> RowsChanged:
     """Delete rows. If one of the ids is unknown, none is deleted."""
-    return await service.writing.queue(operations.delete_rows, service.catalog, name, rows.id)
+    return await service.writing.queue(operations.delete_rows, service.catalog, name, rows)

@@ -80,8 +80,9 @@ class Draft:
         settings, tuning, untuned = configuration
         before, self.manifest.settings = self.manifest.settings, settings
         check_settings(settings, before, self.table.task, self.manifest.rows)
-        self._must_refit |= changes_distance(before, settings) or before.shards != settings.shards
-        self._must_refit |= tuning is not self._tuning or untuned is not self._untuned
+        self._must_refit |= changes_distance(before, settings, self.table)
+        self._must_refit |= (before.shards or 1) != self.manifest.shards
+        self._must_refit |= tuning is not self._tuning
         self._tuning, self._untuned = tuning, untuned
 
     def finish(self) -> Version:
@@ -95,7 +96,7 @@ class Draft:
             self._check_room(manifest.rows * manifest.footprint, f"{manifest.rows:,} rows")
             model, first_new_position = self._fit(), 0
         else:
-            model = self._with_new_labels(self._model)
+            model = self._brought_up_to_date(self._model)
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
         shape = f"{manifest.rows:,} rows × {model.encoder.width:,} encoded columns"
         self._check_room(manifest.rows * manifest.footprint, shape)
@@ -139,11 +140,10 @@ class Draft:
         columns = (rows[target].alias("") for rows in frames)
         return {label: None for column in columns for label in column.unique(maintain_order=True)}
 
-    def _with_new_labels(self, model: FittedModel) -> FittedModel:
-        if not self._new_labels:
-            return model
+    def _brought_up_to_date(self, model: FittedModel) -> FittedModel:
         labels = list(dict.fromkeys(model.labels) | self._new_labels)
-        return model if labels == model.labels else self._model_with(model.encoder, labels)
+        is_same = (labels, self._untuned) == (model.labels, model.untuned)
+        return model if is_same else self._model_with(model.encoder, labels)
 
     def _check_measurable(self, model: FittedModel, from_position: int) -> None:
         """Refuse a row that the metric has no distance for."""

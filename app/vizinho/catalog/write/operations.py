@@ -1,75 +1,29 @@
-"""The ways in which a dataset changes. Each is one transaction: whole or absent."""
+"""The ways in which a stored dataset changes. Each is one transaction: whole or absent."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+import numpy as np
 
 from vizinho.catalog.catalog import Catalog
-from vizinho.catalog.chunk_reader import POSITION
-from vizinho.catalog.cluster.cluster import check_ray
 from vizinho.catalog.description import describe
-from vizinho.catalog.export import SETTINGS_KEY
-from vizinho.catalog.manifest import Manifest
-from vizinho.catalog.settings import NAMES, Configuration, changes_distance, updated
+from vizinho.catalog.row_lookup import positions_of
+from vizinho.catalog.settings import NAMES, changes_distance
 from vizinho.catalog.snapshot import Snapshot
-from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.errors import ConflictError
-from vizinho.formats import Source, open_table
+from vizinho.formats import open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import (
-    DatasetSettings,
     Description,
+    RowIds,
     RowsChanged,
     SettingsChange,
     TuneResult,
-    UploadOptions,
 )
 from vizinho.models.learning import Progress
 from vizinho.models.options import FileOptions
-from vizinho.tables import infer_schema, read_rows
-
-
-def upload(
-    catalog: Catalog, name: str, file: Path, options: UploadOptions, *, replace: bool = True
-) -> tuple[Description, bool]:
-    """Store a file as a dataset. Return its description, and whether the name is new."""
-    limits = catalog.settings
-    if is_sharded := (options.shards or 1) > 1:
-        check_ray(limits)
-    # For keeping parsed cells between the two passes. No process holds a sharded table.
-    room = 0 if is_sharded else limits.memory_budget // 4
-    budget = limits.memory_budget * (options.shards or 1)
-    expected = [options.target] if options.target else []
-    with open_table(file, options, memory_budget=budget, expected=expected) as source:
-        table, notes, batches = infer_schema(source, options, room=room)
-        with catalog.store.write(name) as writer:
-            if writer.exists and not replace:
-                raise ConflictError(
-                    f"A dataset named '{name}' exists. Choose another name, or replace it "
-                    f"with PUT /datasets/{name}."
-                )
-            writer.clear()
-            manifest = Manifest(
-                name=name,
-                version=writer.version,
-                uploaded_at=writer.version,
-                settings=DatasetSettings(shards=options.shards),
-            )
-            draft = Draft(writer, manifest, table, None, catalog.room_for(name))
-            row_ids = RowIdAssigner(draft.manifest, table, source)
-            rows = read_rows(
-                source, table, options, notes, max_number=limits.max_number, batches=batches
-            )
-            draft.add(rows, row_ids)
-            row_ids.replaced(locate=None)
-            given = options.model_dump(include=NAMES, exclude_none=True)
-            draft.configure(Configuration(_exported_settings(source, draft.added)).changed(given))
-            draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))
-            snapshot = catalog.publish(draft)
-    return describe(snapshot), not writer.exists
+from vizinho.tables import read_rows
 
 
 def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> RowsChanged:
@@ -98,9 +52,9 @@ def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> Row
     )
 
 
-def delete_rows(catalog: Catalog, name: str, ids: list[str]) -> RowsChanged:
+def delete_rows(catalog: Catalog, name: str, rows: RowIds) -> RowsChanged:
     with catalog.editing(name) as (before, draft):
-        draft.remove(before.locate(ids)[POSITION].unique().to_numpy())
+        draft.remove(np.unique(positions_of(before, rows.id, rows.by)))
         after = catalog.publish(draft)
     return _rows_changed(after, deleted=draft.removed)
 
@@ -110,11 +64,12 @@ def change_settings(catalog: Catalog, name: str, change: SettingsChange) -> Desc
     with catalog.editing(name) as (before, draft):
         start = before.configuration
         start = start.without_tuning() if change.tuned is False else start
-        draft.configure(changed := start.changed(given))
+        draft.configure(changed := start.changed(given, before.table, before.rows))
         description = describe(catalog.publish(draft))
     if start.untuned and not changed.untuned:
         description.notes.append(
-            "The tuning was dropped: it belonged to the earlier metric and scaling."
+            "The tuning was dropped, and the settings from before it are back: it belonged to the "
+            "earlier distance."
         )
     return description
 
@@ -126,7 +81,9 @@ def tune_dataset(
     start, tuned = catalog.using(name, lambda snapshot: (snapshot, tune(snapshot, seconds, report)))
     with catalog.editing(name) as (latest, draft):
         replaced = latest.manifest.uploaded_at != start.manifest.uploaded_at
-        if replaced or changes_distance(start.manifest.settings, latest.manifest.settings):
+        if replaced or changes_distance(
+            start.manifest.settings, latest.manifest.settings, latest.table
+        ):
             raise ConflictError(
                 f"Dataset '{name}' was replaced, or its distance changed, while it was being "
                 "tuned. That write stands; tune again."
@@ -135,14 +92,6 @@ def tune_dataset(
         draft.configure(latest.configuration.tuned(tuned.tuning, voting, tuned.metric))
         description = describe(catalog.publish(draft))
     return TuneResult(version=description.version, settings=description.settings, **tuned._asdict())
-
-
-def _exported_settings(source: Source, rows: int) -> DatasetSettings:
-    with suppress(KeyError, ValidationError):
-        settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
-        # An export may hold only some of the rows, and it does not choose this server's layout.
-        return updated(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
-    return DatasetSettings()
 
 
 def _rows_changed(snapshot: Snapshot, **facts: object) -> RowsChanged:

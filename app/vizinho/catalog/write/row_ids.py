@@ -28,6 +28,12 @@ class RowIdAssigner:
         numbered = table.id is None and match_column("id", table.names) is None
         self.number_column = match_column("id", source.columns) if numbered else None
         """Where an append names rows of a dataset that has no id column."""
+        if self.number_column not in (None, "id"):
+            # Spelled otherwise, it more likely holds another system's ids than our row numbers.
+            raise InvalidInputError(
+                f"The dataset has no column '{self.number_column}'. Remove it to add these rows "
+                "as new ones, or name it `id` if it holds the numbers of the rows to replace."
+            )
 
     def assign(self, rows: pl.DataFrame) -> pl.DataFrame:
         manifest, count = self._manifest, len(rows)

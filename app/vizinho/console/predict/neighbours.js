@@ -14,7 +14,7 @@ export async function withRows(name, neighbours, signal) {
   const pages = [];
   for (let start = 0; start < neighbours.length; start += IDS_PER_REQUEST) {
     const id = neighbours.slice(start, start + IDS_PER_REQUEST).map((one) => one.id);
-    pages.push(call("GET", datasetPath(name, "/rows"), { query: { id }, signal }));
+    pages.push(call("GET", datasetPath(name, "/rows"), { query: { id, by: "row" }, signal }));
   }
   const rows = (await Promise.all(pages)).flatMap((page) => page.rows);
   return neighbours.map((neighbour, i) => ({ ...neighbour, row: rows[i] }));

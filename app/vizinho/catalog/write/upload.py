@@ -1,0 +1,111 @@
+"""A file becomes a dataset, new or in the place of another, in one transaction."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vizinho.catalog.catalog import Catalog
+from vizinho.catalog.cluster.cluster import check_ray
+from vizinho.catalog.description import describe
+from vizinho.catalog.export import SETTINGS_KEY
+from vizinho.catalog.manifest import Manifest, Version
+from vizinho.catalog.settings import NAMES, Configuration, updated
+from vizinho.catalog.write.draft import Draft
+from vizinho.catalog.write.row_ids import RowIdAssigner
+from vizinho.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError
+from vizinho.formats import Source, open_table
+from vizinho.learn.tune.tuner import tune
+from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
+from vizinho.models.learning import TuneRequest
+from vizinho.storage import Reader
+from vizinho.tables import infer_schema, read_rows
+
+
+def upload_file(
+    catalog: Catalog, name: str, file: Path, options: UploadOptions, *, replace: bool = True
+) -> tuple[Description, bool]:
+    """Store a file as a dataset. Return its description, and whether the name is new."""
+    limits = catalog.settings
+    if is_sharded := (options.shards or 1) > 1:
+        check_ray(limits)
+        if options.tune:
+            raise InvalidInputError(
+                "Shards load only what is stored, so `tune` cannot go with `shards`. Upload, and "
+                "then tune."
+            )
+    # For keeping parsed cells between the two passes. No process holds a sharded table.
+    room = 0 if is_sharded else limits.memory_budget // 4
+    budget = limits.memory_budget * (options.shards or 1)
+    expected = [options.target] if options.target else []
+    with open_table(file, options, memory_budget=budget, expected=expected) as source:
+        table, notes, batches = infer_schema(source, options, room=room)
+        with catalog.store.write(name) as writer:
+            if writer.exists and not replace:
+                raise ConflictError(
+                    f"A dataset named '{name}' exists. Choose another name, or replace it "
+                    f"with PUT /datasets/{name}."
+                )
+            before = _stored_configuration(writer)
+            writer.clear()
+            manifest = Manifest(
+                name=name,
+                version=writer.version,
+                uploaded_at=writer.version,
+                settings=DatasetSettings(shards=options.shards),
+            )
+            draft = Draft(writer, manifest, table, None, catalog.room_for(name))
+            row_ids = RowIdAssigner(draft.manifest, table, source)
+            rows = read_rows(
+                source, table, options, notes, max_number=limits.max_number, batches=batches
+            )
+            draft.add(rows, row_ids)
+            row_ids.replaced(locate=None)
+            given = options.model_dump(include=NAMES, exclude_none=True)
+            draft.configure(Configuration(updated(_exported_settings(source, draft.added), given)))
+            if options.tune:
+                _tune(catalog, draft)
+            draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))
+            snapshot = catalog.publish(draft)
+    description = describe(snapshot)
+    description.notes += _what_went(before, snapshot.configuration, description.settings)
+    return description, not writer.exists
+
+
+def _exported_settings(source: Source, rows: int) -> DatasetSettings:
+    with suppress(KeyError, ValidationError):
+        settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
+        # An export may hold only some of the rows, and it does not choose this server's layout.
+        return updated(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
+    return DatasetSettings()
+
+
+def _tune(catalog: Catalog, draft: Draft) -> None:
+    untuned = catalog.unpublished(draft)
+    tuned = tune(untuned, TuneRequest().seconds, lambda _: None)
+    draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
+
+
+def _stored_configuration(reader: Reader) -> Configuration:
+    with suppress(NotFoundError, DamagedError):
+        return Version.read(reader).configuration
+    return Configuration(DatasetSettings())
+
+
+def _what_went(before: Configuration, after: Configuration, shown: DatasetSettings) -> list[str]:
+    """Return a note on what a replaced dataset had, and the upload did not give again."""
+    given = after.without_tuning().settings
+    lost = [
+        f"{name}={value}"
+        for name, value in before.without_tuning().settings
+        if value not in (None, getattr(shown, name)) and getattr(given, name) is None
+    ]
+    advice = [*lost]
+    if before.untuned and not after.untuned:
+        lost, advice = ["its tuning", *lost], [*advice, "tune=true"]
+    if not lost:
+        return []
+    return [
+        f"What the replaced dataset had is gone: {', '.join(lost)}. To have that again, upload "
+        f"with {'&'.join(advice)}"
+    ]

@@ -7,6 +7,7 @@ import pytest
 
 from bench.servers import free_port
 from tests.calls import ok
+from vizinho.cli import main
 from vizinho.cli.arguments import CLIENT_COMMANDS
 from vizinho.cli.reports import report
 from vizinho.cli.terminal import tabulate
@@ -152,3 +153,11 @@ def test_no_server_is_told_plainly(vizinho):
 def test_every_option_has_a_flag(command, arguments):
     flags = " ".join(CLIENT_COMMANDS[command][1]).split()
     assert {f"--{name.replace('_', '-')}" for name in arguments.__annotations__} <= set(flags)
+
+
+def test_a_scored_files_notes_go_to_standard_error(houses, tmp_path, capsys):
+    (file := tmp_path / "new.csv").write_text("area,bedrooms,district\n80,2,Atlantis\n")
+    main(["predict", "houses", str(file)])
+    printed = capsys.readouterr()
+    assert printed.out.startswith("area,bedrooms,district,prediction\n80,2,Atlantis,")
+    assert printed.err.startswith("Note: ") and "'Atlantis'" in printed.err

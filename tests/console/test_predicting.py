@@ -134,3 +134,11 @@ def test_a_scored_file_uses_the_chosen_k_and_downloads(console, api):
     with console.page.expect_download() as download:
         console.button("Download new-scored.csv").click()
     assert download.value.path().read_text() == "who,x,prediction\nAna,2.9,80.5\nBia,0,40.5\n"
+
+
+def test_a_scored_files_notes_are_shown(console, api):
+    api.upload("sex,y\nmale,1.5\nfemale,2.5\n", target="y")
+    console.open()
+    console.page.get_by_role("link", name="Score a file").click()
+    console.choose("who,sex\nAna,F\nRui,M\n")
+    expect(console.page.locator(".notes")).to_contain_text("'sex' 'F', 'M'")

@@ -98,3 +98,26 @@ def test_a_bad_last_row_is_a_clear_error(api):
     assert "1002" in refusal(api.post("/datasets/data/predict", content=content), 422).replace(
         ",", ""
     )
+
+
+def notes_on(api, content, **options):
+    response = api.post("/datasets/data/predict", params=options, content=content)
+    assert response.is_success, response.text
+    header = response.headers.get("vizinho-notes", "[]")
+    assert header.isascii() and len(header) < 3200
+    return json.loads(header)
+
+
+@pytest.mark.parametrize("answer", ["rows", "predictions", "json"])
+def test_a_scored_file_carries_its_notes(api, answer):
+    assert notes_on(api, "size,town\n1,Recife\n", answer=answer) == []
+    title, unseen = notes_on(api, "Houses\n\nsize,town\n1,SP\n2,東京\n3,SP\n", answer=answer)
+    assert "line 3" in title
+    assert "'town' 'SP', '東京'" in unseen
+
+
+def test_notes_that_do_not_fit_a_header_are_counted(api):
+    names = [f"{'列' * 20}{number}" for number in range(40)]
+    api.upload([dict.fromkeys(names, word) | {"y": word} for word in "ab"], target="y")
+    *kept, rest = notes_on(api, json.dumps([dict.fromkeys(names, "c")]))
+    assert kept and rest.startswith(f"{40 - len(kept)} more")

@@ -21,6 +21,7 @@ from vizinho.api.telemetry.metrics import Metrics
 from vizinho.api.telemetry.requests import RequestTracker
 from vizinho.api.v2 import routes as v2
 from vizinho.errors import VizinhoError
+from vizinho.models.predictions import NOTES_HEADER
 from vizinho.settings import Settings
 
 DESCRIPTION = """Upload a labelled table, then ask for a class or a number from its K nearest rows.
@@ -40,7 +41,7 @@ def create_app(settings: Settings, stats_folder: str | None = None) -> Applicati
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition"],
+            expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition", NOTES_HEADER],
         )
     listeners = [metrics.count, log_requests] if settings.access_log else [metrics.count]
     return Application(RequestTracker(app, listeners), access, service)

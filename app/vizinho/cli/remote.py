@@ -59,7 +59,11 @@ class Commands:
         table = _instances(instances)
         if is_file(table) and not (self._as_json or options.get("neighbors")):
             with self._destination() as output, ProgressBar("Predicting") as bar:
-                self._client.score_file(name, table, output, progress=bar.sending, **options)
+                notes = self._client.score_file(
+                    name, table, output, progress=bar.sending, **options
+                )
+            # Standard output may be the file itself.
+            sys.stderr.writelines(f"Note: {printable(note)}\n" for note in notes)
         else:
             with ProgressBar("Predicting"):
                 answer = self._client.predict(name, table, **options)
@@ -95,9 +99,11 @@ class Commands:
         if self._as_json:
             print(json.dumps({"exported": name, "output": self._output}))
 
-    def delete(self, name: str, ids: list[str] | None = None) -> None:
+    def delete(self, name: str, ids: list[str] | None = None, by: Any = None) -> None:
+        if by and not ids:
+            raise InvalidInputError("--by says what --id means. Give the ids too.")
         if ids:
-            return self._print(self._client.delete_rows(name, ids))
+            return self._print(self._client.delete_rows(name, ids, by=by))
         self._client.delete(name)
         return print(json.dumps({"deleted": name}) if self._as_json else f"Deleted {name}")
 

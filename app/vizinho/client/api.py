@@ -1,5 +1,6 @@
 """Every call of the API, written once. `Client` runs these same coroutines, blocking."""
 
+import json
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import Any, ClassVar, Literal, Self, Unpack
@@ -23,8 +24,8 @@ from vizinho.models.datasets import (
     UnreadableDataset,
 )
 from vizinho.models.learning import JSON_LINES, Audit, Evaluation, Progress
-from vizinho.models.predictions import PredictResponse
-from vizinho.vocabulary import RowId
+from vizinho.models.predictions import NOTES_HEADER, PredictResponse
+from vizinho.vocabulary import IdMeaning, RowId
 
 Ids = RowId | Iterable[RowId]
 
@@ -120,14 +121,14 @@ class AsyncClient(BaseClient):
         answer: Literal["rows", "predictions"] = "rows",
         progress: OnBytes | None = None,
         **options: Unpack[keywords.PredictArguments],
-    ) -> None:
-        """Write a file's rows with a `prediction` column to `output`, in the file's format."""
+    ) -> list[str]:
+        """Write a file's rows with a `prediction` column to `output`, and return its notes."""
         file = await self._session.backend.offload(as_body, table)
         path, query = dataset_path(name, "/predict"), {"answer": answer, **options}
         with atomic_write(output) as sink:
-            await self._session.send(
-                Call("POST", path, query, file=file, progress=progress), sink.write
-            )
+            call = Call("POST", path, query, file=file, progress=progress)
+            response = await self._session.send(call, sink.write)
+        return list(json.loads(response.headers.get(NOTES_HEADER, "[]")))
 
     async def rows(
         self, name: str, ids: Ids | None = None, **page: Unpack[keywords.RowsArguments]
@@ -176,9 +177,10 @@ class AsyncClient(BaseClient):
         call = Call("POST", path, options, file=file, repeatable=False, progress=progress)
         return await self._session.fetch(RowsChanged, call)
 
-    async def delete_rows(self, name: str, ids: Ids) -> RowsChanged:
+    async def delete_rows(self, name: str, ids: Ids, *, by: IdMeaning | None = None) -> RowsChanged:
         """Delete rows. If one of the ids is unknown, none is deleted."""
-        call = Call("DELETE", dataset_path(name, "/rows"), {"id": _listed(ids)}, repeatable=False)
+        query = {"id": _listed(ids), "by": by}
+        call = Call("DELETE", dataset_path(name, "/rows"), query, repeatable=False)
         return await self._session.fetch(RowsChanged, call)
 
     async def evaluate(

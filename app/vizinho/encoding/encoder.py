@@ -128,7 +128,7 @@ class Encoder(BaseModel):
         """Tell whether typed rows need a new fit before they are stored."""
         return any(column.needs_refit(rows) for column in self._columns.values())
 
-    def category_notes(self, batches: list[pl.DataFrame]) -> list[str]:
+    def category_notes(self, batches: list[dict[str, pl.Series]]) -> list[str]:
         """Return the notes that `encode_instances` would give on these typed category columns."""
         notes = []
         for name, column in self._columns.items():

@@ -8,6 +8,9 @@ from vizinho.models.datasets import DatasetName
 from vizinho.models.options import FileOptions, ResponseModel, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Task, Weighting
 
+NOTES_HEADER = "Vizinho-Notes"
+"""On a scored file: its notes, as a JSON array in ASCII."""
+
 # Only the dataset knows what its instances hold, so its encoder checks them, in one pass.
 Instance = Annotated[
     Any, WithJsonSchema({"anyOf": [{"type": "object"}, {"type": "array", "items": {}}]})

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,10 +19,16 @@ from vizinho.settings import Settings
 from vizinho.tables import read_features
 
 
+class ScoredFile(NamedTuple):
+    media_type: str
+    rows: int
+    notes: list[str]
+
+
 def score(
     snapshot: Snapshot, file: Path, options: ScoreOptions, limits: Settings, out: Path
-) -> tuple[str, int]:
-    """Write the answer for a file of instances to `out`. Return its media type and row count."""
+) -> ScoredFile:
+    """Write the answer for a file of instances to `out`."""
     plan = Plan(snapshot, options)
     in_table = [] if options.answer == "json" else plan.outputs
     if unfit := [output.option for output in in_table if not output.fits_a_table]:
@@ -39,12 +46,12 @@ def score(
         if options.answer == "json":
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
-            return "application/json", plan.answered
+            return ScoredFile("application/json", plan.answered, source.notes)
         frames = (_with_columns(plan, cells, answer) for cells, answer in answered)
         first = next(frames)  # Its cells show which decimal mark the dialect has.
         with out.open("wb") as sink:
             sink.writelines(write_table(chain([first], frames), source.dialect))
-        return source.dialect.media_type, plan.answered
+        return ScoredFile(source.dialect.media_type, plan.answered, source.notes)
 
 
 def _answered(
@@ -57,7 +64,7 @@ def _answered(
     for cells, features in read_features(source, table, options, max_number=limits.max_number):
         if options.answer == "json":
             plan.check_size(plan.answered + len(features), limits)
-            categories.append(pl.DataFrame([features[name] for name in encoder.categories]))
+        categories.append({name: _distinct(features[name]) for name in encoder.categories})
         done = 0
         for piece, vectors in model.vectors(features):
             if fault := first_unmeasurable(vectors, plan.snapshot.metric):
@@ -71,6 +78,10 @@ def _answered(
     if not plan.answered:
         raise InvalidInputError("The file has no rows to predict for.")
     source.notes += encoder.category_notes(categories)
+
+
+def _distinct(cells: pl.Series) -> pl.Series:
+    return cells.alias("").unique(maintain_order=True)
 
 
 def _with_columns(plan: Plan, cells: pl.DataFrame, answer: Answer) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Predict for JSON instances, or for a file of them."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,12 +15,14 @@ from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.predict.dispatch import predict_json
 from vizinho.api.service import TheService
 from vizinho.api.telemetry.requests import PREDICTED
-from vizinho.models.predictions import PredictRequest, PredictResponse, ScoreOptions
+from vizinho.models.predictions import NOTES_HEADER, PredictRequest, PredictResponse, ScoreOptions
 from vizinho.query.score_file import score
 
 router = APIRouter(tags=["predictions"])
 
 PIECE_BYTES = 2**20
+# nginx allows 4 KiB for all of an answer's headers. Escaped, a character takes up to 12 bytes.
+MAX_NOTES_BYTES, MAX_NOTE = 3000, 240
 
 
 @router.post(
@@ -49,13 +52,26 @@ async def score_file(
         check_options(request.scope, options)
         # The answer is whole on disk before it is sent, so a bad last row is still a clear error.
         out = file.with_name("answer")
-        media_type, rows = await service.predicting.run(
+        scored = await service.predicting.run(
             service.catalog.using,
             name,
             lambda snapshot: score(snapshot, file, options, service.settings, out),
         )
-        request.scope[PREDICTED] = rows, "file"
-        return _sent_from(out, media_type)
+        request.scope[PREDICTED] = scored.rows, "file"
+        response = _sent_from(out, scored.media_type)
+    if scored.notes:
+        response.headers[NOTES_HEADER] = _as_header(scored.notes)
+    return response
+
+
+def _as_header(notes: list[str]) -> str:
+    """Return as many notes as fit, and then a count of the others."""
+    kept = [note if len(note) <= MAX_NOTE else note[:MAX_NOTE] + "…" for note in notes[:100]]
+    while len(json.dumps(kept)) > MAX_NOTES_BYTES:
+        kept.pop()
+    if others := len(notes) - len(kept):
+        kept.append(f"{others:,} more did not fit here; answer=json gives every note")
+    return json.dumps(kept)
 
 
 def _sent_from(path: Path, media_type: str) -> Response:

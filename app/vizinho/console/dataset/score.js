@@ -1,7 +1,7 @@
 // Sends a file of new rows, and hands it back with a prediction for each.
 
 import { call, datasetPath } from "../shared/api.js";
-import { actions, alertFor, card, download, fill, h, muted, table } from "../shared/dom.js";
+import { actions, alertFor, card, download, fill, h, muted, notes, table } from "../shared/dom.js";
 import { dropZone, transfer } from "../shared/files.js";
 import { bytes, cell, setting, shorten } from "../shared/format.js";
 import { fetchPreview } from "../upload/preview.js";
@@ -21,7 +21,9 @@ export function scoreTab(context) {
       probabilities: dataset.task === "classification",
     };
     try {
-      const request = { query, body: file, blob: true, signal, onUpload };
+      let remarks;
+      const onNotes = (items) => (remarks = notes(items));
+      const request = { query, body: file, blob: true, signal, onUpload, onNotes };
       const blob = await call("POST", datasetPath(dataset.name, "/predict"), request);
       const scored = new File(
         [blob],
@@ -32,7 +34,8 @@ export function scoreTab(context) {
         { class: "primary", onclick: () => download(scored, scored.name) },
         `Download ${scored.name}`,
       );
-      fill(result, actions(save, muted(`${bytes(scored.size)} · ${setting(context.voting)}`)));
+      const about = muted(`${bytes(scored.size)} · ${setting(context.voting)}`);
+      fill(result, actions(save, about), remarks);
       const { columns, rows } = await fetchPreview(scored, { signal });
       result.append(
         table(

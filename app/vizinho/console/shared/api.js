@@ -69,6 +69,7 @@ export async function call(method, path, options = {}) {
   const key = sessionStorage.getItem(KEY);
   const request = await exchange(method, path, key, options);
   if (request.status < 300) {
+    options.onNotes?.(JSON.parse(request.getResponseHeader("Vizinho-Notes") ?? "[]"));
     return options.blob || options.onLine || !request.response
       ? request.response
       : parse(request.response);

@@ -11,6 +11,7 @@ const CHOICES = [
   ["decimal", ",", "The comma marks decimals (1,5)"],
   ["header", "true", "The first row names the columns"],
   ["header", "false", "The first row is data"],
+  ["strays", "missing", "Treat those cells as missing"],
 ];
 const FOR_A_COLUMN = [
   ["categorical", (name) => `Read ${name} as categories`],

@@ -90,7 +90,8 @@ class Catalog:
                 raise no_dataset(name)
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
-            room = self.room_for(name)
+            # A write that needs no more than the dataset has now is never refused.
+            room = max(self.room_for(name), snapshot.manifest.bytes_per_shard)
             draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room)
             with naming_damage(name):
                 yield snapshot, draft

@@ -46,8 +46,7 @@ class Draft:
         self.rows = ChunkWriter(writer, self.manifest)
         self.added = self.removed = 0
         self._model = model
-        # A write that needs no more than the dataset has now is never refused.
-        self._room = max(room, manifest.bytes_per_shard)
+        self._room = room
         self._tuning = model.tuning if model else None
         self._untuned = model.untuned if model else None
         self._missing = Counter(manifest.missing)

@@ -36,6 +36,10 @@ class ConflictError(VizinhoError):
     """The request clashes with what is stored."""
 
 
+class PreconditionFailedError(VizinhoError):
+    """The dataset is not at the version that a conditional write expects."""
+
+
 class UnauthorizedError(VizinhoError):
     """The key is absent or unknown."""
 

@@ -161,3 +161,13 @@ def test_a_scored_files_notes_go_to_standard_error(houses, tmp_path, capsys):
     printed = capsys.readouterr()
     assert printed.out.startswith("area,bedrooms,district,prediction\n80,2,Atlantis,")
     assert printed.err.startswith("Note: ") and "'Atlantis'" in printed.err
+
+
+def test_a_dataset_is_promoted_only_over_the_version_expected(vizinho, houses):
+    version = json.loads(vizinho("copy-dataset", "houses", "live", "--json"))["version"]
+    shown = vizinho("configure", "live", "--public-column", "district", "--if-match", version)
+    assert "public district" in shown
+    with pytest.raises(SystemExit, match="If-Match"):
+        vizinho("copy-dataset", "houses", "live", "--replace", "--if-match", version)
+    printed = vizinho("predict", "live", '[80, 2, "Mooca"]', "--neighbor-column", "district")
+    assert "row.district" in printed

@@ -61,6 +61,11 @@ def test_the_client_calls_every_route_of_the_schema(server, api, tmp_path):
         assert len(steps) > 1
         assert steps == sorted(steps, key=lambda step: step.fraction)
         assert "vizinho" in client.metrics()
+        assert [column.name for column in client.schema("houses").columns] == list(FLAT)
+        live = client.copy("houses", "live")
+        with pytest.raises(ApiError, match="If-Match"):
+            client.delete("live", if_match=live.version + 1)
+        client.delete("live", if_match=live.version)
         client.delete("houses")
         assert client.datasets() == []
     paths = api.get("/openapi.json").json()["paths"]

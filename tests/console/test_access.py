@@ -36,7 +36,7 @@ def test_the_console_asks_for_a_key_until_it_gets_the_right_one(locked, browser)
 
 def test_a_page_on_a_named_origin_predicts_with_the_predict_key(locked, sites, browser):
     with Api(locked.url, API_KEY) as api:
-        api.upload(LINE, target="y")
+        api.upload(LINE, target="y", public=True)
     allowed, stranger = sites
     with browser.new_page() as page:
 

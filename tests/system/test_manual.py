@@ -9,11 +9,12 @@ from tests.calls import ok
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = ("api", "changing", "choosing-k", "publishing", "rows")
 # A curl command with its continuation lines, and perhaps a comment with a part of its answer.
 COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/choosing-k.md", "docs/rows.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RUNNABLE)])
 def test_the_curl_commands_run(server, api, page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")

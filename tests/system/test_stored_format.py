@@ -74,8 +74,11 @@ def test_a_stored_database_answers_as_it_did(tmp_path, version):
         database.executescript(f"PRAGMA journal_mode = WAL; {dump}")
     with server, Api(server.url) as api:
         expected = json.loads((FOLDER / f"format-{version}.json").read_text())
-        assert answers(api) == expected
+        found = answers(api)
         for name, stored in expected.items():
+            # A setting that came after the format has its default.
+            stored["settings"].setdefault("public", False)
+            assert found[name] == stored
             assert api.append(stored["rows"], name)["version"] == stored["version"] + 1
 
 

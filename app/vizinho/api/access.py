@@ -13,16 +13,17 @@ from filelock import FileLock
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vizinho.api.problems import response_for
+from vizinho.api.public import PREDICT_ONLY
 from vizinho.errors import ForbiddenError, InvalidInputError, UnauthorizedError, VizinhoError
-from vizinho.models.predictions import PredictOptions
 from vizinho.settings import Settings
 
 # None of these holds any data, and a browser or a probe cannot send a key for them.
-PUBLIC = re.compile(r"/(health|docs|openapi\.json|static/.+|)")
-PREDICTION = re.compile(
-    r"/predict|/datasets/[^/]+/predict|/v2/models/[^/]+(/versions/[^/]+)?/infer"
+KEYLESS = re.compile(r"/(health|docs|openapi\.json|static/.+|)")
+# What the predict key may call. `public.py` decides for which datasets.
+PREDICT_KEY_ROUTES = re.compile(
+    r"POST (/predict|/datasets/[^/]+/predict|/v2/models/[^/]+(/versions/[^/]+)?/infer)"
+    r"|GET /datasets/[^/]+/schema"
 )
-PREDICT_ONLY = "vizinho.predict_only"
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +51,6 @@ def api_key(settings: Settings) -> str | None:
             path.write_text(secrets.token_urlsafe(32) + os.linesep)
     log.info("Requests need the key in %s, sent as `Authorization: Bearer KEY`.", path)
     return path.read_text().strip()
-
-
-def check_options(scope: Scope, options: PredictOptions) -> None:
-    """Keep a predict key from the options that would read out stored rows."""
-    if PREDICT_ONLY in scope and (options.neighbors or options.where is not None or options.task):
-        raise ForbiddenError(
-            "`neighbors`, `where` and `task` need the API key, not the predict key."
-        )
 
 
 class AccessControl:
@@ -88,11 +81,11 @@ class AccessControl:
     def _check_key(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         key = key.strip() if scheme.lower() == b"bearer" else b""
-        if compare_digest(key, self._api_key) or PUBLIC.fullmatch(scope["path"]):
+        if compare_digest(key, self._api_key) or KEYLESS.fullmatch(scope["path"]):
             return
         if not (self._predict_key and compare_digest(key, self._predict_key)):
             raise UnauthorizedError("Send a valid key, as `Authorization: Bearer KEY`.")
-        if scope["method"] != "POST" or not PREDICTION.fullmatch(scope["path"]):
+        if not PREDICT_KEY_ROUTES.fullmatch(f"{scope['method']} {scope['path']}"):
             raise ForbiddenError("The predict key may only predict. This needs the API key.")
         scope[PREDICT_ONLY] = True
 

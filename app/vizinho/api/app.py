@@ -41,7 +41,13 @@ def create_app(settings: Settings, stats_folder: str | None = None) -> Applicati
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "X-Request-ID", "Content-Disposition", NOTES_HEADER],
+            expose_headers=[
+                "ETag",
+                "Retry-After",
+                "X-Request-ID",
+                "Content-Disposition",
+                NOTES_HEADER,
+            ],
         )
     listeners = [metrics.count, log_requests] if settings.access_log else [metrics.count]
     return Application(RequestTracker(app, listeners), access, service)

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar, get_origin
+from typing import TypeVar, get_args, get_origin
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
@@ -93,13 +93,15 @@ async def _save_file(request: Request, limit: int, file: Path) -> FormData:
             return FormData([pair for pair in form.multi_items() if pair[0] != "file" and pair[1]])
 
 
+def _takes_list(annotation: object) -> bool:
+    return get_origin(annotation) is list or any(map(_takes_list, get_args(annotation)))
+
+
 def _with_fields(options: BaseModel, form: FormData, model: type[Parsed]) -> Parsed:
     """Return the options of the query with those of a form on top."""
     if not form and isinstance(options, model):
         return options
-    lists = {
-        name for name, field in model.model_fields.items() if get_origin(field.annotation) is list
-    }
+    lists = {name for name, field in model.model_fields.items() if _takes_list(field.annotation)}
     fields = {name: form.getlist(name) if name in lists else form[name] for name in form}
     try:
         return model.model_validate(options.model_dump(round_trip=True) | fields)

@@ -21,6 +21,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.PreconditionFailedError: 412,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
     errors.DamagedError: 500,
@@ -82,7 +83,7 @@ def _fault(found: Mapping[str, Any]) -> Fault:
         detail = f"Unknown {what} `{name}`. Check its spelling against /docs."
     elif found["type"] == "missing":
         detail = f"The {what} `{name}` is required."
-    elif found["type"] == "string_pattern_mismatch" and name in ("name", "dataset"):
+    elif found["type"] == "string_pattern_mismatch" and name in ("name", "dataset", "to"):
         detail = (
             f"`{name}` takes up to 100 letters, digits, `_`, `-` and `.`, the last two not first."
         )

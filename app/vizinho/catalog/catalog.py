@@ -15,11 +15,14 @@ from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version, no_dataset
 from vizinho.catalog.memory import heap
 from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
+from vizinho.catalog.settings import Configuration
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
-from vizinho.errors import DamagedError, StaleError, in_background
+from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
+from vizinho.errors import ConflictError, DamagedError, NotFoundError, StaleError, in_background
+from vizinho.models.datasets import DatasetSettings
 from vizinho.settings import Settings
-from vizinho.storage import Reader, Store
+from vizinho.storage import Reader, Store, Writer
 
 # Work is repeated when a delete overtakes it; past this many times the caller gets a 503.
 ATTEMPTS = 16
@@ -83,11 +86,9 @@ class Catalog:
         heap.trim()
 
     @contextmanager
-    def editing(self, name: str) -> Iterator[tuple[Snapshot, Draft]]:
+    def editing(self, name: str, precondition: Precondition) -> Iterator[tuple[Snapshot, Draft]]:
         """Lock a dataset, and give its latest snapshot with a draft of the next version."""
-        with self.store.write(name) as writer:
-            if not writer.exists:
-                raise no_dataset(name)
+        with self._locked(name, precondition) as writer:
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
             # A write that needs no more than the dataset has now is never refused.
@@ -95,6 +96,24 @@ class Catalog:
             draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room)
             with naming_damage(name):
                 yield snapshot, draft
+
+    @contextmanager
+    def replacing(
+        self, name: str, precondition: Precondition, may_exist: bool
+    ) -> Iterator[tuple[Writer, Configuration]]:
+        """Lock and empty a name, and give the configuration that it had."""
+        with self.store.write(name) as writer:
+            precondition.check(name, writer.version - 1 if writer.exists else None)
+            if writer.exists and not may_exist:
+                raise ConflictError(
+                    f"A dataset named '{name}' exists. Choose another name, or replace it with "
+                    f"PUT /datasets/{name} or a copy with `replace`."
+                )
+            configuration = Configuration(DatasetSettings())
+            with suppress(NotFoundError, DamagedError):
+                configuration = Version.read(writer).configuration
+            writer.clear()
+            yield writer, configuration
 
     def unpublished(self, draft: Draft) -> Snapshot:
         """Return an unsharded draft as it stands, for its own writer to learn from."""
@@ -115,10 +134,8 @@ class Catalog:
         self._enforce_budget()
         return snapshot
 
-    def delete(self, name: str) -> None:
-        with self.store.write(name) as writer:
-            if not writer.exists:
-                raise no_dataset(name)
+    def delete(self, name: str, precondition: Precondition = UNCONDITIONAL) -> None:
+        with self._locked(name, precondition) as writer:
             writer.clear()
             writer.put_manifest(None)
             with self._loading[name]:
@@ -129,6 +146,14 @@ class Catalog:
         """Return how much of the memory budget the other datasets leave to this one."""
         others = [shard.version.manifest for shard in self._local_shards()]
         return self._budget - sum(other.bytes_per_shard for other in others if other.name != name)
+
+    @contextmanager
+    def _locked(self, name: str, precondition: Precondition) -> Iterator[Writer]:
+        with self.store.write(name) as writer:
+            if not writer.exists:
+                raise no_dataset(name)
+            precondition.check(name, writer.version - 1)
+            yield writer
 
     def _enforce_budget(self) -> None:
         enforce_budget(self._local_shards(), self._budget)

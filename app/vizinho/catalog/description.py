@@ -4,7 +4,13 @@ from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.settings import in_force
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import DamagedError, NotFoundError
-from vizinho.models.datasets import ColumnDescription, DatasetList, Description, UnreadableDataset
+from vizinho.models.datasets import (
+    ColumnDescription,
+    DatasetList,
+    Description,
+    FormSchema,
+    UnreadableDataset,
+)
 from vizinho.tables import Column
 
 
@@ -36,6 +42,19 @@ def describe(snapshot: Snapshot) -> Description:
         settings=in_force(manifest.settings, table, manifest.rows),
         tuned=model.untuned is not None,
         notes=list(manifest.notes),
+    )
+
+
+def describe_form(snapshot: Snapshot) -> FormSchema:
+    whole, public = describe(snapshot), snapshot.manifest.settings.public
+    return FormSchema(
+        **whole.model_dump(include={"name", "version", "task", "target"}),
+        columns=[
+            column.model_copy(update={"missing": None, "importance": None})
+            for column in whole.columns
+            if column.kind != "ignored"
+        ],
+        public=public if isinstance(public, list) else None,
     )
 
 

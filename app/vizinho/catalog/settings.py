@@ -34,6 +34,7 @@ class Configuration(NamedTuple):
 
     def changed(self, changes: Mapping[str, object], table: Schema, rows: int) -> Self:
         """Apply a user's changes. A tuning does not outlive the distance that it started from."""
+        changes = with_column_names(changes, table)
         shown = in_force(self.settings, table, rows).model_dump(exclude_none=True)
         edits = {name: value for name, value in changes.items() if value != shown.get(name)}
         if changes.keys() >= shown.keys() and "metric" not in edits:
@@ -77,7 +78,19 @@ def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSett
     metric = metric_of(settings)
     scaling = settings.scaling or ("none" if metric.name == "haversine" else table.default_scaling)
     resolved = _as_settings(voting_of(settings, table.task, rows), metric)
-    return updated(settings, resolved | {"scaling": scaling})
+    return updated(
+        settings,
+        resolved
+        | {"scaling": scaling, "public": False if settings.public is None else settings.public},
+    )
+
+
+def with_column_names(changes: Mapping[str, object], table: Schema) -> Mapping[str, object]:
+    """Spell the public columns as the table does, and refuse any that it lacks."""
+    public = changes.get("public")
+    return (
+        {**changes, "public": table.find_columns(public)} if isinstance(public, list) else changes
+    )
 
 
 def changes_distance(before: DatasetSettings, after: DatasetSettings, table: Schema) -> bool:

@@ -40,6 +40,7 @@ def _switch(help: str) -> dict[str, Any]:
 
 
 DATASET: Flags = {"name": _text("the dataset", "NAME")}
+WRITING: Flags = DATASET | {"--if-match": _text("write only at this version", "VERSION", type=int)}
 TABLE: Flags = {"file": _text("CSV, xlsx, Parquet, JSON or the like; - is standard input", "FILE")}
 OUTPUT: Flags = {"-o --output": _text("write to this file, not to standard output", "FILE")}
 CONNECTION: Flags = {
@@ -73,6 +74,8 @@ SETTINGS: Flags = VOTING | {
     "--fill": _text("stands for a missing number (default: the median)", "NUMBER", type=float),
     "--class-weight": {"help": "make each class weigh the same", "choices": ["balanced"]},
     "--shards": _count("spread the rows over this many Ray actors"),
+    "--public": {"help": "whether the predict key may reach it", "action": BooleanOptionalAction},
+    "--public-column": _many("let that key see and filter neighbours by this") | {"dest": "public"},
 }
 COLUMNS: Flags = {
     "-t --target": _text("the column to predict; -1 is the last", "COLUMN"),
@@ -92,6 +95,7 @@ PREDICTION: Flags = VOTING | {
     "--task": _one_of(Task, "treat a numeric target the other way"),
     "--probabilities": {"help": "add class shares", "action": BooleanOptionalAction},
     "--neighbors": _switch("list who voted"),
+    "--neighbor-column": _many("list who voted, with this column") | {"dest": "neighbors"},
     "--coverage": _text("add intervals or sets that hold this often", "SHARE", type=float),
     "--novelty": _switch("add how unlike the stored rows an instance is"),
     "--where": _text('only matching rows vote: {"year": {"gte": 2020}}', "JSON", type=_json_value),
@@ -123,22 +127,27 @@ LOCAL_COMMANDS: dict[str, tuple[str, Flags]] = {
 CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     "upload": (
         "create or replace a dataset",
-        DATASET | TABLE | COLUMNS | SETTINGS | READING | {"--tune": _switch("tune it first")},
+        WRITING | TABLE | COLUMNS | SETTINGS | READING | {"--tune": _switch("tune it first")},
     ),
-    "append": ("add rows to a dataset", DATASET | TABLE | READING),
+    "append": ("add rows to a dataset", WRITING | TABLE | READING),
     "list": ("list the datasets", {}),
     "show": ("describe a dataset", DATASET),
     "configure": (
         "change a dataset's settings",
-        DATASET
+        WRITING
         | SETTINGS
         | {"--untune": {"help": "undo tune", "action": "store_false", "dest": "tuned"}},
+    ),
+    "copy-dataset": (
+        "copy a dataset to another name, on which --if-match is checked",
+        WRITING
+        | {"to": _text("the copy's name", "TO"), "--replace": _switch("even if that is taken")},
     ),
     "predict": ("predict for a file, or for values", DATASET | PREDICTION | OUTPUT | READING),
     "evaluate": ("score each k by leave-one-out", DATASET | GRID),
     "tune": (
         "learn and store the distance, k and weighting",
-        DATASET | {"--seconds": _text("the time budget", "SECONDS", type=float)},
+        WRITING | {"--seconds": _text("the time budget", "SECONDS", type=float)},
     ),
     "audit": (
         "list the rows whose targets look wrong",
@@ -156,7 +165,7 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     ),
     "delete": (
         "delete a dataset, or some of its rows",
-        DATASET
+        WRITING
         | {"--id": _many("delete only this row", "ID") | {"dest": "ids"}}
         | {"--by": _one_of(IdMeaning, "if numbered rows have a column `id` too")},
     ),

@@ -26,7 +26,7 @@ def run(command: str, url: str | None = None, api_key: str | None = None, **flag
     # A person would rather hear at once that no server is running.
     with Client(url, api_key, retries=2) as client:
         commands = Commands(client, flags.pop("json", False), flags.pop("output", None))
-        getattr(commands, command)(**flags)
+        getattr(commands, command.replace("-", "_"))(**flags)
 
 
 class Commands:
@@ -55,6 +55,11 @@ class Commands:
             answer = self._client.configure(name, **settings)
         self._print(answer)
 
+    def copy_dataset(self, name: str, to: str, **options: Any) -> None:
+        with ProgressBar("Copying"):
+            answer = self._client.copy(name, to, **options)
+        self._print(answer)
+
     def predict(self, name: str, instances: list[str], **options: Any) -> None:
         table = _instances(instances)
         if is_file(table) and not (self._as_json or options.get("neighbors")):
@@ -74,10 +79,10 @@ class Commands:
             answer = self._client.evaluate(name, **options)
         self._print(answer)
 
-    def tune(self, name: str, seconds: float | None = None) -> None:
+    def tune(self, name: str, **options: Any) -> None:
         with ProgressBar("Tuning") as bar:
             answer = self._client.tune(
-                name, seconds=seconds, progress=lambda step: bar.show(step.stage, step.fraction)
+                name, progress=lambda step: bar.show(step.stage, step.fraction), **options
             )
         self._print(answer)
 
@@ -99,12 +104,14 @@ class Commands:
         if self._as_json:
             print(json.dumps({"exported": name, "output": self._output}))
 
-    def delete(self, name: str, ids: list[str] | None = None, by: Any = None) -> None:
+    def delete(
+        self, name: str, ids: list[str] | None = None, by: Any = None, **options: Any
+    ) -> None:
         if by and not ids:
             raise InvalidInputError("--by says what --id means. Give the ids too.")
         if ids:
-            return self._print(self._client.delete_rows(name, ids, by=by))
-        self._client.delete(name)
+            return self._print(self._client.delete_rows(name, ids, by=by, **options))
+        self._client.delete(name, **options)
         return print(json.dumps({"deleted": name}) if self._as_json else f"Deleted {name}")
 
     def list(self) -> None:

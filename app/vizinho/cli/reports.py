@@ -17,7 +17,7 @@ from vizinho.models.datasets import (
     TuneResult,
 )
 from vizinho.models.learning import Audit, Evaluation, Measures
-from vizinho.models.predictions import PredictResponse
+from vizinho.models.predictions import Neighbor, PredictResponse
 from vizinho.vocabulary import Task
 
 SCORES_SHOWN = 10
@@ -67,7 +67,7 @@ def _predictions(answer: PredictResponse) -> Lines:
     yield from tabulate(rows)
     for at, voters in enumerate(answer.neighbors or []):
         yield from ("", f"Neighbours of instance {at}")
-        yield from tabulate([_rounded(voter, "distance", "weight") for voter in voters])
+        yield from tabulate([_neighbour(voter) for voter in voters])
 
 
 @report.register
@@ -114,6 +114,12 @@ def _output_cells(name: str, value: Any, task: Task) -> dict[str, Any]:
         case "neighbors":
             return {}
     return {name: Rounded(value) if isinstance(value, float) else value}
+
+
+def _neighbour(voter: Neighbor) -> dict[str, Any]:
+    cells = _rounded(voter, "distance", "weight") | {"row": None}
+    # A stored column may be called `id` or `weight` too.
+    return cells | {f"row.{name}": cell for name, cell in (voter.row or {}).items()}
 
 
 def _column(column: ColumnDescription) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from vizinho.errors import InvalidInputError
 from vizinho.models.datasets import (
     DatasetList,
     Description,
+    FormSchema,
     Preview,
     RowsChanged,
     RowsPage,
@@ -61,6 +62,7 @@ class AsyncClient(BaseClient):
         ids: Values | None = None,
         *,
         replace: bool = True,
+        if_match: int | None = None,
         progress: OnBytes | None = None,
         **options: Unpack[keywords.UploadArguments],
     ) -> Description:
@@ -70,7 +72,8 @@ class AsyncClient(BaseClient):
             call = Call("PUT", dataset_path(name), options)
         else:
             call = Call("POST", "/datasets", form={"name": name, **options}, repeatable=False)
-        return await self._session.fetch(Description, call._replace(file=file, progress=progress))
+        call = call._replace(file=file, progress=progress, if_match=if_match)
+        return await self._session.fetch(Description, call)
 
     async def preview(
         self, table: Table, *, limit: int = 10, **options: Unpack[keywords.FileArguments]
@@ -89,15 +92,33 @@ class AsyncClient(BaseClient):
         return await self._session.fetch(Description, Call("GET", dataset_path(name)))
 
     async def configure(
-        self, name: str, **settings: Unpack[keywords.ChangeArguments]
+        self,
+        name: str,
+        *,
+        if_match: int | None = None,
+        **settings: Unpack[keywords.ChangeArguments],
     ) -> Description:
         """Change settings. None restores one's default, and `tuned=False` undoes a tuning."""
-        call = Call("PATCH", dataset_path(name), json=as_json(settings))
+        call = Call("PATCH", dataset_path(name), json=as_json(settings), if_match=if_match)
         return await self._session.fetch(Description, call)
 
-    async def delete(self, name: str) -> None:
+    async def schema(self, name: str) -> FormSchema:
+        """Return what a form needs. The predict key may ask, if the dataset is public."""
+        return await self._session.fetch(FormSchema, Call("GET", dataset_path(name, "/schema")))
+
+    async def copy(
+        self, name: str, to: str, *, replace: bool = False, if_match: int | None = None
+    ) -> Description:
+        """Copy a dataset with its ids, settings and tuning. `if_match` is the version of `to`."""
+        path, body = dataset_path(name, "/copy"), as_json({"to": to, "replace": replace})
+        call = Call("POST", path, json=body, repeatable=replace, if_match=if_match)
+        return await self._session.fetch(Description, call)
+
+    async def delete(self, name: str, *, if_match: int | None = None) -> None:
         """Delete a dataset and its rows."""
-        await self._session.send(Call("DELETE", dataset_path(name), repeatable=False))
+        await self._session.send(
+            Call("DELETE", dataset_path(name), repeatable=False, if_match=if_match)
+        )
 
     async def predict(
         self,
@@ -168,6 +189,7 @@ class AsyncClient(BaseClient):
         targets: Values | None = None,
         ids: Values | None = None,
         *,
+        if_match: int | None = None,
         progress: OnBytes | None = None,
         **options: Unpack[keywords.FileArguments],
     ) -> RowsChanged:
@@ -175,12 +197,14 @@ class AsyncClient(BaseClient):
         file = await self._session.backend.offload(as_body, table, targets, ids)
         path = dataset_path(name, "/rows")
         call = Call("POST", path, options, file=file, repeatable=False, progress=progress)
-        return await self._session.fetch(RowsChanged, call)
+        return await self._session.fetch(RowsChanged, call._replace(if_match=if_match))
 
-    async def delete_rows(self, name: str, ids: Ids, *, by: IdMeaning | None = None) -> RowsChanged:
+    async def delete_rows(
+        self, name: str, ids: Ids, *, by: IdMeaning | None = None, if_match: int | None = None
+    ) -> RowsChanged:
         """Delete rows. If one of the ids is unknown, none is deleted."""
-        query = {"id": _listed(ids), "by": by}
-        call = Call("DELETE", dataset_path(name, "/rows"), query, repeatable=False)
+        path, query = dataset_path(name, "/rows"), {"id": _listed(ids), "by": by}
+        call = Call("DELETE", path, query, repeatable=False, if_match=if_match)
         return await self._session.fetch(RowsChanged, call)
 
     async def evaluate(
@@ -195,12 +219,13 @@ class AsyncClient(BaseClient):
         name: str,
         *,
         seconds: float | None = None,
+        if_match: int | None = None,
         progress: Callable[[Progress], object] | None = None,
     ) -> TuneResult:
         """Learn and store a distance, k and weighting. Interrupting the call cancels it."""
         stream, path = TuneStream(progress), dataset_path(name, "/tune")
         body = as_json({} if seconds is None else {"seconds": seconds})
-        call = Call("POST", path, json=body, accept=JSON_LINES, repeatable=False)
+        call = Call("POST", path, json=body, accept=JSON_LINES, repeatable=False, if_match=if_match)
         await self._session.send(call, stream.feed)
         return stream.result()
 

@@ -35,6 +35,8 @@ class Client(BaseClient):
     datasets = _blocking(AsyncClient.datasets)
     describe = _blocking(AsyncClient.describe)
     configure = _blocking(AsyncClient.configure)
+    schema = _blocking(AsyncClient.schema)
+    copy = _blocking(AsyncClient.copy)
     delete = _blocking(AsyncClient.delete)
     predict = _blocking(AsyncClient.predict)
     score_file = _blocking(AsyncClient.score_file)

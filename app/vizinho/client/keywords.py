@@ -31,6 +31,7 @@ class SettingsArguments(VotingArguments, total=False):
     fill: float | None
     class_weight: Literal["balanced"] | None
     shards: int | None
+    public: bool | list[str] | None
 
 
 class ChangeArguments(SettingsArguments, total=False):
@@ -53,7 +54,7 @@ class UploadArguments(SettingsArguments, FileArguments, total=False):
 class PredictArguments(VotingArguments, FileArguments, total=False):
     task: Task | None
     probabilities: bool
-    neighbors: bool
+    neighbors: bool | list[str]
     coverage: float | None
     novelty: bool
     where: Mapping[str, Any] | None

@@ -44,6 +44,8 @@ class Call(NamedTuple):
     repeatable: bool = True
     """Whether doing it twice is the same as doing it once."""
     progress: OnBytes | None = None
+    if_match: int | None = None
+    """The version that a write expects."""
 
 
 def dataset_path(name: str, action: str = "") -> str:
@@ -85,7 +87,8 @@ class Session:
 
     async def send(self, call: Call, sink: Sink | None = None) -> httpx.Response:
         """Return a good answer, or raise. What a sink has been given is never given again."""
-        may_repeat = call.repeatable
+        # If a conditional write was stored, its repeat would be refused as another's write.
+        may_repeat = call.repeatable and call.if_match is None
 
         def deliver(piece: bytes) -> None:
             nonlocal may_repeat
@@ -120,6 +123,8 @@ class Session:
         headers = self.backend.http.headers
         if call.accept:
             headers = httpx.Headers({**headers, "accept": call.accept})
+        if call.if_match is not None:
+            headers = httpx.Headers({**headers, "if-match": f'"{call.if_match}"'})
         url = _address(self.url + call.path, str(httpx.QueryParams(as_query(call.query))))
         if call.file is None:
             yield httpx.Request(call.method, url, headers=headers, content=call.json)

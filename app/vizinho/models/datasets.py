@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from vizinho.models.learning import Score
-from vizinho.models.options import FileOptions, ResponseModel, Strict, TableOptions
+from vizinho.models.options import FileOptions, FlagOrColumns, ResponseModel, Strict, TableOptions
 from vizinho.vocabulary import (
     MAX_NUMBER,
     Aggregator,
@@ -46,11 +46,15 @@ class DatasetSettings(Strict):
     """With `balanced`, each class weighs the same in all, however few its rows."""
     shards: int | None = Field(None, ge=1, le=4096)
     """Spread the rows over this many Ray actors."""
+    public: bool | list[str] | None = None
+    """Whether the predict key may reach it: no. Columns also open `neighbors` and `where`."""
 
 
 class UploadOptions(DatasetSettings, TableOptions):
     """Everything that can be said with an upload."""
 
+    public: FlagOrColumns | None = None
+    """Whether the predict key may reach it: no. Columns also open `neighbors` and `where`."""
     tune: bool = False
     """Tune it before it goes live. Meanwhile the version that it replaces still serves."""
 
@@ -103,6 +107,28 @@ class Description(ResponseModel):
     settings: DatasetSettings
     tuned: bool
     notes: list[str]
+
+
+class FormSchema(ResponseModel):
+    """What a form needs to ask a dataset, and nothing else about its rows."""
+
+    name: str
+    version: int
+    task: Task
+    target: str
+    columns: list[ColumnDescription]
+    """The features, in order. An instance has a value, or null, for each."""
+    public: list[str] | None = None
+    """The columns that the predict key may name in `neighbors` and `where`."""
+
+
+class CopyRequest(Strict):
+    model_config = ConfigDict(strict=True, json_schema_extra={"examples": [{"to": "live"}]})
+
+    to: DatasetName
+    """The copy's name."""
+    replace: bool = False
+    """Whether it may take the place of a dataset of that name."""
 
 
 class UnreadableDataset(ResponseModel):

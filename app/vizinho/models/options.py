@@ -1,10 +1,24 @@
 """The bases of every model, and the options that say how a file is read."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from vizinho.vocabulary import Task
+
+
+def _flag_or_names(given: object) -> object:
+    names = [given] if isinstance(given, str) else given
+    if isinstance(names, list) and len(names) == 1 and str(names[0]).lower() in _FLAGS:
+        return _FLAGS[str(names[0]).lower()]
+    return names
+
+
+_FLAGS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
+    ("false", "0", "no", "off"), False
+)
+FlagOrColumns = Annotated[bool | list[str], BeforeValidator(_flag_or_names)]
+"""True, false or some columns, in a query or a form, where all three come as text."""
 
 
 class Strict(BaseModel):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, Json, WithJsonSchema
 
 from vizinho.models.datasets import DatasetName
-from vizinho.models.options import FileOptions, ResponseModel, Strict
+from vizinho.models.options import FileOptions, FlagOrColumns, ResponseModel, Strict
 from vizinho.vocabulary import Aggregator, Label, RowId, Task, Weighting
 
 NOTES_HEADER = "Vizinho-Notes"
@@ -38,8 +38,8 @@ class PredictOptions(Strict):
     """Treat a numeric target the other way for this request."""
     probabilities: bool = True
     """For classification, add each class's share of the weight."""
-    neighbors: bool = False
-    """Add who voted, nearest first."""
+    neighbors: bool | list[str] = False
+    """Add who voted, nearest first. Given columns, each has a `row` with those."""
     coverage: float | None = Field(None, gt=0, lt=1)
     """Add intervals or label sets that hold the truth about this often."""
     novelty: bool = False
@@ -61,6 +61,8 @@ class ScoreOptions(PredictOptions, FileOptions):
 
     probabilities: bool = False
     """For classification, add the predicted class's share of the weight."""
+    neighbors: FlagOrColumns = False
+    """As for `/predict`; it needs `answer=json`."""
     where: Json[dict[str, Any]] | None = None
     """As for `/predict`, written as JSON."""
     answer: Literal["rows", "predictions", "json"] = "rows"
@@ -68,10 +70,12 @@ class ScoreOptions(PredictOptions, FileOptions):
 
 
 class Neighbor(ResponseModel):
-    id: RowId
+    id: RowId | None
+    """Null for the predict key, if the ids are a column that is not public."""
     distance: float
     weight: float
     target: Label
+    row: dict[str, Any] | None = None
 
 
 class PredictResponse(ResponseModel):

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import orjson
 
 from vizinho.catalog import Snapshot
-from vizinho.catalog.chunk_reader import ID
 from vizinho.catalog.neighbours import Neighbours
 from vizinho.learn import Calibration
 from vizinho.models.predictions import PredictOptions
@@ -34,9 +32,9 @@ class Array(NamedTuple):
     """An entry for each instance: a column of a scored file, or a V2 tensor."""
 
     name: str
-    holds: Literal["number", "label", "labels", "id"]
+    holds: Literal["number", "label", "labels", "id", "rows"]
     values: Callable[[Answer], Any]
-    """Returns a NumPy array of numbers or ids, or a list of labels or of lists of them."""
+    """Returns numbers and ids as a NumPy array, and the others as a list."""
     parts: tuple[str, ...] = ()
     """The columns that an entry of several numbers takes in a file."""
 
@@ -84,31 +82,9 @@ _SHARE = Array("probability", "number", lambda a: np.asarray(a.outcome.shares).m
 _INTERVAL = Array("interval", "number", _intervals, parts=("low", "high"))
 _SET = Array("set", "labels", _sets)
 _NOVELTY = Array("novelty", "number", lambda a: a.calibration.novelty(a.voters))
-_NEIGHBOURS = [
-    Array("neighbor_ids", "id", lambda a: a.neighbours.columns[ID][:, : a.voting.k]),
-    Array("neighbor_distances", "number", lambda a: a.voters.distances[:, : a.voting.k]),
-    Array("neighbor_weights", "number", lambda a: a.outcome.weights),
-]
 
 
-def _neighbours(answer: Answer) -> list[orjson.Fragment]:
-    columns = [array.values(answer).tolist() for array in _NEIGHBOURS]
-    columns.append(answer.snapshot.labels(answer.voters.targets[:, : answer.voting.k]))
-    # Each list is written at once: millions of dicts would take gigabytes, and hold the GIL.
-    return [
-        orjson.Fragment(
-            orjson.dumps(
-                [
-                    {"id": row_id, "distance": distance, "weight": weight, "target": target}
-                    for row_id, distance, weight, target in zip(*voters, strict=True)
-                ]
-            )
-        )
-        for voters in zip(*columns, strict=True)
-    ]
-
-
-# In the order of a file's columns and of V2's tensors.
+# In the order of a file's columns and of V2's tensors. `neighbour_list.py` makes the last one.
 OUTPUTS = (
     Output("predictions", None, "regression", [_NUMBER]),
     Output("predictions", None, "classification", [_LABEL]),
@@ -116,5 +92,4 @@ OUTPUTS = (
     Output("intervals", "coverage", "regression", [_INTERVAL], is_calibrated=True),
     Output("sets", "coverage", "classification", [_SET], is_calibrated=True),
     Output("novelty", "novelty", None, [_NOVELTY], is_calibrated=True),
-    Output("neighbors", "neighbors", None, _NEIGHBOURS, _neighbours, (ID,), fits_a_table=False),
 )

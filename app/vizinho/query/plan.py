@@ -11,6 +11,7 @@ from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Voting, decide
 from vizinho.query.filters import condition
+from vizinho.query.neighbour_list import neighbours_output
 from vizinho.query.outputs import OUTPUTS, Answer, Array
 from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
@@ -25,20 +26,23 @@ _OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task in (None, task)] for task in 
 class Plan:
     """Checks the options against the dataset once, then answers any number of instances."""
 
-    def __init__(self, snapshot: Snapshot, options: PredictOptions) -> None:
+    def __init__(self, snapshot: Snapshot, options: PredictOptions, shows_ids: bool = True) -> None:
         self.snapshot, self.options = snapshot, options
         self.answered = 0
         self.voting = voting = _voting(snapshot, options)
-        self.outputs = []
-        self._columns, self._is_calibrated = snapshot.vote_columns, False
+        self.outputs, self._is_calibrated = [], False
         for output in _OUTPUTS_OF[voting.task]:
             if output.option is None or getattr(options, output.option):
                 self.outputs.append(output)
-                self._columns += output.columns
                 self._is_calibrated |= output.is_calibrated
+        self._columns, shown = snapshot.vote_columns, None
+        if options.neighbors is not False:
+            shown = _shown_columns(options.neighbors, snapshot)
+            self.outputs.append(neighbours_output(shows_ids, shown))
+            self._columns += self.outputs[-1].columns
         self._where = condition(options.where, snapshot.table) if options.where else None
         self._offsets = voting.fits_planes
-        self.is_plain = not (options.where or self._is_calibrated or self._offsets)
+        self.is_plain = not (options.where or shown or self._is_calibrated or self._offsets)
         """Whether an unfiltered search is all the work, so that it can be shared with others."""
         if options.where and self._is_calibrated:
             raise InvalidInputError(
@@ -109,6 +113,13 @@ class Plan:
         voters = snapshot.voters(neighbours)
         self.answered += len(voters.distances)
         return Answer(snapshot, self.options, voting, neighbours, voters, decide(voters, voting))
+
+
+def _shown_columns(asked: bool | list[str], snapshot: Snapshot) -> tuple[str, ...] | None:
+    try:
+        return tuple(snapshot.table.find_columns(asked)) if isinstance(asked, list) else None
+    except InvalidInputError as error:
+        raise InvalidInputError(f"In `neighbors`: {error}", json_pointer("neighbors")) from None
 
 
 def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.predictions import ScoreOptions
@@ -25,17 +24,14 @@ class ScoredFile(NamedTuple):
     notes: list[str]
 
 
-def score(
-    snapshot: Snapshot, file: Path, options: ScoreOptions, limits: Settings, out: Path
-) -> ScoredFile:
+def score(plan: Plan, file: Path, options: ScoreOptions, limits: Settings, out: Path) -> ScoredFile:
     """Write the answer for a file of instances to `out`."""
-    plan = Plan(snapshot, options)
     in_table = [] if options.answer == "json" else plan.outputs
     if unfit := [output.option for output in in_table if not output.fits_a_table]:
         raise InvalidInputError(
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
-    expected = snapshot.table.names
+    expected = plan.snapshot.table.names
     with open_table(file, options, memory_budget=limits.memory_budget, expected=expected) as source:
         if len(in_table) > 1 and source.dialect.format == "npy":
             raise InvalidInputError(

@@ -68,6 +68,15 @@ class Schema(BaseModel):
         """Return the stored column that `name` stands for, in a time that no width adds to."""
         return name if name in self.by_name else match_column(name, self._alike.get(fold(name), ()))
 
+    def find_columns(self, names: list[str]) -> list[str]:
+        """Return each column that is named, once. A name that is no column may be a list: a,b."""
+        parts = (
+            part for name in names for part in ([name] if self.match(name) else name.split(","))
+        )
+        return list(
+            dict.fromkeys(self.match(part) or find_column(part, self.names) for part in parts)
+        )
+
     def dtypes(self) -> pl.Schema:
         return pl.Schema({column.name: column.dtype for column in self.stored})
 

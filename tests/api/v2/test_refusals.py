@@ -115,7 +115,7 @@ def test_limits_and_keys_hold(tmp_path):
         Api(server.url, "all") as owner,
         Api(server.url, "some") as page,
     ):
-        owner.upload(TABLE)
+        owner.upload(TABLE, public=True)
         assert "Bearer" in error(page.post(INFER, headers={"Authorization": ""}), 401)
         assert infer(page, GOOD).is_success
         for option in ({"neighbors": True}, {"task": "regression"}, {"where": "{}"}):

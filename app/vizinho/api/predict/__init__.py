@@ -11,6 +11,7 @@ A request takes the first that fits, and the access log names it as `via`.
 | thread     | any other                                      | in a thread                      |
 
 Small is a body of up to 32 KiB and 2,048 neighbours in all. Plain is unsharded, with no `where`,
-`coverage`, `novelty` or `linear`. Past the shortcut, `DirectRoute` spares them FastAPI's router.
+`coverage`, `novelty`, `linear` or columns in `neighbors`. Past the shortcut, `DirectRoute` spares
+them FastAPI's router.
 V2 takes the same ways but for the shortcut and the matrix, and a scored file is logged as `file`.
 """

@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
-from vizinho.api.access import check_options
 from vizinho.api.bodies import limited, parse_json, receive_in_time
 from vizinho.api.predict.json_matrix import split_matrix
+from vizinho.api.public import permit
 from vizinho.api.service import Service
 from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.catalog import Snapshot
@@ -74,7 +74,7 @@ class Prediction(Generic[Result]):
 
     def _plan_for(self, snapshot: Snapshot) -> Plan:
         if self._plan is None or self._plan.snapshot is not snapshot:
-            self._plan = Plan(snapshot, self.request)
+            self._plan = Plan(snapshot, self.request, permit(self._scope, snapshot, self.request))
         return self._plan
 
     def _search_seconds(self, plan: Plan) -> float:
@@ -92,9 +92,7 @@ class Prediction(Generic[Result]):
 
 
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
-    request = parse_json(PredictRequest, body)
-    check_options(scope, request)
-    return Prediction(service, scope, request, render_json)
+    return Prediction(service, scope, parse_json(PredictRequest, body), render_json)
 
 
 async def predict_json(service: Service, scope: Scope, receive: Receive) -> bytes:

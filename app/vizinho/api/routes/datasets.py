@@ -6,16 +6,21 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import read_options, received_file
+from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
+from vizinho.api.public import check_public
 from vizinho.api.service import TheService
 from vizinho.catalog import export
-from vizinho.catalog.description import describe, describe_all
+from vizinho.catalog.description import describe, describe_all, describe_form
 from vizinho.catalog.write import operations
+from vizinho.catalog.write.copy import copy_dataset
 from vizinho.catalog.write.upload import upload_file
 from vizinho.models.datasets import (
+    CopyRequest,
     DatasetList,
     Description,
     FormOptions,
+    FormSchema,
     Preview,
     PreviewOptions,
     SettingsChange,
@@ -46,16 +51,17 @@ async def upload(
     options: Annotated[UploadOptions, Query()],
     request: Request,
     response: Response,
+    precondition: ThePrecondition,
     service: TheService,
 ) -> Description:
     """Create or replace a dataset from a table, or from raw `features` and `targets`."""
     received = received_file(request, service, service.writing, options, UploadOptions)
     async with received as (file, options):
         description, is_new = await service.writing.run(
-            upload_file, service.catalog, name, file, options
+            upload_file, service.catalog, name, file, options, precondition
         )
     response.status_code = 201 if is_new else 200
-    return description
+    return tagged(response, description)
 
 
 @router.post(
@@ -65,14 +71,21 @@ async def upload(
     dependencies=NO_QUERY,
     openapi_extra=_form_body(),
 )
-async def upload_form(request: Request, service: TheService) -> Description:
+async def upload_form(
+    request: Request, response: Response, precondition: ThePrecondition, service: TheService
+) -> Description:
     """Create a dataset from a browser form. A name that is taken is a 409."""
     received = received_file(request, service, service.writing, Strict(), FormOptions)
     async with received as (file, form):
         description, _ = await service.writing.run(
-            partial(upload_file, replace=False), service.catalog, form.name, file, form
+            partial(upload_file, replace=False),
+            service.catalog,
+            form.name,
+            file,
+            form,
+            precondition,
         )
-    return description
+    return tagged(response, description)
 
 
 @router.get("/datasets", response_model_exclude_none=True, dependencies=NO_QUERY)
@@ -82,9 +95,41 @@ async def list_datasets(service: TheService) -> DatasetList:
 
 
 @router.get("/datasets/{name}", response_model_exclude_none=True, dependencies=NO_QUERY)
-async def describe_dataset(name: Name, service: TheService) -> Description:
+async def describe_dataset(name: Name, response: Response, service: TheService) -> Description:
     """Describe a dataset, with every guess that was made about it."""
-    return describe(await service.current(name))
+    return tagged(response, describe(await service.current(name)))
+
+
+@router.get("/datasets/{name}/schema", response_model_exclude_none=True, dependencies=NO_QUERY)
+async def form_schema(
+    name: Name, request: Request, response: Response, service: TheService
+) -> FormSchema:
+    """Give what a form needs. The predict key may ask, if the dataset is `public`."""
+    check_public(request.scope, snapshot := await service.current(name))
+    return tagged(response, describe_form(snapshot))
+
+
+@router.post(
+    "/datasets/{name}/copy",
+    response_model_exclude_none=True,
+    responses={201: {"model": Description, "description": "Created"}},
+    dependencies=NO_QUERY,
+    openapi_extra=json_body(CopyRequest),
+)
+async def copy(
+    name: Name,
+    request: Request,
+    response: Response,
+    precondition: ThePrecondition,
+    service: TheService,
+) -> Description:
+    """Copy rows, ids, settings and tuning in one write. Conditions are on the dataset `to`."""
+    asked = await read_options(request, CopyRequest)
+    description, is_new = await service.writing.queue(
+        copy_dataset, service.catalog, name, asked, precondition
+    )
+    response.status_code = 201 if is_new else 200
+    return tagged(response, description)
 
 
 @router.patch(
@@ -93,16 +138,25 @@ async def describe_dataset(name: Name, service: TheService) -> Description:
     dependencies=NO_QUERY,
     openapi_extra=json_body(SettingsChange),
 )
-async def change_settings(name: Name, request: Request, service: TheService) -> Description:
+async def change_settings(
+    name: Name,
+    request: Request,
+    response: Response,
+    precondition: ThePrecondition,
+    service: TheService,
+) -> Description:
     """Change settings, with no new upload."""
     change = await read_options(request, SettingsChange)
-    return await service.writing.queue(operations.change_settings, service.catalog, name, change)
+    changed = await service.writing.queue(
+        operations.change_settings, service.catalog, name, change, precondition
+    )
+    return tagged(response, changed)
 
 
 @router.delete("/datasets/{name}", status_code=204, dependencies=NO_QUERY)
-async def delete_dataset(name: Name, service: TheService) -> None:
+async def delete_dataset(name: Name, precondition: ThePrecondition, service: TheService) -> None:
     """Delete a dataset and its rows."""
-    await service.writing.queue(service.catalog.delete, name)
+    await service.writing.queue(service.catalog.delete, name, precondition)
 
 
 @router.post("/preview", openapi_extra=file_body())

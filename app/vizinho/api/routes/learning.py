@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 
 import orjson
 from fastapi import APIRouter, Request, Response
@@ -12,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from vizinho import learn
 from vizinho.api.bodies import read_options
+from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, json_body
 from vizinho.api.problems import problem_for
 from vizinho.api.service import Service, TheService
@@ -46,19 +48,24 @@ async def evaluate(name: Name, request: Request, service: TheService) -> Evaluat
     responses={200: {"content": {JSON_LINES: {}}}},
     openapi_extra=json_body(TuneRequest),
 )
-async def tune(name: Name, request: Request, service: TheService) -> TuneResult | Response:
+async def tune(
+    name: Name,
+    request: Request,
+    response: Response,
+    precondition: ThePrecondition,
+    service: TheService,
+) -> TuneResult | Response:
     """Learn a distance, k, weighting and aggregator, and store them as the dataset's settings.
 
     With `Accept: application/x-ndjson` the answer is a line of `{"progress": …}` now and then,
     and last a line of `{"result": …}` or `{"error": …}`. Hanging up then cancels the tuning.
     """
     seconds = (await read_options(request, TuneRequest)).seconds
+    precondition.check(name, (await service.current(name)).manifest.version)
+    job = partial(tune_dataset, service.catalog, name, seconds, precondition)
     if JSON_LINES not in request.headers.get("accept", ""):
-        return await service.learning.queue(
-            tune_dataset, service.catalog, name, seconds, lambda _: None
-        )
-    await service.current(name)
-    return StreamingResponse(_tuning_lines(service, name, seconds), media_type=JSON_LINES)
+        return tagged(response, await service.learning.queue(job, lambda _: None))
+    return StreamingResponse(_tuning_lines(service, job), media_type=JSON_LINES)
 
 
 @router.post("/datasets/{name}/audit", openapi_extra=json_body(AuditRequest))
@@ -70,7 +77,9 @@ async def audit(name: Name, request: Request, service: TheService) -> Audit:
     )
 
 
-async def _tuning_lines(service: Service, name: str, seconds: float) -> AsyncIterator[bytes]:
+async def _tuning_lines(
+    service: Service, job: Callable[[Callable[[Progress], None]], TuneResult]
+) -> AsyncIterator[bytes]:
     loop, hung_up = asyncio.get_running_loop(), threading.Event()
     steps: asyncio.Queue[Progress | None] = asyncio.Queue()
 
@@ -79,9 +88,7 @@ async def _tuning_lines(service: Service, name: str, seconds: float) -> AsyncIte
             raise ClientDisconnect
         loop.call_soon_threadsafe(steps.put_nowait, progress)
 
-    tuning = asyncio.create_task(
-        service.learning.queue(tune_dataset, service.catalog, name, seconds, report)
-    )
+    tuning = asyncio.create_task(service.learning.queue(job, report))
     tuning.add_done_callback(lambda _: steps.put_nowait(None))
     try:
         while progress := await steps.get():

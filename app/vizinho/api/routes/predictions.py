@@ -9,13 +9,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
-from vizinho.api.access import check_options
 from vizinho.api.bodies import received_file
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.predict.dispatch import predict_json
+from vizinho.api.public import permit
 from vizinho.api.service import TheService
 from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.models.predictions import NOTES_HEADER, PredictRequest, PredictResponse, ScoreOptions
+from vizinho.query.plan import Plan
 from vizinho.query.score_file import score
 
 router = APIRouter(tags=["predictions"])
@@ -49,13 +50,18 @@ async def score_file(
     """Return a file's rows with a `prediction` column, in the format and dialect it came in."""
     received = received_file(request, service, service.predicting, options, ScoreOptions)
     async with received as (file, options):
-        check_options(request.scope, options)
         # The answer is whole on disk before it is sent, so a bad last row is still a clear error.
         out = file.with_name("answer")
         scored = await service.predicting.run(
             service.catalog.using,
             name,
-            lambda snapshot: score(snapshot, file, options, service.settings, out),
+            lambda snapshot: score(
+                Plan(snapshot, options, permit(request.scope, snapshot, options)),
+                file,
+                options,
+                service.settings,
+                out,
+            ),
         )
         request.scope[PREDICTED] = scored.rows, "file"
         response = _sent_from(out, scored.media_type)

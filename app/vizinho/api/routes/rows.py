@@ -1,15 +1,17 @@
 """Read, export, append and delete a dataset's rows."""
 
+from collections.abc import Generator
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import received_file
+from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.download import Download
 from vizinho.api.openapi import Name, file_body
 from vizinho.api.service import TheService
-from vizinho.catalog import export
+from vizinho.catalog import Snapshot, export
 from vizinho.catalog.write import operations
 from vizinho.models.datasets import RowIds, RowsChanged, RowsPage, RowsQuery
 from vizinho.models.options import FileOptions
@@ -24,36 +26,59 @@ async def get_rows(
     name: Name, query: Annotated[RowsQuery, Query()], service: TheService
 ) -> Response:
     """Page through the rows, pick some by id, or export them all."""
-    using = service.catalog.using
+
+    def page(snapshot: Snapshot) -> Response:
+        body = export.page(snapshot, query).model_dump_json()
+        tagged(response := Response(body, media_type="application/json"), snapshot.manifest)
+        return response
+
+    def pieces(snapshot: Snapshot) -> Generator[bytes, None, None]:
+        tagged(download, snapshot.manifest)
+        return export.export(snapshot, query)
+
     if query.format == "json":
-        page = await service.reading.queue(
-            using, name, lambda snapshot: export.page(snapshot, query).model_dump_json()
-        )
-        return Response(page, media_type="application/json")
-    return Download(
+        return await service.reading.queue(service.catalog.using, name, page)
+    download = Download(
         service.reading,
-        lambda: using(name, lambda snapshot: export.export(snapshot, query)),
+        lambda: service.catalog.using(name, pieces),
         media_type=export.EXPORT_DIALECTS[query.format].media_type,
         headers={
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}.{query.format}"
         },
     )
+    return download
 
 
 @router.post("/datasets/{name}/rows", response_model_exclude_none=True, openapi_extra=file_body())
 async def append_rows(
-    name: Name, options: Annotated[FileOptions, Query()], request: Request, service: TheService
+    name: Name,
+    options: Annotated[FileOptions, Query()],
+    request: Request,
+    response: Response,
+    precondition: ThePrecondition,
+    service: TheService,
 ) -> RowsChanged:
     """Append rows, in any upload format. A known id replaces its row, so retries are safe."""
-    await service.current(name)  # A mistyped name is refused before the body is read.
+    # A mistyped name or a stale version is refused before the body is read.
+    precondition.check(name, (await service.current(name)).manifest.version)
     received = received_file(request, service, service.writing, options, FileOptions)
     async with received as (file, options):
-        return await service.writing.run(operations.append, service.catalog, name, file, options)
+        changed = await service.writing.run(
+            operations.append, service.catalog, name, file, options, precondition
+        )
+    return tagged(response, changed)
 
 
 @router.delete("/datasets/{name}/rows", response_model_exclude_none=True)
 async def delete_rows(
-    name: Name, rows: Annotated[RowIds, Query()], service: TheService
+    name: Name,
+    rows: Annotated[RowIds, Query()],
+    response: Response,
+    precondition: ThePrecondition,
+    service: TheService,
 ) -> RowsChanged:
     """Delete rows. If one of the ids is unknown, none is deleted."""
-    return await service.writing.queue(operations.delete_rows, service.catalog, name, rows)
+    changed = await service.writing.queue(
+        operations.delete_rows, service.catalog, name, rows, precondition
+    )
+    return tagged(response, changed)

@@ -7,7 +7,6 @@ import numpy as np
 import orjson
 from fastapi import Request, Response
 
-from vizinho.api.access import check_options
 from vizinho.api.bodies import parse_json
 from vizinho.api.v2.inputs import as_instances
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
@@ -39,7 +38,6 @@ class Inference:
         asked = parse_json(InferRequest, body[:length])
         self._id, self._wanted, self._version = asked.id, asked.outputs, version
         self._parameters = parameters = asked.parameters or InferParameters()
-        check_options(request.scope, parameters)
         tensors = read_tensors(asked.inputs, memoryview(body)[length:])
         self.request = PredictRequest.model_construct(
             dataset=snapshot.manifest.name,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, Json
 
-from vizinho.models.options import ResponseModel, Strict
+from vizinho.models.options import FlagOrColumns, ResponseModel, Strict
 from vizinho.models.predictions import PredictOptions
 
 Unsigned = Literal["UINT8", "UINT16", "UINT32", "UINT64"]
@@ -54,6 +54,8 @@ class RequestedOutput(Strict):
 class InferParameters(PredictOptions, TensorParameters):
     model_config = ConfigDict(strict=True)
 
+    neighbors: FlagOrColumns = False
+    """As for `/predict`; columns may be one string, with commas between them."""
     where: Json[dict[str, Any]] | None = None
     """As for `/predict`, written as a JSON string."""
     binary_data_output: bool = False

@@ -27,6 +27,8 @@ def as_tensor(array: Array, answer: Answer) -> Tensor:
     values = array.values(answer)
     if array.holds == "labels":  # A tensor cannot be ragged, so each list goes as JSON text.
         values = [orjson.dumps(labels).decode() for labels in values]
+    elif array.holds == "rows":
+        values = [[orjson.dumps(row).decode() for row in rows] for rows in values]
     return np.asarray(values, numpy_type(datatype_of(array, answer.snapshot)))
 
 

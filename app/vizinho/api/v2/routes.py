@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from vizinho.api.openapi import NO_QUERY, Name, json_body
 from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, Prediction, read_body
+from vizinho.api.public import check_public
 from vizinho.api.service import Service, TheService
 from vizinho.api.v2.inference import Inference, check_version
 from vizinho.api.v2.inputs import describe_inputs
@@ -122,6 +123,7 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
             "This route takes no query. Put options in the body's `parameters`."
         )
     body = await read_body(service, scope, request.receive)
+    check_public(scope, await service.current(name))
     snapshot = await _model(service, name, version)
 
     def parse() -> Prediction[Response]:

@@ -72,6 +72,11 @@ class ColumnStore:
             return self.take(POSITION, rows)
         return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
 
+    def cells(self, name: str, rows: Ints, read: ReadColumn) -> np.ndarray:
+        """Return a stored column's cells as Python values, shaped as `rows` is."""
+        cells = self._column(name, read)[rows.ravel()].to_list()
+        return np.fromiter(cells, object, len(cells)).reshape(rows.shape)
+
     def rows_at(self, positions: Ints) -> Ints:
         """Return the rows that have these positions. Other shards' positions are passed over."""
         held = self._positions

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,7 +67,7 @@ class Shard:
         return Neighbours(
             distances,
             take(POSITION, rows),
-            {key: take(key, rows) for key in request.columns},
+            {key: self._look_up(key, rows) for key in request.columns},
             index.offsets(vectors, rows) if request.offsets else None,
         )
 
@@ -113,11 +114,22 @@ class Shard:
         self.columns = self.columns.extended(pl.concat(kept), model)
         return vectors[:filled]
 
-    def _matching(self, where: pl.Expr) -> Mask:
+    def _look_up(self, key: str, rows: Ints) -> np.ndarray:
+        if key not in self.version.model.table.by_name:
+            return self.columns.take(key, rows)
+        with self._within_budget():
+            return self.columns.cells(key, rows, self._read_column)
+
+    @contextmanager
+    def _within_budget(self) -> Iterator[None]:
         cached = self.columns.cached_bytes
-        allowed = self.columns.matching(where, self._read_column)
+        yield
         if self.columns.cached_bytes > cached:
             self._resources.enforce_budget()
+
+    def _matching(self, where: pl.Expr) -> Mask:
+        with self._within_budget():
+            allowed = self.columns.matching(where, self._read_column)
         allowed[self._removed] = False
         return allowed
 

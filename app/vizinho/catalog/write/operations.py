@@ -10,6 +10,7 @@ from vizinho.catalog.description import describe
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.settings import NAMES, changes_distance
 from vizinho.catalog.snapshot import Snapshot
+from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.errors import ConflictError
 from vizinho.formats import open_table
@@ -26,11 +27,17 @@ from vizinho.models.options import FileOptions
 from vizinho.tables import read_rows
 
 
-def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> RowsChanged:
+def append(
+    catalog: Catalog,
+    name: str,
+    file: Path,
+    options: FileOptions,
+    precondition: Precondition = UNCONDITIONAL,
+) -> RowsChanged:
     """Add a file's rows. One whose id is known takes the place of the stored row."""
     limits, notes = catalog.settings, list[str]()
     with (
-        catalog.editing(name) as (before, draft),
+        catalog.editing(name, precondition) as (before, draft),
         open_table(
             file, options, memory_budget=limits.memory_budget, expected=before.table.names
         ) as source,
@@ -52,16 +59,20 @@ def append(catalog: Catalog, name: str, file: Path, options: FileOptions) -> Row
     )
 
 
-def delete_rows(catalog: Catalog, name: str, rows: RowIds) -> RowsChanged:
-    with catalog.editing(name) as (before, draft):
+def delete_rows(
+    catalog: Catalog, name: str, rows: RowIds, precondition: Precondition = UNCONDITIONAL
+) -> RowsChanged:
+    with catalog.editing(name, precondition) as (before, draft):
         draft.remove(np.unique(positions_of(before, rows.id, rows.by)))
         after = catalog.publish(draft)
     return _rows_changed(after, deleted=draft.removed)
 
 
-def change_settings(catalog: Catalog, name: str, change: SettingsChange) -> Description:
+def change_settings(
+    catalog: Catalog, name: str, change: SettingsChange, precondition: Precondition = UNCONDITIONAL
+) -> Description:
     given = change.model_dump(include=NAMES, exclude_unset=True)
-    with catalog.editing(name) as (before, draft):
+    with catalog.editing(name, precondition) as (before, draft):
         start = before.configuration
         start = start.without_tuning() if change.tuned is False else start
         draft.configure(changed := start.changed(given, before.table, before.rows))
@@ -75,11 +86,15 @@ def change_settings(catalog: Catalog, name: str, change: SettingsChange) -> Desc
 
 
 def tune_dataset(
-    catalog: Catalog, name: str, seconds: float, report: Callable[[Progress], None]
+    catalog: Catalog,
+    name: str,
+    seconds: float,
+    precondition: Precondition,
+    report: Callable[[Progress], None],
 ) -> TuneResult:
     """Tune without holding the lock, then give the result to whichever version is the latest."""
     start, tuned = catalog.using(name, lambda snapshot: (snapshot, tune(snapshot, seconds, report)))
-    with catalog.editing(name) as (latest, draft):
+    with catalog.editing(name, precondition) as (latest, draft):
         replaced = latest.manifest.uploaded_at != start.manifest.uploaded_at
         if replaced or changes_distance(
             start.manifest.settings, latest.manifest.settings, latest.table

@@ -9,23 +9,29 @@ from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.cluster.cluster import check_ray
 from vizinho.catalog.description import describe
 from vizinho.catalog.export import SETTINGS_KEY
-from vizinho.catalog.manifest import Manifest, Version
-from vizinho.catalog.settings import NAMES, Configuration, updated
+from vizinho.catalog.manifest import Manifest
+from vizinho.catalog.settings import NAMES, Configuration, updated, with_column_names
 from vizinho.catalog.write.draft import Draft
+from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
-from vizinho.errors import ConflictError, DamagedError, InvalidInputError, NotFoundError
+from vizinho.errors import InvalidInputError
 from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
 from vizinho.models.learning import TuneRequest
-from vizinho.storage import Reader
 from vizinho.tables import infer_schema, read_rows
 
 
 def upload_file(
-    catalog: Catalog, name: str, file: Path, options: UploadOptions, *, replace: bool = True
+    catalog: Catalog,
+    name: str,
+    file: Path,
+    options: UploadOptions,
+    precondition: Precondition = UNCONDITIONAL,
+    replace: bool = True,
 ) -> tuple[Description, bool]:
     """Store a file as a dataset. Return its description, and whether the name is new."""
+    precondition.check(name, catalog.store.version(name))  # Again under the lock.
     limits = catalog.settings
     if is_sharded := (options.shards or 1) > 1:
         check_ray(limits)
@@ -40,14 +46,7 @@ def upload_file(
     expected = [options.target] if options.target else []
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
         table, notes, batches = infer_schema(source, options, room=room)
-        with catalog.store.write(name) as writer:
-            if writer.exists and not replace:
-                raise ConflictError(
-                    f"A dataset named '{name}' exists. Choose another name, or replace it "
-                    f"with PUT /datasets/{name}."
-                )
-            before = _stored_configuration(writer)
-            writer.clear()
+        with catalog.replacing(name, precondition, replace) as (writer, before):
             manifest = Manifest(
                 name=name,
                 version=writer.version,
@@ -61,7 +60,7 @@ def upload_file(
             )
             draft.add(rows, row_ids)
             row_ids.replaced(locate=None)
-            given = options.model_dump(include=NAMES, exclude_none=True)
+            given = with_column_names(options.model_dump(include=NAMES, exclude_none=True), table)
             draft.configure(Configuration(updated(_exported_settings(source, draft.added), given)))
             if options.tune:
                 _tune(catalog, draft)
@@ -75,8 +74,9 @@ def upload_file(
 def _exported_settings(source: Source, rows: int) -> DatasetSettings:
     with suppress(KeyError, ValidationError):
         settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
-        # An export may hold only some of the rows, and it does not choose this server's layout.
-        return updated(settings, {"k": settings.k and min(settings.k, rows), "shards": None})
+        # An export may hold only some of the rows, and has no say in where it runs or who asks.
+        k = settings.k and min(settings.k, rows)
+        return updated(settings, {"k": k, "shards": None, "public": None})
     return DatasetSettings()
 
 
@@ -86,19 +86,14 @@ def _tune(catalog: Catalog, draft: Draft) -> None:
     draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
 
 
-def _stored_configuration(reader: Reader) -> Configuration:
-    with suppress(NotFoundError, DamagedError):
-        return Version.read(reader).configuration
-    return Configuration(DatasetSettings())
-
-
 def _what_went(before: Configuration, after: Configuration, shown: DatasetSettings) -> list[str]:
     """Return a note on what a replaced dataset had, and the upload did not give again."""
     given = after.without_tuning().settings
     lost = [
-        f"{name}={value}"
+        f"{name}={'true' if one is True else one}"
         for name, value in before.without_tuning().settings
         if value not in (None, getattr(shown, name)) and getattr(given, name) is None
+        for one in (value if isinstance(value, list) else [value])
     ]
     advice = [*lost]
     if before.untuned and not after.untuned:

@@ -41,7 +41,8 @@ print(answer.predictions)`;
 
 function javascript(request) {
   const key = hasKey() ? ", Authorization: `Bearer ${VIZINHO_PREDICT_KEY}`" : "";
-  return `// For a web page, first add its origin to VIZINHO_CORS_ORIGINS.
+  const publish = hasKey() ? "\n// The predict key needs the dataset's `public` setting too." : "";
+  return `// For a web page, first add its origin to VIZINHO_CORS_ORIGINS.${publish}
 const response = await fetch(${json(`${server()}/predict`)}, {
   method: "POST",
   headers: { "Content-Type": "application/json"${key} },

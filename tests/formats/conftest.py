@@ -42,11 +42,15 @@ class Table:
 def read(tmp_path_factory):
     """Open a body, and make one pass over it."""
 
-    def read(body, expected=(), budget=1 << 30, **options):
+    def read(body, expected=(), budget=1 << 30, scored_numbers=None, **options):
         path = tmp_path_factory.mktemp("body") / "body"
         path.write_bytes(body.encode() if isinstance(body, str) else body)
         with open_table(
-            path, FileOptions(**options), memory_budget=budget, expected=expected
+            path,
+            FileOptions(**options),
+            memory_budget=budget,
+            expected=expected,
+            scored_numbers=scored_numbers,
         ) as source:
             table = Table(source, list(source.batches()))
         assert list(path.parent.iterdir()) == [path]

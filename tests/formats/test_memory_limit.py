@@ -12,10 +12,15 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from tests.formats.files import saved
+from tests.formats.files import ods, saved, xls, zipped
 from vizinho.errors import TooLargeError
 
 BUDGET = 16 << 20
+REPEATED = (
+    '<table:table-row table:number-rows-repeated="{}">'
+    '<table:table-cell table:number-columns-repeated="{}"><text:p>{}</text:p></table:table-cell>'
+    "</table:table-row>"
+)
 
 
 def far_corner():
@@ -32,6 +37,13 @@ def one_string_many_times(file):
 def padded_sheet(file):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 2 * BUDGET)
+
+
+def merged_text():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["B2000"] = "x" * 30_000, 1
+    book.active.merge_cells("A1:A2000")
+    return saved(book.save)
 
 
 def repeated(value, rows):
@@ -69,6 +81,18 @@ BOMBS = {
     "narrow matrix": lambda: saved(np.save, np.zeros((2000, 2000), bool)),
     "sheet corner": far_corner,
     "sheet shared text": lambda: saved(one_string_many_times),
+    "zip": lambda: zipped({"a.csv": b"1,2\n" * BUDGET}),
+    "merged text": merged_text,
+    "xls corner": lambda: xls({(0, 0): 1, (65_535, 255): 1}),
+    "xls last column": lambda: xls({(row, 255): 1 for row in range(20_000)}),
+    "xls shared text": lambda: xls({(row, 0): "x" * 30_000 for row in range(2000)}),
+    "ods repeats": lambda: ods(REPEATED.format(10**6, 10**4, "x")),
+    "ods repeated text": lambda: ods(REPEATED.format(2000, 1, "x" * 30_000)),
+    "libsvm index": lambda: "1 1:0.5 999999999:1\n",
+    "libsvm zeros": lambda: "1 1:0.5 4000:1\n" * 1000,
+    "arff zeros": lambda: (
+        "@relation r\n" + "@attribute a real\n" * 1000 + "@data\n" + "{}\n" * 9000
+    ),
     "sheet padding": lambda: saved(padded_sheet),
 }
 

@@ -30,6 +30,23 @@ def test_a_real_file_needs_no_options(read, shared_data, name, rows, columns, la
         assert table.columns[-1] == last_column
 
 
+@pytest.mark.parametrize(
+    ("name", "target", "shape", "first_value"),
+    [
+        ("cardekho.csv", "selling_price", (8128, 13), "450000"),
+        ("flights.xlsx", "Price", (10_683, 11), 1759),
+        ("houses_to_rent.csv", "rent amount", (6080, 13), "R$8,000"),
+        ("credit-g.arff", "class", (1000, 21), "good"),
+        ("knowledge.xls", "UNS", (258, 6), "very_low"),
+        ("jma.csv", "平均気温(℃)", (4018, 4), "3.6"),
+        ("heart_scale", "column_1", (270, 14), "1"),
+    ],
+)
+def test_a_messy_file_needs_only_its_target(read, shared_data, name, target, shape, first_value):
+    table = read((shared_data / "messy" / name).read_bytes(), [target])
+    assert (table.frame.shape, table.frame[target][0]) == (shape, first_value)
+
+
 def test_csv_spectrum_is_read_as_its_json_says(read, shared_data):
     files = sorted((shared_data / "csv-spectrum/csvs").iterdir())
     assert len(files) == 11

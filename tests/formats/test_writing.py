@@ -1,12 +1,17 @@
+import csv
+import datetime as dt
 import gzip
 import io
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from vizinho.formats import CSV, PARQUET, Dialect, write_table
 
@@ -46,7 +51,8 @@ def test_floats_take_the_decimal_mark():
     assert written(frame, replace(CSV, decimal=",")) == b't,x\n1.5,"-3,5"\nb,"2,25"\n'
 
 
-FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "-cmd|' /C calc'!A0", "-1e3+A1"]
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "-cmd|' /C calc'!A0", "-1e3+A1"]
+FORMULAS += ["+A$1", "-R$5", "\tx"]
 
 
 @pytest.mark.parametrize("text", FORMULAS)
@@ -61,6 +67,45 @@ def test_text_never_becomes_a_formula(text):
 def test_numbers_and_dashes_are_echoed_untouched(text):
     frame = pl.DataFrame({"x": ["a", text]})
     assert written(frame, Dialect("csv", ";")).decode() == f"x\na\n{text}\n"
+
+
+@given(
+    st.lists(st.text("a1=+-@'\" ,;|\t\n(", min_size=1, max_size=7), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+)
+@example(["a;=1+1;", "\t=1", "'=1", "a\n@SUM(1)", 'a;"=1', "a|- a(1)"], ",")
+@settings(max_examples=200)
+def test_text_stays_text_at_any_delimiter_and_reads_back_unchanged(read, texts, delimiter):
+    frame = pl.DataFrame({"n": range(len(texts)), "=t": texts})
+    body = written(frame, Dialect("csv", delimiter))
+    for opened_with in ",;\t|":
+        for row in csv.reader(io.StringIO(body.decode()), delimiter=opened_with):
+            assert not any(re.match(r" *(=|[-+@]+[a(])", cell) for cell in row)
+    table = read(body, ["=t"], delimiter=delimiter)
+    assert (table.columns, table.frame["=t"].to_list()) == (["n", "=t"], texts)
+
+
+@pytest.mark.parametrize("text", ["ok ;-)", "list:\n- one", "a,-5", "[1.5,-2e-05]", "e@mail.com"])
+def test_ordinary_text_gets_no_apostrophe(text):
+    assert b"'" not in written(pl.DataFrame({"x": ["a", text]}), CSV)
+
+
+def test_a_whole_number_has_no_fraction_in_any_batch():
+    frame = pl.DataFrame({"x": [90210.0, 1.5, None, -2.0, 1e300], "y": [1.0, 2.0, 3.0, None, 0.0]})
+    assert written(frame, CSV) == b"x,y\n90210,1\n1.5,2\n,3\n-2,\n1e+300,0\n"
+    assert written(frame[:4], Dialect("csv", ";", decimal=",")) == b"x;y\n90210;1\n1,5;2\n;3\n-2;\n"
+
+
+def test_a_time_has_a_fraction_only_if_it_needs_one():
+    times = [dt.datetime(2024, 3, 1), dt.datetime(2024, 3, 1, 4, 5, 6, 7)]
+    body = written(pl.DataFrame({"t": times}), CSV)
+    assert body == b"t\n2024-03-01T00:00:00\n2024-03-01T04:05:06.000007\n"
+
+
+@pytest.mark.parametrize("texts", [['"a, b"', "c"], ['"a, b; c\td|e"', '"f,\n""g"""']])
+def test_one_quoted_column_comes_back_with_commas(read, texts):
+    table = read("\n".join(["text", *texts, ""]), ["text"])
+    assert (table.source.dialect.delimiter, len(table.rows)) == (",", 2)
 
 
 def test_lists_are_written_as_json_in_a_cell():

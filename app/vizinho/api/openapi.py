@@ -44,7 +44,7 @@ def json_body(model: type[BaseModel]) -> dict[str, Any]:
 def file_body(example: str = EXAMPLE_TABLE) -> dict[str, Any]:
     return {
         "requestBody": {
-            "description": "CSV, TSV, xlsx, Parquet, Arrow, JSON or JSON Lines, gzipped or not.",
+            "description": "CSV, xlsx, xls, ods, Parquet, Arrow, JSON, ARFF or libsvm; zipped too.",
             "required": True,
             "content": {
                 "text/csv": {"schema": {"type": "string"}, "example": example},

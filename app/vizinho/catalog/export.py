@@ -50,11 +50,27 @@ def _exported(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, No
         # An export of no rows still has its header.
         frames = chain([next(chosen, no_rows(table))], chosen)
         dialect = EXPORT_DIALECTS[query.format]
-        pieces = write_table((rows[table.names] for rows in frames), dialect, metadata)
+        days = _columns_of_days(snapshot, stored, query) if query.format == "csv" else []
+        pieces = write_table(
+            (_as_days(rows[table.names], days) for rows in frames), dialect, metadata
+        )
         first = next(pieces)
         yield b""
         yield first
         yield from pieces
+
+
+def _columns_of_days(snapshot: Snapshot, stored: ChunkReader, query: RowsQuery) -> list[str]:
+    """Return the date columns in which no chosen row has a time of day."""
+    days = [column.name for column in snapshot.table.stored if column.dtype == pl.Datetime]
+    frames = _chosen(snapshot, stored, query, snapshot.rows) if days else iter(())
+    while days and (rows := next(frames, None)) is not None:
+        days = [name for name in days if not rows[name].alias("").dt.time().to_physical().max()]
+    return days
+
+
+def _as_days(rows: pl.DataFrame, days: list[str]) -> pl.DataFrame:
+    return rows.with_columns(rows[name].alias("").dt.date().alias(name) for name in days)
 
 
 def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardetng_py
 
 from vizinho.errors import InvalidInputError
 from vizinho.formats.dialect import CSV, Dialect
@@ -14,14 +14,33 @@ from vizinho.formats.names import quoted
 
 _CHUNK = 1 << 20
 _SAMPLE = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BOMS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8",
+}
+# The detector's hint that text in Latin letters is Western European. Without it, 12 of 253 small
+# cp1252 tables were read as another code page; with it, none.
+_WESTERN = b"pt"
+# The detector has the web's names, which stand for Windows' wider code pages.
+_CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 
 
-def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dialect]:
-    """Return the file itself or a converted copy at `scratch`, and how its text was written."""
+def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dialect, list[str]]:
+    """Return the file or a converted copy at `scratch`, how its text was written, and notes."""
     with path.open("rb") as file:
         head = file.read(_SAMPLE)
-    codec = _codec(encoding or _detect(path), head)
+    stated = encoding or next((name for boms, name in _BOMS.items() if head.startswith(boms)), None)
+    sample = b"" if stated else _sample(path)
+    name = stated or chardetng_py.detect(sample, allow_utf8=True, tld=_WESTERN).lower()
+    codec = _codec(stated or _CODECS.get(name, name), head)
+    notes = []
+    if not stated and codec != "utf-8":
+        notes.append(
+            f"The file is not UTF-8. It was read as {codec}, which gives "
+            f"{quoted(sample.decode(codec, 'replace').strip()[:40])}; if that is garbled, name the "
+            "`encoding`"
+        )
     start = head.decode(codec, errors="replace")
     if "\0" in start:
         raise _not_text()
@@ -33,7 +52,7 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dial
         line_end=line_end[0][-2:] if line_end else "\n",
     )
     if codec == "utf-8" and dialect.line_end != "\r":
-        return path, dialect
+        return path, dialect, notes
     try:
         with (
             path.open(encoding=codec, newline=None if dialect.line_end == "\r" else "") as text,
@@ -42,7 +61,7 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dial
             copy.writelines(iter(partial(text.read, _CHUNK), ""))
     except UnicodeError:
         raise undecodable("The file", codec) from None
-    return scratch, dialect
+    return scratch, dialect, notes
 
 
 def undecodable(where: str, codec: str = "utf-8") -> InvalidInputError:
@@ -51,23 +70,19 @@ def undecodable(where: str, codec: str = "utf-8") -> InvalidInputError:
     )
 
 
-def _detect(path: Path) -> str:
-    """Judge by the first bytes that are not ASCII, which may come anywhere in the file."""
+def _sample(path: Path) -> bytes:
+    """Return the first cells that are not ASCII, which may come anywhere in the file.
+
+    Each comes once, as repeated categories and figures would outweigh the text in the detector.
+    """
     with path.open("rb") as file:
-        while sample := file.read(_SAMPLE):
-            if sample.isascii():
-                continue
-            # Three more bytes complete a character that the sample would cut in two.
-            sample += re.split(rb"[^\x80-\xbf]", file.read(3))[0] if sample[-1] > 127 else b""
-            matches = from_bytes(
-                sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-            )
-            # On a short sample the library's own ranking can put cp1252 before valid UTF-8.
-            best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-            if best is None:
-                raise _not_text()
-            return best.encoding
-    return "utf-8"
+        while chunk := file.read(_SAMPLE):
+            if not chunk.isascii():
+                # No character ends in a byte this low, so none is cut in two.
+                chunk += re.split(rb"[\0-/]", file.read(_SAMPLE), maxsplit=1)[0]
+                cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", chunk))
+                return b" %b " % b" ".join(cell for cell in cells if not cell.isascii())
+    return b""
 
 
 def _codec(encoding: str, head: bytes) -> str:
@@ -86,7 +101,7 @@ def _codec(encoding: str, head: bytes) -> str:
 
 def _not_text() -> InvalidInputError:
     return InvalidInputError(
-        "The body is not a table in a known format: CSV or other delimited text, xlsx, Parquet, "
-        "Arrow, .npy, JSON or JSON Lines. Text cannot hold NUL bytes, unless it is in an "
-        "`encoding` such as `utf-16`: then name that."
+        "The body is not a table in a known format: CSV or other delimited text, a workbook, "
+        "Parquet, Arrow, .npy, JSON, ARFF or libsvm. Text cannot hold NUL bytes, unless it is "
+        "in an `encoding` such as `utf-16`: then name that."
     )

@@ -38,7 +38,7 @@ class Dialect:
     """Excel's `sep=` line."""
     sheet: str | None = None
     mixed: frozenset[str] = frozenset()
-    """The String columns of a sheet in which some cells were numbers."""
+    """The String columns of a sheet in which some cells were not text."""
     gzip: bool = False
 
     @property

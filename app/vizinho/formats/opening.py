@@ -1,40 +1,38 @@
 """Telling a file's format from its bytes, and opening it."""
 
-import gzip
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from vizinho.errors import NO_ROOM, DiskFullError, InvalidInputError
+from vizinho.formats.archives import gunzip, unzip_table, zip_members
 from vizinho.formats.binary.arrow_size import CONTINUATION, FILE_MAGIC
 from vizinho.formats.binary.columnar import open_arrow, open_parquet
 from vizinho.formats.binary.npy import open_npy
 from vizinho.formats.csv.read_csv import open_delimited
-from vizinho.formats.damage import refusing_damage
 from vizinho.formats.decoding import as_utf8
 from vizinho.formats.json.raw_vectors import open_raw_vectors
 from vizinho.formats.json.records import open_records
 from vizinho.formats.memory_limit import MemoryLimit
+from vizinho.formats.open_request import OpenRequest
 from vizinho.formats.source import Source
-from vizinho.formats.workbook.read_workbook import open_workbook
+from vizinho.formats.sparse.arff import is_arff, open_arff
+from vizinho.formats.sparse.libsvm import is_libsvm, open_libsvm
+from vizinho.formats.workbook.read_workbook import open_workbook, workbook_kind
 from vizinho.models.options import FileOptions
 
 # Enough to tell JSON Lines from one object, unless the first line is very long.
 _HEAD = 1 << 16
-_CHUNK = 1 << 20
-# Once this much is unpacked, the size of the whole is projected from it.
-_PROJECTED_FROM = 64 << 20
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
 _JSON = re.compile(rb"""(\xef\xbb\xbf)?\s*(\[\s*([\[{\]"]|-?\d[\d.]*\s*,)|\{\s*["'}])""")
 _RAW_VECTORS = re.compile(rb'(\xef\xbb\xbf)?\s*\{[^\[{]*"(features|targets|ids)"\s*:')
 _JSON_LINES = re.compile(rb"\}\s*\n\s*\{")
 _OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook. Save it as xlsx or CSV",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b": (
-        "packed in a way that cannot be read. Unpack it, or use gzip, once"
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b|PK\x03\x04": (
+        "packed in a way that cannot be read. Unpack it, or use gzip or zip, once"
     ),
     rb"(?s:.{257})ustar[\0 ]": "a tar archive. Send the table inside it",
     rb'(\xef\xbb\xbf)?\s*+((#|//|/\*|```).*+\s++)++(\[\s*)?\{\s*"': (
@@ -50,17 +48,30 @@ _OTHER_FORMATS = {
 
 @contextmanager
 def open_table(
-    path: Path, options: FileOptions, *, memory_budget: int, expected: Sequence[str] = ()
+    path: Path,
+    options: FileOptions,
+    *,
+    memory_budget: int,
+    expected: Sequence[str] = (),
+    scored_numbers: Collection[str] | None = None,
 ) -> Iterator[Source]:
-    """Open a file of any format. `expected` column names help to find its header."""
-    limit = MemoryLimit(memory_budget)
-    unpacked, converted = (path.with_name(path.name + end) for end in (".unpacked", ".utf8"))
+    """Open a file of any format. `expected` column names help to find its header.
+
+    A file to score comes with `scored_numbers`, the dataset's number and date columns. It keeps
+    every row, blank ones too, unless a word in one of those shows that the row is no data.
+    """
+    request = OpenRequest(options, MemoryLimit(memory_budget), expected, scored_numbers)
+    copies = [path.with_name(path.name + end) for end in (".gunzipped", ".unzipped", ".utf8")]
+    gunzipped, unzipped, converted = copies
     try:
         try:
-            is_gzip = _head(path).startswith(b"\x1f\x8b")
-            if is_gzip:
-                _gunzip(path, unpacked, limit)
-            source = _open(unpacked if is_gzip else path, converted, options, limit, expected)
+            if is_gzip := _head(path).startswith(b"\x1f\x8b"):
+                gunzip(path, gunzipped, request.limit)
+                path = gunzipped
+            if _head(path).startswith(_ZIP) and not workbook_kind(zip_members(path)):
+                unzip_table(path, unzipped, request.limit)
+                path = unzipped
+            source = _open_binary(path, request) or _open_text(path, converted, request)
         except OSError as error:
             if error.errno in NO_ROOM:
                 raise DiskFullError("There is no room on disk to unpack the file.") from error
@@ -68,47 +79,59 @@ def open_table(
         source.dialect = replace(source.dialect, gzip=is_gzip)
         yield source
     finally:
-        unpacked.unlink(missing_ok=True)
-        converted.unlink(missing_ok=True)
+        for copy in copies:
+            copy.unlink(missing_ok=True)
 
 
-def _open(
-    path: Path, scratch: Path, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
-) -> Source:
-    head = _head(path)
+def _open_binary(path: Path, request: OpenRequest) -> Source | None:
+    head, limit = _head(path), request.limit
     # A header can begin with PAR1 or ARROW1 too, but binary bytes follow the real signatures.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", head):
+        _refuse_skip(request, "Parquet")
         return open_parquet(path, limit)
     if head.startswith((FILE_MAGIC + b"\0", CONTINUATION)):
+        _refuse_skip(request, "Arrow")
         return open_arrow(path, "arrow" if head.startswith(FILE_MAGIC) else "arrow_stream", limit)
     if head.startswith(b"\x93NUMPY"):
+        _refuse_skip(request, ".npy")
         return open_npy(path, limit)
-    if head.startswith(b"PK\x03\x04"):
-        return open_workbook(path, options, limit, expected)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        return open_workbook(path, "xls", request)
+    if head.startswith(_ZIP) and (kind := workbook_kind(zip_members(path))):
+        return open_workbook(path, kind, request)
     for signature, what in _OTHER_FORMATS.items():
         if re.match(signature, head):
             raise InvalidInputError(f"The body is {what}.")
+    return None
 
-    text, dialect = as_utf8(path, options.encoding, scratch)
-    head = _head(text)
-    if not _JSON.match(head):
-        return open_delimited(text, dialect, options, limit, expected)
-    may_be_vectors = _RAW_VECTORS.match(head) and not _JSON_LINES.search(head)
-    vectors = open_raw_vectors(text, limit) if may_be_vectors else None
-    return vectors or open_records(text, dialect, limit)
+
+def _open_text(path: Path, scratch: Path, request: OpenRequest) -> Source:
+    text, dialect, notes = as_utf8(path, request.options.encoding, scratch)
+    head, limit = _head(text), request.limit
+    if _JSON.match(head):
+        _refuse_skip(request, "JSON")
+        may_be_vectors = _RAW_VECTORS.match(head) and not _JSON_LINES.search(head)
+        vectors = open_raw_vectors(text, limit) if may_be_vectors else None
+        source = vectors or open_records(text, dialect, limit)
+    elif is_arff(head):
+        _refuse_skip(request, "ARFF")
+        source = open_arff(text, limit)
+    elif is_libsvm(head) and not request.options.delimiter:
+        _refuse_skip(request, "libsvm")
+        source = open_libsvm(text, limit, request.expected)
+    else:
+        source = open_delimited(text, dialect, request)
+    source.notes[:0] = notes
+    return source
+
+
+def _refuse_skip(request: OpenRequest, title: str) -> None:
+    if request.options.skip:
+        raise InvalidInputError(
+            f"`skip` is for delimited text and workbooks, and this is {title}. Leave it out."
+        )
 
 
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_HEAD)
-
-
-def _gunzip(path: Path, target: Path, limit: MemoryLimit) -> None:
-    packed, size = path.stat().st_size, 0
-    with refusing_damage("gzip file"), path.open("rb") as raw, target.open("wb") as copy:
-        for chunk in iter(partial(gzip.GzipFile(fileobj=raw).read, _CHUNK), b""):
-            size += len(chunk)
-            # Halved, because a file may pack better at its start than further on.
-            projected = size * packed / raw.tell() / 2 if size > _PROJECTED_FROM else 0
-            limit.check(max(size, projected), "The gzip file, unpacked,")
-            copy.write(chunk)

@@ -19,6 +19,9 @@ _DTYPES: dict[frozenset[type], pl.DataType] = {
     frozenset({int, float}): pl.Float64(),
     frozenset({dt.date}): pl.Date(),
     frozenset({dt.datetime}): pl.Datetime("us"),
+    frozenset({dt.time}): pl.Time(),
+    frozenset({dt.timedelta}): pl.Duration("us"),
+    frozenset({dt.time, dt.timedelta}): pl.Duration("us"),
     frozenset({dt.date, dt.datetime}): pl.Datetime("us"),
 }
 
@@ -31,6 +34,8 @@ def to_column(name: str, values: Sequence[Any]) -> pl.Series:
         dtype = _VECTOR
     if types == {dt.date, dt.datetime}:
         values = [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values]
+    if types == {dt.time, dt.timedelta}:
+        values = [_since_midnight(v) if type(v) is dt.time else v for v in values]
     if dtype is not None:
         with suppress(OverflowError, TypeError):
             return pl.Series(name, values, dtype=dtype)
@@ -41,7 +46,14 @@ def as_written(value: object) -> str:
     """Spell a value as a text file would, keeping the difference between 7 and 7.0."""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dt.timedelta):
+        hours, rest = divmod(abs(value), dt.timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours:02}:{str(rest).partition(':')[2]}"
     return str(value)
+
+
+def _since_midnight(time: dt.time) -> dt.timedelta:
+    return dt.datetime.combine(dt.date.min, time) - dt.datetime.min
 
 
 def join_columns(name: str, pieces: list[pl.Series]) -> pl.Series:

@@ -42,6 +42,8 @@ class Source:
     notes: list[str] = field(default_factory=list)
     """Complete after one pass: the end of a long file may add to them."""
     numeric_pass: NumericPass | None = None
+    nominal: frozenset[str] = frozenset()
+    """The columns that the file declares to be categories, even if their values are numbers."""
 
     @property
     def has_header(self) -> bool:

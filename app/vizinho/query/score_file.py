@@ -32,7 +32,10 @@ def score(plan: Plan, file: Path, options: ScoreOptions, limits: Settings, out: 
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
     expected = plan.snapshot.table.names
-    with open_table(file, options, memory_budget=limits.memory_budget, expected=expected) as source:
+    numbers = [one.name for one in plan.snapshot.table.features if one.kind in ("number", "date")]
+    with open_table(
+        file, options, memory_budget=limits.memory_budget, expected=expected, scored_numbers=numbers
+    ) as source:
         if len(in_table) > 1 and source.dialect.format == "npy":
             raise InvalidInputError(
                 f"A .npy answer holds only the predictions. For `{in_table[1].option}`, add "

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -40,7 +41,8 @@ SAME_TABLE = {
     "comments": "# one, two, three\n#more\n" + HEADER + BODY.replace("Belém", "# aside\nBelém"),
     "commented header": "# " + CLEAN,
     "totals": CLEAN + "Total,445.5,\n",
-    "bare sums": CLEAN + ",445.5,\n",
+    "short totals": CLEAN + "Total,445.5\n",
+    "units": HEADER + ",m²,\n" + BODY,
     "source line": CLEAN + "\nSource: a survey, 2024\n",
     "padded source line": CLEAN + ",,\nSource: a survey,,\n",
     "row count": CLEAN + "(4 rows)\n",
@@ -67,8 +69,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, kind, expected)
 
 @pytest.mark.parametrize(
     ("kind", "said"),
-    [("title", "line 3"), ("totals", "Total 445.5"), ("repeated header", "again"),
-     ("comments", "Comment"), ("latin-1", "cp1252")],
+    [("title", "line 3"), ("totals", "left out (line 6)"), ("repeated header", "again"),
+     ("comments", "Comment"), ("latin-1", "cp1252"), ("units", "'m²'")],
 )  # fmt: skip
 def test_what_is_left_out_or_guessed_is_noted(read, kind, said):
     assert said in read(SAME_TABLE[kind]).notes
@@ -144,23 +146,27 @@ def test_a_long_file_streams_in_batches_with_its_line_numbers(read):
     assert [table.lines[i] for i in (0, 7, 8, 30_000)] == [2, 9, 11, 30_004]
 
 
-def outcome(read, body, **sizes):
+def outcome(read, body, scored_numbers, **sizes):
     with patch.multiple(blocks, **sizes):
         try:
-            table = read(body, ["x"], delimiter=",")
+            table = read(body, ["x"], scored_numbers=scored_numbers, delimiter=",")
         except InvalidInputError as error:
             return error.detail
     return table.rows, table.batches and table.lines
 
 
-@given(st.lists(st.sampled_from([*'a1 ,,"\n', "\r\n", '""', "1,2\n", '"a,\nb",c\n', "x,y\n"])))
-@example(["1\n", "1,2,"])
-@settings(max_examples=150)
-def test_polars_and_python_read_any_text_alike(read, pieces):
-    body = "x,y\n1,2\n3,4\n5,6\n" + "".join(pieces)
-    by_python = outcome(read, body, POLARS_FROM=1 << 30)
-    assert outcome(read, body, POLARS_FROM=0) == by_python
-    assert outcome(read, body, POLARS_FROM=0, LARGEST_BLOCK=16, SMALLEST_BLOCK=4) == by_python
+@given(
+    st.sampled_from(["x,y\n1,2\n3,4\n5,6\n", "x\n1\n3\n5\n"]),
+    st.lists(st.sampled_from([*'a1 ,,"\n', "\r\n", '""', "'=", "1,2\n", '"a,\nb",c\n', "x,y\n"])),
+    st.sampled_from([None, ["x"]]),
+)
+@example("x,y\n1,2\n3,4\n5,6\n", ["1\n", "1,2,"], None)
+@settings(max_examples=250)
+def test_polars_and_python_read_any_text_alike(read, start, pieces, scored_numbers):
+    read_with = partial(outcome, read, start + "".join(pieces), scored_numbers)
+    by_python = read_with(POLARS_FROM=1 << 30)
+    assert read_with(POLARS_FROM=0) == by_python
+    assert read_with(POLARS_FROM=0, LARGEST_BLOCK=16, SMALLEST_BLOCK=4) == by_python
 
 
 @given(

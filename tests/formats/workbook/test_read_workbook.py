@@ -4,19 +4,8 @@ import io
 import openpyxl
 import pytest
 
-from tests.formats.files import check_damage_is_refused, saved
+from tests.formats.files import check_damage_is_refused, workbook
 from vizinho.errors import InvalidInputError
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return saved(book.save)
-
 
 SHEET = [
     ["Homes"],
@@ -65,3 +54,17 @@ def test_a_sheet_can_be_named(read):
 
 def test_a_damaged_workbook_is_refused_and_never_crashes(read):
     check_damage_is_refused(read, workbook(Homes=SHEET))
+
+
+def test_a_later_file_is_read_from_the_sheet_that_has_the_columns(read):
+    body = workbook(About=[["by", "me"]], Homes=SHEET)
+    assert read(body, ["n", "x", "day"]).source.dialect.sheet == "Homes"
+
+
+def test_notes_beside_the_table_are_left_out_unless_they_are_a_known_column(read):
+    rows = [["x", "y", None, "About:"], [1, 2, None, "x is a length"], *[[3, 4]] * 20]
+    table = read(workbook(Data=rows))
+    assert (table.columns, len(table.rows)) == (["x", "y"], 21)
+    assert "x is a length" in table.notes
+    assert read(workbook(Data=rows), ["x", "y", "About:"]).columns == ["x", "y", "About:"]
+    assert read(workbook(Data=rows[:4])).columns == ["x", "y", "About:"]

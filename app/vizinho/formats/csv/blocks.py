@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -14,12 +14,14 @@ import polars as pl
 
 from vizinho.cells.figures import is_figure
 from vizinho.formats.csv.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
+from vizinho.formats.csv.formula_guard import unguarded
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.decoding import undecodable
-from vizinho.formats.memory_limit import MemoryLimit
-from vizinho.formats.sniff.footer import TAIL_ROWS, count_footer, footer_note, without_sums
+from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
+from vizinho.formats.sniff.footer import TAIL_ROWS, line_before_footer
 from vizinho.formats.sniff.row import Row
 from vizinho.formats.sniff.shape import REPEATED_HEADER, TableShape, ragged_error
+from vizinho.formats.sniff.totals import Totals
 from vizinho.formats.source import BATCH_CELLS, LINE
 
 # A larger block spreads Polars' fixed cost but takes more memory. One with an odd line is cut
@@ -34,6 +36,9 @@ POLARS_FROM = 4 << 10
 _LINE_OVERHEAD = 32
 # A quote still open after so many lines may be a stray one, which Python sorts out.
 _MOST_EXTRA_LINES = 100
+# More blank rows than this at the end of a scored file are a spreadsheet's padding. A judgement:
+# either mistake leaves every other answer in its place.
+_MOST_LAST_BLANK_ROWS = 10
 
 NumericTypes = dict[int, pl.DataType]
 """The positions to parse as numbers. One is taken out once a cell there does not fit."""
@@ -68,37 +73,45 @@ class BlockReader:
     limit: MemoryLimit
 
     def frames(self, types: NumericTypes) -> Iterator[pl.DataFrame]:
-        """Make a pass over the rows, holding the last ones back until the footer is known."""
+        """Make a pass over the rows that are data."""
+        frames = map(self._totals.left_out_of, self._above_footer(types))
+        return (frame for frame in frames if frame.height)
+
+    def _above_footer(self, types: NumericTypes) -> Iterator[pl.DataFrame]:
+        """Hold the last rows back until it is known where the table ends."""
         held: list[pl.DataFrame] = []
         ragged: list[Row] = []
         for frame, more_ragged in self._blocks(types):
             ragged += more_ragged
             if ragged and len(ragged) + (frame[LINE] > ragged[0].line).sum() > TAIL_ROWS:
                 raise ragged_error(ragged[0], self._fewest_cells)
-            if 2 * sum(part.height * part.width for part in held) >= BATCH_CELLS:
+            cells = sum(part.height * part.width for part in held)
+            if 2 * cells >= BATCH_CELLS and not _without_blank_rows(frame[-1:]).height:
+                self.limit.check(cells * CELL_BYTES, "The blank rows in the file")
+            elif 2 * cells >= BATCH_CELLS:
                 earlier = pl.concat(held, how="vertical_relaxed")
                 if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
                     yield earlier[:ready]
                     held = [earlier[ready:]] * (ready < earlier.height)
-            held.append(frame)
-        if held and (last := self._without_footer(held, ragged)).height:
-            yield without_sums(last, self.shape, "line")
+            held += [frame] * bool(frame.height or not held)
+        if held:
+            yield self._without_footer(pl.concat(held, how="vertical_relaxed"), ragged)
 
-    def _without_footer(self, held: list[pl.DataFrame], ragged: list[Row]) -> pl.DataFrame:
-        frame = pl.concat(held, how="vertical_relaxed")
-        last = frame.tail(TAIL_ROWS)
+    def _without_footer(self, frame: pl.DataFrame, ragged: list[Row]) -> pl.DataFrame:
+        last = (_without_blank_rows(frame) if self.shape.scoring else frame).tail(TAIL_ROWS)
         fitting = [
             Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
             for cells, line in zip(last[:, :-1].cast(pl.String).rows(), last[LINE], strict=True)
         ]
-        tail = sorted(fitting + ragged)
-        footer = tail[len(tail) - count_footer(tail, self.shape.width) :]
-        if ragged and ragged[0] not in footer:
+        end = line_before_footer(sorted(fitting + ragged), self.shape)
+        if ragged and (end is None or ragged[0].line <= end):
             raise ragged_error(ragged[0], self._fewest_cells)
-        if not footer:
-            return frame
-        self.shape.note(footer_note(footer[0], "line"))
-        return frame.filter(frame[LINE] < footer[0].line)
+        if end is None and fitting and frame[LINE][-1] > fitting[-1].line:
+            blank = (frame[LINE] > fitting[-1].line).sum()
+            if blank > _MOST_LAST_BLANK_ROWS and self.shape.width > 1:
+                self.shape.note(f"The {blank:,} blank rows under the table were left out")
+                end = fitting[-1].line
+        return frame if end is None else frame.filter(frame[LINE] <= end)
 
     def _blocks(self, types: NumericTypes) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
         """Yield each block's rows, and apart from them those of the wrong width."""
@@ -110,7 +123,7 @@ class BlockReader:
             start = file.seek(self.offset)
             while block := self._read_block(file, size):
                 count = count_bytes(block, "\n")
-                if block.isspace():
+                if block.isspace() and not self.shape.scoring:
                     line += count
                 elif (frame := self._parse_regular(block, line, count, types)) is not None:
                     yield frame, []
@@ -126,24 +139,23 @@ class BlockReader:
                         read_lines(file, self.limit, line + count),
                     )
                     rows = list(split_rows(lines, count, self.delimiter, line))
-                    yield self.split_ragged(filter(Row.has_text, rows))
+                    yield self.split_ragged(filter(self._is_row, rows))
                     line = rows[-1].line + rows[-1].span
                 start = file.tell()
 
     def _read_block(self, file: BinaryIO, size: int) -> bytes:
         """Read whole lines, and a few more if that ends a quoted cell."""
         # Finding the line end first spares a copy of the block.
-        start = file.tell()
-        end = file.seek(min(start + size, self.path.stat().st_size))
+        if (start := file.tell()) >= self._end:
+            return b""
+        end = file.seek(min(start + size, self._end))
         end += len(_read_line(file, self.limit))
         file.seek(start)
         parts = [file.read(end - start)]
         quotes = count_bytes(parts[0], '"') if b'"' in parts[0] else 0
-        while (
-            quotes % 2 and len(parts) < _MOST_EXTRA_LINES and (line := _read_line(file, self.limit))
-        ):
-            parts.append(line)
-            quotes += line.count(b'"')
+        while quotes % 2 and len(parts) < _MOST_EXTRA_LINES and file.tell() < self._end:
+            parts.append(_read_line(file, self.limit))
+            quotes += parts[-1].count(b'"')
         # At the very end of its input, Polars would let one delimiter too many pass.
         return b"".join(parts if parts[-1][-1:] in (b"", b"\n") else [*parts, b"\n"])
 
@@ -174,11 +186,12 @@ class BlockReader:
         if (quotes[1::2] - quotes[::2] == 1).any():
             text = pl.col(pl.String)
             frame = frame.with_columns(pl.when(text != "").then(text))
+        if b"'" in block:
+            texts = (column for column in frame if column.dtype == pl.String)
+            frame = frame.with_columns(unguarded(text, self.delimiter) for text in texts)
         frame = frame.hstack([pl.Series(LINE, line + starts)])
-        if _holds(frame[:, 0], "") or frame[:, 0].has_nulls():
-            numbers = pl.selectors.numeric() - pl.selectors.by_name(LINE)
-            filled = numbers.is_not_null(), pl.col(pl.String).str.strip_chars() != ""
-            frame = frame.filter(pl.any_horizontal(filled))
+        if not self.shape.scoring:
+            frame = _without_blank_rows(frame)
 
         if self._header_cell and _holds(frame[:, self._header_cell[0]], self._header_cell[1]):
             return None
@@ -201,6 +214,11 @@ class BlockReader:
                 del types[at]
         return frame
 
+    def _is_row(self, row: Row) -> bool:
+        """A blank row is scored, but an empty line is a row only in a table of one column."""
+        is_blank_row = len(row.cells) > 1 or self.shape.width == 1
+        return (self.shape.scoring and is_blank_row) or row.has_text()
+
     def split_ragged(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
         """Return the rows that fit the table, and apart from them those of the wrong width."""
         width = self.shape.width
@@ -209,7 +227,7 @@ class BlockReader:
             fits = len(row.cells) >= self._fewest_cells and not "".join(row.cells[width:]).strip()
             if self.shape.is_repeated_header(row.cells):
                 self.shape.note(REPEATED_HEADER)
-            elif fits:
+            elif fits or not row.has_text():
                 kept.append(row)
             elif row.is_comment_only():
                 self.shape.note("Comment lines among the rows were left out")
@@ -222,6 +240,20 @@ class BlockReader:
         ]
         lines = pl.Series(LINE, [row.line for row in kept], pl.Int64)
         return pl.DataFrame([*columns, lines]), ragged
+
+    @cached_property
+    def _totals(self) -> Totals:
+        return Totals(self.shape, partial(self._above_footer, {}))
+
+    @cached_property
+    def _end(self) -> int:
+        """Where the last line with anything on it ends: empty lines after it are no rows."""
+        with self.path.open("rb") as file:
+            for start in reversed(range(0, self.path.stat().st_size, SMALLEST_BLOCK)):
+                file.seek(start)
+                if text := file.read(SMALLEST_BLOCK).rstrip(b"\r\n"):
+                    return start + len(text)
+        return 0
 
     @cached_property
     def _schema(self) -> dict[str, pl.DataType]:
@@ -238,6 +270,14 @@ class BlockReader:
         cells = enumerate(cell.strip() for cell in self.shape.header or ())
         words = [(at, cell) for at, cell in cells if cell and not is_figure(cell)]
         return words[-1] if words else None
+
+
+def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    if not (frame[:, 0].has_nulls() or _holds(frame[:, 0], "")):
+        return frame
+    numbers = pl.selectors.numeric() - pl.selectors.by_name(LINE)
+    filled = numbers.is_not_null(), pl.col(pl.String).str.strip_chars() != ""
+    return frame.filter(pl.any_horizontal(filled))
 
 
 def _holds(column: pl.Series, text: str) -> bool:

@@ -15,6 +15,7 @@ from vizinho.formats.sniff.row import Row, usual_width
 DELIMITERS = "\t;|,"
 
 _ANY_DELIMITER = re.compile(f"[{DELIMITERS}]")
+_QUOTED_LINE = re.compile(r'^"(?:[^"]|"")*+("|\Z)', re.MULTILINE)
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
 # Every candidate is tried, so only a sample is scored: enough rows to outnumber any titles.
 _SCORED_ROWS = 60
@@ -44,7 +45,10 @@ def detect_delimiter(lines: Sequence[str], expected: Sequence[str]) -> str:
     best = max(scores, key=scores.__getitem__, default=",")
     known, regularity = scores.get(best, (False, 0))
     one_column = not regularity or (not known and fold(lines[0].strip().strip('"')) in names)
-    return next((mark for mark in ",;\t|" if mark not in text), best) if one_column else best
+    if not one_column:
+        return best
+    unquoted = _QUOTED_LINE.sub("", text)
+    return next((mark for mark in ",;\t|" if mark not in unquoted), best)
 
 
 def _score(lines: Sequence[str], delimiter: str, names: set[str]) -> tuple[bool, float]:

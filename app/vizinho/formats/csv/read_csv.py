@@ -16,10 +16,9 @@ from vizinho.formats.csv.delimiters import DELIMITERS, detect_delimiter, named_d
 from vizinho.formats.csv.splitting import split_rows
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.memory_limit import MemoryLimit
-from vizinho.formats.sniff.row import Row
+from vizinho.formats.open_request import OpenRequest
 from vizinho.formats.sniff.shape import SAMPLE_ROWS, find_shape
 from vizinho.formats.source import LINE, NumericPass, Source
-from vizinho.models.options import FileOptions
 
 # The sample of a wide file stops at this size, once it has lines enough to compare with a header.
 _SAMPLE_BYTES = 1 << 18
@@ -30,31 +29,29 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def open_delimited(
-    path: Path, dialect: Dialect, options: FileOptions, limit: MemoryLimit, expected: Sequence[str]
-) -> Source:
+def open_delimited(path: Path, dialect: Dialect, request: OpenRequest) -> Source:
     """Open a file of UTF-8 text, which was saved in `dialect`."""
+    options, limit, expected, _ = request
+    first = 1 + (options.skip or 0)
     with path.open("rb") as file:
         offset = file.seek(len(codecs.BOM_UTF8) * dialect.bom)
-        following = read_lines(file, limit, 1)
+        following = islice(read_lines(file, limit, 1), first - 1, None)
         lines = _sample(following)
         _check_width(lines, limit, expected)
         if hint := _EXCEL_HINT.fullmatch(lines[0]):
             lines[0] = "\n"
         asked = options.delimiter or (hint and hint[1])
         delimiter = named_delimiter(asked) if asked else detect_delimiter(lines, expected)
-        split = split_rows(chain(lines, following), len(lines), delimiter)
-        rows = list(filter(Row.has_text, split))
+        rows = list(split_rows(chain(lines, following), len(lines), delimiter, first))
         limit.check_width(max((len(row.cells) for row in rows), default=0))
-        shape = find_shape(rows, options.header, expected, "line")
+        shape = find_shape(rows, request, "line")
         # With no line end, a body makes sense only as one row of a known table.
-        if not lines[0].endswith("\n") and (shape.header or shape.width > len(expected) + 1):
+        is_one_line = first == 1 and not lines[0].endswith("\n")
+        if is_one_line and (shape.header or shape.width > len(expected) + 1):
             raise _joined_lines()
         file.seek(offset)
         offset += sum(map(len, islice(file, shape.first_line - 1)))
 
-    if dialect.encoding == "cp1252" and not options.encoding:
-        shape.note("The file is not UTF-8, so it was read as cp1252; `encoding` can name another")
     reader = BlockReader(path, offset, delimiter, shape, limit)
     cached = list(reader.frames({})) if path.stat().st_size <= _CACHED_BYTES else None
     used = set(shape.used)
@@ -70,7 +67,8 @@ def open_delimited(
         return batch
 
     def head() -> pl.DataFrame:
-        return named(reader.split_ragged(row for row in rows if row.line >= shape.first_line)[0])
+        body = (row for row in rows if row.line >= shape.first_line and row.has_text())
+        return named(reader.split_ragged(body)[0])
 
     def batches(types: Mapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         placed = {at: types[name] for at, name in names.items() if name in types}

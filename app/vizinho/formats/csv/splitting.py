@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, islice
 
 from vizinho.errors import InvalidInputError
+from vizinho.formats.csv.formula_guard import unguarded_cell
 from vizinho.formats.names import quoted
 from vizinho.formats.sniff.row import Row
 
@@ -54,6 +55,8 @@ def split_rows(lines: Iterable[str], count: int, delimiter: str, first: int = 1)
                     f"Line {number} opens a quote that is not properly closed: "
                     f'{quoted(line.strip())}. Close it, and double any quote inside it ("").'
                 )
+        if "'" in line or span > 1:
+            cells = [unguarded_cell(cell, delimiter) if "'" in cell else cell for cell in cells]
         yield Row(number, cells, span)
         number += span
 

@@ -6,20 +6,11 @@ from collections.abc import Iterator
 import orjson
 import polars as pl
 
+from vizinho.formats.csv.formula_guard import guarded, has_inner_guard
 from vizinho.formats.dialect import Dialect
-
-_FORMULA = r"^(\s*[-+=@＝＋－＠]|[\t\r])"
-_CURRENCY = r"([A-Z]{0,2}\p{Sc}\s?)?"
-# What begins with a sign and yet computes nothing: a number as people write it, or a dash.
-# Apart from the grammar that reads numbers, so that widening that one never lets a formula through.
-_HARMLESS = (
-    rf"^\s*(-*|\+|[-+]?\s?{_CURRENCY}[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?\s?[%\p{{Sc}}]?"
-    r"|[-+](?i:inf|infinity|nan))\s*$"
-)
 
 
 def write_delimited(frames: Iterator[pl.DataFrame], dialect: Dialect) -> Iterator[bytes]:
-    """Yield delimited text, with an apostrophe before any cell that would be a formula."""
     encode = codecs.getincrementalencoder(dialect.encoding)(errors="backslashreplace").encode
     for index, frame in enumerate(frames):
         text = _as_lines(frame, dialect)
@@ -33,25 +24,41 @@ def write_delimited(frames: Iterator[pl.DataFrame], dialect: Dialect) -> Iterato
 def _as_lines(frame: pl.DataFrame, dialect: Dialect) -> str:
     if frame.is_empty():
         return ""
+    delimiter = dialect.delimiter or ","
     # Numbered, because Polars would take a name like ^a$ for a pattern.
-    flat = pl.DataFrame({str(at): _flat(column) for at, column in enumerate(frame)})
-    text = pl.col(pl.String)
-    if any(flat.select(_is_formula(text).any()).rows()[0] if pl.String in flat.dtypes else ()):
-        flat = flat.with_columns(
-            pl.when(_is_formula(text)).then("'" + text).otherwise(text).name.keep()
-        )
+    columns = [_flat(column.alias(str(at))) for at, column in enumerate(frame)]
+    quote_text = False
+    # One look at all the text, as most frames have nothing to guard.
+    texts = [column for column in columns if column.dtype == pl.String]
+    if texts and guarded(joined := pl.concat(texts), delimiter) is not joined:
+        columns = [guarded(c, delimiter) if c.dtype == pl.String else c for c in columns]
+        quote_text = any(has_inner_guard(c, delimiter) for c in columns if c.dtype == pl.String)
+    flat = pl.DataFrame([_without_zero_fraction(column, dialect.decimal) for column in columns])
     return flat.write_csv(
         include_header=False,
-        separator=dialect.delimiter or ",",
+        separator=delimiter,
         line_terminator=dialect.line_end,
         decimal_comma=dialect.decimal == ",",
+        datetime_format="%Y-%m-%dT%H:%M:%S%.f",
+        quote_style="non_numeric" if quote_text else "necessary",
         # Between spaces, an empty cell would vanish.
-        null_value='""' if dialect.delimiter == " " else "",
+        null_value='""' if delimiter == " " else "",
     )
 
 
-def _is_formula(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+def _without_zero_fraction(column: pl.Series, decimal: str) -> pl.Series:
+    """Write 90210 for 90210.0. Each cell is judged alone, so that all batches agree."""
+    if not column.dtype.is_float():
+        return column
+    numbers = column.to_numpy()
+    # From 1e16 on, a float is written with an exponent.
+    is_whole = (numbers == numbers.round()) & (abs(numbers) < 1e16)
+    if is_whole.sum() + column.null_count() == len(column):
+        return column.cast(pl.Int64)
+    if not is_whole.any():
+        return column
+    text = column.cast(pl.String).str.strip_suffix(".0")
+    return text if decimal == "." else text.str.replace(".", decimal, literal=True)
 
 
 def _flat(column: pl.Series) -> pl.Series:

@@ -6,29 +6,27 @@ from itertools import pairwise
 from statistics import median_low
 
 from vizinho.cells.figures import is_figure
-from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import INFINITY
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, quoted
-from vizinho.formats.sniff.row import Row, usual_width
+from vizinho.formats.sniff.row import Row, column_values, is_no_value, usual_width
+from vizinho.models.options import FileOptions
 
 # The first row is compared with a sample of this size, which bounds the work on a wide table.
 _COMPARED_ROWS = 20
 _COMPARED_COLUMNS = 200
 _YEAR = re.compile(r"(1[89]|2[01])\d\d\b")
-_MISSING = Missing()
 
 
-def find_start(rows: list[Row], header: bool | None, expected: Sequence[str]) -> tuple[int, bool]:
+def find_start(rows: list[Row], options: FileOptions, expected: Sequence[str]) -> tuple[int, bool]:
     """Return the table's first row, and whether it is a header."""
-    start = _first_table_row(rows)
+    header, start = options.header, _first_table_row(rows) if options.skip is None else 0
     if header is not False:
         if (named := _named_row(rows, start, expected)) is not None:
             return named, True
         if start and _is_commented_header(rows[start - 1], rows[start:]):
             return start - 1, True
         if header or _is_header(rows[start:], expected):
-            return start, True
+            return start + _names_groups(rows[start:]), True
     while start and _is_sparse_data(rows[start - 1], rows[start]):
         start -= 1
     return start, False
@@ -80,6 +78,15 @@ def _first_table_row(rows: list[Row]) -> int:
     return len(rows) - 1
 
 
+def _names_groups(rows: list[Row]) -> bool:
+    """Whether the first row names groups of columns, above a fuller row that names each one."""
+    groups = rows[0].filled()
+    if len(rows) < 3 or len(set(groups)) == len(groups) or len(rows[1].filled()) <= len(groups):
+        return False
+    words, figures = _votes(rows[1:])
+    return words > 1 and not figures
+
+
 def _is_sparse_data(row: Row, below: Row) -> bool:
     """Whether what passed for a title above a table with no header is a row with empty cells."""
     is_apart = row.line + row.span < below.line
@@ -95,10 +102,10 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
     below = _rows_below(rows[: _COMPARED_ROWS + 1])
     offset = len(top) + 1 == usual_width(below) and any(row.cells[-1].strip() for row in below)
     for position, cell in enumerate(top[-_COMPARED_COLUMNS:], max(0, len(top) - _COMPARED_COLUMNS)):
-        column = _column(below, position + offset)
+        column = column_values(below, position + offset)
         if is_figure(cell):
             figures += not column or any(map(is_figure, column))
-        elif not _is_no_value(cell.strip()) and cell.strip() not in column:
+        elif not is_no_value(cell.strip()) and cell.strip() not in column:
             words += 3 * sum(map(is_figure, column)) > 2 * len(column)
     return words, figures
 
@@ -106,16 +113,6 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
 def _rows_below(rows: list[Row]) -> list[Row]:
     top = rows[0].cells
     return [row for row in rows[1:] if [row.cells[0].lstrip("\ufeff"), *row.cells[1:]] != top]
-
-
-def _column(rows: list[Row], position: int) -> list[str]:
-    cells = (row.cells[position].strip() for row in rows if position < len(row.cells))
-    return [cell for cell in cells if not _is_no_value(cell)]
-
-
-def _is_no_value(text: str) -> bool:
-    """Whether a cell is neither a name nor a figure: a missing marker, a filler or infinity."""
-    return _MISSING.value(text) or not text.strip("-?.") or INFINITY.fullmatch(text) is not None
 
 
 def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:
@@ -126,7 +123,7 @@ def _is_header(rows: list[Row], expected: Sequence[str]) -> bool:
     cells = [cell.strip() for cell in top.cells[:_COMPARED_COLUMNS]]
     below = _rows_below(rows) if words else rows[1:]
     recurring = sum(
-        not is_figure(cell) and cell in _column(below, at) for at, cell in enumerate(cells)
+        not is_figure(cell) and cell in column_values(below, at) for at, cell in enumerate(cells)
     )
     if words > figures + recurring or (below and _numbers_its_columns(top, below)):
         return True

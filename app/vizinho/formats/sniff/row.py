@@ -1,10 +1,16 @@
 """A row of a text file or sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from vizinho.cells.figures import is_figure
+from vizinho.cells.missing import Missing
+from vizinho.cells.numbers import INFINITY
+
+_MISSING = Missing()
+_STARTS_WITH_A_DIGIT = re.compile(r"\W*\d")
 
 
 class Row(NamedTuple):
@@ -41,3 +47,18 @@ def usual_width(rows: Sequence[Row]) -> int:
     last = max((row.line for row in rows if len(row.cells) == usual), default=0)
     widest = max(widths, default=0)
     return widest if all(row.line > last for row in rows if len(row.cells) == widest) else usual
+
+
+def is_no_value(text: str) -> bool:
+    """Whether a cell is neither a name nor a figure: a missing marker, a filler or infinity."""
+    return _MISSING.value(text) or not text.strip("-?.") or INFINITY.fullmatch(text) is not None
+
+
+def is_word(text: str) -> bool:
+    """Whether a trimmed cell could be no value of a number or date column, not even `2 kg`."""
+    return not (_STARTS_WITH_A_DIGIT.match(text) or is_no_value(text) or is_figure(text))
+
+
+def column_values(rows: Sequence[Row], position: int) -> list[str]:
+    cells = (row.cells[position].strip() for row in rows if position < len(row.cells))
+    return [cell for cell in cells if not is_no_value(cell)]

@@ -95,6 +95,8 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
         {"ignore": {*ignore}, "features": {*features}},
         {"ignore": {*ignore}, "categorical": {*categorical}, "text": {*text}},
     )
+    nominal = source.nominal - ignore - text
+    categorical |= nominal & {target, *features} if features else nominal
     return Roles(target, row_id, row_weight, features, ignore, categorical, text)
 
 

@@ -1,17 +1,14 @@
-"""What a workbook would take in memory, measured from its XML before any of it is loaded.
+"""What an xlsx workbook would take in memory, measured from its XML before any of it is loaded.
 
 A cap on the loader's memory would refuse the same files, but only after filling that memory.
 """
 
 import re
 import zipfile
-from pathlib import Path
 
-from vizinho.errors import InvalidInputError
 from vizinho.formats.memory_limit import MemoryLimit
+from vizinho.formats.workbook.sheet import check_span
 
-# The reader fills the whole rectangle around a sheet's values, and Python then copies it.
-_CELL_BYTES = 96
 # The XML, with the values that are made of it.
 _XML_OVERHEAD = 3
 _WINDOW = 1 << 20
@@ -22,33 +19,30 @@ _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 
-def check_workbook(path: Path, limit: MemoryLimit) -> None:
-    """Refuse a zip file that is not a workbook, or one that is too large."""
-    with zipfile.ZipFile(path) as archive:
-        parts = {p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename}
-        if "xl/workbook.xml" not in parts:
-            raise InvalidInputError(
-                "The body is a zip archive but not an xlsx workbook. Send the table inside "
-                "it, or save the spreadsheet as xlsx or CSV."
-            )
-        unpacked = sum(part.file_size for part in parts.values())
-        limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
-        strings = parts.pop("xl/sharedstrings.xml", None)
-        lengths = [len(s) for s in _STRING_END.split(archive.read(strings))] if strings else []
-        for part in parts.values():
-            if b"sheetData" in (xml := archive.read(part)):
-                _check_sheet(xml, lengths, limit)
+def check_xlsx(archive: zipfile.ZipFile, limit: MemoryLimit) -> None:
+    parts = {p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename}
+    unpacked = sum(part.file_size for part in parts.values())
+    limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
+    strings = parts.pop("xl/sharedstrings.xml", None)
+    lengths = [len(s) for s in _STRING_END.split(read_part(archive, strings))] if strings else []
+    for part in parts.values():
+        if b"sheetData" in (xml := read_part(archive, part)):
+            _check_sheet(xml, lengths, limit)
+
+
+def read_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """Unlike `ZipFile.read`, never unpack more than the part declares."""
+    with archive.open(part) as file:
+        return file.read(part.file_size)
 
 
 def _check_sheet(xml: bytes, string_lengths: list[int], limit: MemoryLimit) -> None:
     height, width = _extent(xml)
-    cells = height * width * _CELL_BYTES
-    limit.check(cells, f"A sheet that spans {height:,} rows and {width:,} columns")
-    # Each cell gets its own copy of a shared string, here and in Python.
+    cells = check_span(height, width, limit)
     if cells + 2 * max(string_lengths, default=0) * height * width > limit.nbytes:
         indexes = (int(match[1]) for match in _SHARED_CELL.finditer(xml))
         text = sum(string_lengths[index] for index in indexes if index < len(string_lengths))
-        limit.check(cells + 2 * text, "The text in the workbook")
+        check_span(height, width, limit, text)
 
 
 def _extent(xml: bytes) -> tuple[int, int]:
@@ -60,7 +54,7 @@ def _extent(xml: bytes) -> tuple[int, int]:
             columns, rows = zip(*places, strict=True)
             letters.update(columns)
             height = max(height, *map(int, set(rows)))
-    width = max(map(_column_number, letters))
+    width = max(map(column_number, letters))
     if _CELL_WITH_NO_PLACE.search(xml):
         # Such a cell follows the one before it, in a row that may follow the one before it too.
         position = 0
@@ -71,5 +65,5 @@ def _extent(xml: bytes) -> tuple[int, int]:
     return height, width
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))

@@ -1,0 +1,172 @@
+"""Totals and subtotals: rows that are labelled so, and that really sum the rows above them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from vizinho.arrays import Floats
+from vizinho.formats.names import listed, quoted
+from vizinho.formats.sniff.shape import TableShape
+from vizinho.formats.source import LINE
+
+_WORDS = (
+    "(grand|sub|sous)?[ -]?(totals?|totais|totales?|totaal|totalt|sum|soma|suma|somme|somma)"
+    "|(zwischen|gesamt)?summe|(ins)?gesamt|razem|celkem|toplam|итого|всего|[合小总總][计計]|[합소]계"
+    "|average|mean|média|promedio|moyenne|mittelwert|平均"
+)
+TOTAL = re.compile(rf"\s*({_WORDS})( geral| general| général)?\s?:?\s*", re.IGNORECASE)
+# Also with the name of its group: "North Total", "Total for 2024".
+_LABEL = rf"(?i)^\s*({_WORDS})([ :(]|$)|[ ]({_WORDS}):?\s*$"
+# A label is looked for in the columns of words and in these first ones, so that a wide table of
+# numbers costs little.
+_LEADING_COLUMNS = 3
+# Judgements that bound the work: the earlier totals that a total may start from, and the rows
+# by which a label's failures may outnumber its sums before it is taken for a category.
+_MOST_STARTS, _MOST_FAILURES = 50, 10
+
+
+class _LabelledRow(NamedTuple):
+    line: int
+    label: str
+    values: Floats
+    """Shaped (2, columns): as read with a decimal point, and with a decimal comma."""
+    above: Floats
+    """Shaped (2, 2, columns): the sums of all rows above, and how many values each one has."""
+    is_unlike_data: bool
+    """Whether its label stands among figures, or a column of words is blank."""
+    has_labelled_neighbour: bool
+
+
+class Totals:
+    """Leaves the totals out of a table's frames, which have a column for each position."""
+
+    def __init__(self, shape: TableShape, frames: Callable[[], Iterable[pl.DataFrame]]) -> None:
+        self._shape, self._frames = shape, frames
+        self._words = shape.used - shape.figures
+        leading = set(range(min(shape.width, _LEADING_COLUMNS)))
+        # In a scored file, a label among words may be a category, and so its row is answered.
+        searched = leading & shape.figures if shape.scoring else leading | self._words
+        self._searched = sorted(searched) if shape.figures else []
+
+    def left_out_of(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Return the other rows. Only a table that has such a label costs a pass to add it up."""
+        if self._labels(frame) is None or not self._lines:
+            return frame
+        return frame.filter(~frame[LINE].is_in(self._lines))
+
+    def _labels(self, frame: pl.DataFrame) -> pl.Series | None:
+        """Return each row's label or null; None if no row has one."""
+        labels = None
+        for column in (frame.to_series(at).alias("") for at in self._searched):
+            if column.dtype == pl.String and (found := column.str.contains(_LABEL)).any():
+                # Three in a row make it a category.
+                thrice = found & (column == column.shift(1)) & (column == column.shift(2))
+                found &= ~column.is_in(column.filter(thrice).unique().implode())
+                own = column.set(~found.fill_null(False), None)
+                labels = own if labels is None else labels.fill_null(own)
+        return None if labels is None or labels.null_count() == len(labels) else labels
+
+    def _labelled_rows(self) -> Iterator[_LabelledRow]:
+        figures = sorted(self._shape.figures)
+        carried = np.zeros((2, 2, len(figures)))
+        for frame in self._frames():
+            numbers = np.stack([_numbers(frame.to_series(at)) for at in figures], axis=-1)
+            steps = np.stack([np.nan_to_num(numbers), ~np.isnan(numbers)], axis=1)
+            if (labels := self._labels(frame)) is None:
+                carried = carried + steps.sum(axis=0)
+                continue
+            above = np.concatenate([[carried], steps]).cumsum(axis=0)
+            carried = above[-1]
+            rows = labels.is_not_null().arg_true()
+            places = set(rows)
+            for at, label, cells in zip(rows, labels[rows], frame[rows].iter_rows(), strict=True):
+                words = [cells[position] for position in self._words]
+                is_unlike = label not in words or None in words
+                has_neighbour = at - 1 in places or at + 1 in places
+                yield _LabelledRow(
+                    cells[-1], label, numbers[at], above[at], is_unlike, has_neighbour
+                )
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        # Sums of the rows that are data: at the top, after each open total, after the last label.
+        zero = np.zeros((2, 2, len(self._shape.figures)))
+        starts, after_label, left_out = [zero], zero, zero
+        balance: Counter[str] = Counter()
+        found: list[tuple[int, str, bool]] = []
+        failed: dict[str, list[int]] = {}
+        sums_several_rows = False
+        for row in self._labelled_rows():
+            kind = row.label.strip() if TOTAL.fullmatch(row.label) else ""
+            if balance[kind] < -_MOST_FAILURES and not row.is_unlike_data:
+                continue
+            above = row.above - left_out
+            own = np.stack([np.nan_to_num(row.values), ~np.isnan(row.values)])
+            for depth, start in reversed([*enumerate([*starts, after_label])]):
+                if (sums := _count_sums(row, *(above - start))) is not None:
+                    found.append((row.line, kind, row.is_unlike_data or sums > 1))
+                    sums_several_rows |= bool((above - start)[1].max() > 1)
+                    starts = [zero, *starts[1 : depth + 1][-_MOST_STARTS:], above]
+                    after_label, left_out = above, left_out + own
+                    balance[kind] += 1
+                    break
+            else:
+                after_label = above + own
+                balance[kind] -= 1
+                failed.setdefault(kind, []).append(row.line)
+        # One column can add up by chance, so its label must then do so more often than not.
+        lines = [line for line, kind, is_sure in found if is_sure or balance[kind] > 0]
+        lines = lines if sums_several_rows else []
+        self._note(lines, failed)
+        return lines
+
+    def _note(self, lines: list[int], failed: dict[str, list[int]]) -> None:
+        unit = self._shape.unit
+        if lines:
+            where = f"{unit}{'s' * (len(lines) > 1)} {listed(lines)}"
+            self._shape.note(f"Totals of the rows above them were left out ({where})")
+        lone = [(kept[0], label) for label, kept in failed.items() if label and len(kept) == 1]
+        for line, label in [] if self._shape.scoring else lone[:1]:
+            self._shape.note(
+                f"{unit.title()} {line} says {quoted(label)} but is no sum of the rows above, so "
+                "it was kept; remove it if it is not data"
+            )
+
+
+def _count_sums(row: _LabelledRow, sums: Floats, counts: Floats) -> int | None:
+    """Return how many of a row's figures are these sums; None if the row is no total of them."""
+    # A sum with a fraction may have been rounded for print, and a mean to one decimal.
+    is_whole = np.abs(sums - sums.round()) < 1e-6
+    rounding = np.where(is_whole, 0, np.minimum(0.5, 0.005 * np.abs(sums)))
+    is_sum = np.abs(row.values - sums) <= rounding + 1e-12 * np.abs(row.above[0])
+    is_mean = np.abs(row.values - sums / np.where(counts, counts, np.nan)) <= 0.05
+    # A figure that names the group, such as its year, passes as a mean.
+    fitting = (is_sum | is_mean).any(axis=0).sum()
+    mostly_fits = 2 * fitting > (~np.isnan(row.values)).any(axis=0).sum()
+    if summed := int((is_sum & (row.values != 0)).any(axis=0).sum()):
+        return summed if mostly_fits or row.is_unlike_data else None
+    # "Average" is a common grade, and its figures are then apt to be the means.
+    return 0 if mostly_fits and (row.is_unlike_data or row.has_labelled_neighbour) else None
+
+
+def _numbers(column: pl.Series) -> Floats:
+    """Return a column as read with either decimal mark, whatever its currency or unit."""
+    is_readable = column.dtype == pl.String or column.dtype.is_numeric()
+    text = column.alias("") if is_readable else pl.Series(dtype=pl.String).clear(len(column))
+    with_point = text.cast(pl.Float64, strict=False)
+    with_comma = with_point
+    if text.dtype == pl.String:
+        with_comma = text.str.replace(".", "", literal=True).cast(pl.Float64, strict=False)
+        if len(rest := (with_point.is_null() & text.is_not_null()).arg_true()):
+            signed = text[rest].str.replace(r"^\s*[(−]", "-").str.replace_all(r"[\s'’\p{Sc}]", "")
+            bare = signed.str.replace(r"^(-?)\pL{1,3}", "$1").str.replace(r"\D+$", "")
+            point, comma = bare.str.replace_all(",", ""), bare.str.replace_all(r"\.", "")
+            with_point.scatter(rest, point.cast(pl.Float64, strict=False))
+            with_comma.scatter(rest, comma.str.replace(",", ".").cast(pl.Float64, strict=False))
+    numbers = np.stack([with_point.to_numpy(), with_comma.to_numpy()], axis=1)
+    return np.where(np.abs(numbers) < 1e150, numbers, np.nan)  # So that no sum overflows.

@@ -14,7 +14,6 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from vizinho.encoding import Encoder
 from vizinho.encoding.encoder import ENCODERS
 from vizinho.errors import InvalidInputError
-from vizinho.tables import default_scaling
 from vizinho.vocabulary import Kind
 
 SCALERS = {"standard": StandardScaler(), "minmax": MinMaxScaler(), "robust": RobustScaler()}
@@ -52,23 +51,26 @@ def test_a_constant_column_adds_nothing(upload):
 
 def test_vectors_are_left_as_they_are(upload):
     table = upload({"features": [[1, 7], [3, 7]], "targets": ["a", "b"]}, target=None)
-    assert default_scaling(table.schema) == "none"
+    assert table.schema.default_scaling == "none"
     assert table.vectors().tolist() == [[1, 7], [3, 7]]
     assert table.vectors("standard").tolist() == [[-1], [1]]
     mixed = upload([{"v": [1, 7], "x": 0, "y": "a"}, {"v": [3, 7], "x": 8, "y": "b"}])
     assert mixed.vectors().tolist() == [[1, 7, -1], [3, 7, 1]]
 
 
-def test_rare_categories_share_a_dimension_and_unseen_ones_have_none(column):
+def test_rare_categories_have_a_key_each_and_unseen_ones_have_none(column):
     table = column([f"c{n}" for n in range(128)] * 3 + ["p", "q"], ignore=["n"])
     encoder = table.encoder()
     (p, q, unseen), notes = encoder.encode_instances([["p"], ["q"], ["new"]])
-    assert encoder.width == 129
-    assert p.tolist() == q.tolist() == [0] * 128 + [1]
+    assert encoder.width == 130
+    assert p[:-1].tolist() == q[:-1].tolist() == [0] * 128 + [1]
+    assert len({p[-1], q[-1], 0}) == 3
     assert not unseen.any()
     assert "'new'" in notes[0]
-    assert not encoder.meets_new_category(table.rows)
-    assert encoder.meets_new_category(pl.DataFrame({"x": ["new"]}))
+    assert encoder.extended({"x": table["x"]}) is encoder
+    (p_later, new), notes = encoder.extended({"x": ["new"]}).encode_instances([["p"], ["new"]])
+    assert (p_later.tolist(), notes) == (p.tolist(), [])
+    assert new[-1] not in (p[-1], q[-1], 0)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +147,22 @@ def test_numeric_columns_come_first_then_categories_then_text(upload):
     named = [dimension[:2] for dimension in table.encoder("standard").dimensions[:6]]
     assert named == [("v", "1"), ("d", ""), ("n", ""), ("c", "u"), ("c", "v"), ("t", "0")]
     assert table.vectors("standard")[:, :5].tolist() == [[-1, -1, -1, 1, 0], [1, 1, 1, 0, 1]]
+
+
+@pytest.mark.parametrize("scaling", [*SCALERS, "none"])
+def test_fill_stands_for_missing_numbers_before_scaling(upload, scaling):
+    random = np.random.default_rng(0)
+    values = np.where(random.random((40, 4)) < 0.4, 100, random.normal(-60, 9, (40, 4)))
+    records = [{"a": a, "b": b, "v": [c, d], "y": "a"} for a, b, c, d in values.tolist()]
+    table = upload(records, missing=["100"])
+    encoder = Encoder.fit(table.schema, table.rows, scaling, "euclidean", -105)
+    expected = np.where(values == 100, -105, values)
+    expected = SCALERS[scaling].fit_transform(expected) if scaling in SCALERS else expected
+    np.testing.assert_allclose(encoder.encode(table.rows), expected, atol=1e-12)
+    np.testing.assert_allclose(encoder.encode_instances(records)[0], expected, atol=1e-12)
+
+
+def test_fill_leaves_dates_to_their_median(upload):
+    table = upload("d,y\n2024-01-01,a\n,a\n2024-01-03,b\n")
+    encoder = Encoder.fit(table.schema, table.rows, "minmax", "euclidean", 0)
+    assert encoder.encode(table.rows).tolist() == [[0], [0.5], [1]]

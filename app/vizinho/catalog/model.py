@@ -1,14 +1,15 @@
 """The large part of a version: how its rows become vectors and targets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Targets
-from vizinho.encoding import Encoder
+from vizinho.encoding import Encoder, Spellings
 from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
 from vizinho.tables import Column, Schema
@@ -23,15 +24,18 @@ ENCODED_AT_ONCE = 2**19
 class Target:
     """The column to predict. Numbers vote as they are, and other labels as their codes."""
 
-    def __init__(self, column: Column, labels: list[Label]) -> None:
+    def __init__(self, column: Column, labels: list[Label], variants: dict[str, str]) -> None:
         self.name, self.dtype = column.name, column.dtype
         self.is_numeric = self.dtype.is_numeric()
+        self.spellings = Spellings(labels, variants)
         self._labels = np.array(labels, dtype=object)
         self._codes = pl.Enum(pl.Series(labels, dtype=self.dtype).cast(pl.String))
 
     def encode(self, rows: pl.DataFrame) -> Targets:
         # Polars would read a name such as ^a$ as a pattern.
         column = rows[self.name].alias("")
+        if self.spellings.variants:
+            column = column.replace(self.spellings.variants)
         if not self.is_numeric:
             column = column.cast(pl.String).cast(self._codes).to_physical().cast(pl.Int64)
         return column.to_numpy(writable=True)
@@ -50,13 +54,38 @@ class FittedModel(BaseModel):
     encoder: Encoder
     labels: list[Label]
     """A text or true/false target's code is its place in this list."""
+    label_variants: dict[str, str] = {}
+    """Other spellings that stored rows have, each with its label."""
     tuning: Tuning | None = None
     untuned: DatasetSettings | None = None
     """The settings to go back to when the tuning is undone."""
 
     @cached_property
     def target(self) -> Target:
-        return Target(self.table.by_name[self.table.target], self.labels)
+        return Target(self.table.by_name[self.table.target], self.labels, self.label_variants)
+
+    @cached_property
+    def spellings(self) -> dict[str, Spellings]:
+        """The values of each category feature, and of the target unless it is numeric."""
+        found = {name: fit.spellings for name, fit in self.encoder.category_fits.items()}
+        return (
+            found if self.target.is_numeric else found | {self.target.name: self.target.spellings}
+        )
+
+    def extended(self, values: Mapping[str, Iterable[Any]]) -> "FittedModel":
+        """Return a model that knows these categories and labels too; itself if it does."""
+        encoder = self.encoder.extended(values)
+        labels = self.target.spellings.extended(values.get(self.target.name, ()))
+        if encoder is self.encoder and labels is self.target.spellings:
+            return self
+        return FittedModel(
+            table=self.table,
+            encoder=encoder,
+            labels=labels.values,
+            label_variants=labels.variants,
+            tuning=self.tuning,
+            untuned=self.untuned,
+        )
 
     @cached_property
     def project(self) -> Callable[[Floats], Floats]:

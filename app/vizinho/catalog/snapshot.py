@@ -18,6 +18,7 @@ from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Sample
 from vizinho.predict import Voters, Voting
+from vizinho.search import split_keys
 
 # Callers choose k and the weighting freely, so the calibrations that are kept need a bound.
 CALIBRATIONS_KEPT = 16
@@ -49,7 +50,10 @@ class Snapshot:
     def voters(self, found: Neighbours) -> Voters:
         """Give the rows that a search found their targets and weights."""
         distances, positions, columns, offsets = found
-        return Voters(distances, positions, columns[TARGET], self._weights(columns), offsets)
+        targets, weights, keys = columns[TARGET], columns.get(ROW_WEIGHT), None
+        if offsets is not None and (entries := len(self.encoder.sparse_columns)):
+            offsets, keys = split_keys(offsets, entries)
+        return Voters(distances, positions, targets, weights, offsets, keys, self._balance(targets))
 
     def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
         request = SearchRequest(self.model.project(encoded), k, self.vote_columns, None, offsets)
@@ -70,17 +74,17 @@ class Snapshot:
         with self.stored() as stored:
             rows = self.gather(stored.sample(limit))
         positions, votes = rows[POSITION].to_numpy(writable=True), self.model.vote_arrays(rows)
-        encoded = self.encoder.encode(rows)
-        return Sample(positions, rows[ID].to_numpy(), encoded, votes[TARGET], self._weights(votes))
+        targets, weights = votes[TARGET], votes.get(ROW_WEIGHT)
+        if (balance := self._balance(targets)) is not None:
+            weights = balance if weights is None else balance * weights
+        return Sample(positions, rows[ID].to_numpy(), self.encoder.encode(rows), targets, weights)
 
-    def _weights(self, columns: dict[str, np.ndarray]) -> Floats | None:
-        """Return row weight times class weight, or None if all rows weigh the same."""
-        row_weights = columns.get(ROW_WEIGHT)
+    def _balance(self, targets: Targets) -> Floats | None:
+        """Return the weight of each target's class, or None if all classes weigh the same."""
         if not (self.manifest.settings.class_weight and self.rows):
-            return row_weights
+            return None
         classes, class_weights = self._class_weights
-        weights = class_weights[np.searchsorted(classes, columns[TARGET])]
-        return weights if row_weights is None else weights * row_weights
+        return class_weights[np.searchsorted(classes, targets)]
 
     @cached_property
     def _class_weights(self) -> tuple[Targets, Floats]:

@@ -1,7 +1,8 @@
 """A dataset's vectors: the encoders of its feature columns, side by side."""
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,19 @@ from pydantic import BaseModel
 from vizinho.arrays import Floats
 from vizinho.encoding.haversine import longitude_comes_first
 from vizinho.encoding.instances import InstanceReader
-from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
-from vizinho.encoding.kinds.category import CategoryEncoder, CategoryFit
+from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
+from vizinho.encoding.kinds.category import (
+    MOST_COMMON,
+    RARE_PART,
+    CategoryEncoder,
+    CategoryFit,
+    SparseEntry,
+)
 from vizinho.encoding.kinds.number import DateEncoder, NumberEncoder, VectorEncoder
 from vizinho.encoding.kinds.text import TextEncoder
 from vizinho.encoding.plain_instances import PlainInstances
 from vizinho.encoding.scaler import NumberFit, Scaler
+from vizinho.encoding.spellings import Spellings
 from vizinho.tables.column import STAND_IN
 from vizinho.tables.schema import Schema
 from vizinho.vocabulary import MAX_NUMBER, Kind, MetricName, Scaling
@@ -33,7 +41,10 @@ _PIECE_VALUES, _PIECE_ROWS = 120_000, 2_000
 
 
 class Encoder(BaseModel):
-    """The stored fits. Dimensions follow the order of these fields, and then of the features."""
+    """The stored fits. Dimensions follow the order of these fields, and then of the features.
+
+    After them comes a sparse entry, as `search` takes it, for each category with rare values.
+    """
 
     table: Schema
     number_fits: dict[str, NumberFit] = {}
@@ -43,16 +54,34 @@ class Encoder(BaseModel):
 
     @classmethod
     def fit(
-        cls, schema: Schema, rows: pl.DataFrame, scaling: Scaling | None, metric: MetricName
-    ) -> Self:
+        cls, schema: Schema, rows: pl.DataFrame, scaling: Scaling | None, metric: MetricName,
+        fill: float | None = None, earlier: Mapping[str, Spellings] = {},
+    ) -> Self:  # fmt: skip
         """Fit to stored rows. With no `scaling`, each kind has its default."""
         encoder = cls(table=schema)
         if metric == "haversine":
             encoder.longitude_first, scaling = longitude_comes_first(schema.features), "none"
         for column in schema.features:
             kind = ENCODERS[column.kind]
-            getattr(encoder, kind.stored_in)[column.name] = kind.fit(rows[column.name], scaling)
+            options = FitOptions(scaling, fill, earlier.get(column.name, Spellings()))
+            getattr(encoder, kind.stored_in)[column.name] = kind.fit(rows[column.name], options)
         return encoder
+
+    def extended(self, values: Mapping[str, Iterable[Any]]) -> Self:
+        """Return an encoder that knows these values of each category too; itself if it does."""
+        fits = {
+            name: fit.extended(values.get(name, ())) for name, fit in self.category_fits.items()
+        }
+        if all(fit is self.category_fits[name] for name, fit in fits.items()):
+            return self
+        fields = {name: getattr(self, name) for name in Encoder.model_fields}
+        return type(self)(**fields | {"category_fits": fits})
+
+    @cached_property
+    def sparse_columns(self) -> list[str]:
+        """The category columns that have a sparse entry, in the entries' order."""
+        fits = self.category_fits
+        return [c.name for c in self.table.features if c.name in fits and fits[c.name].rare]
 
     @cached_property
     def _columns(self) -> dict[str, ColumnEncoder]:
@@ -63,6 +92,11 @@ class Encoder(BaseModel):
             kind = ENCODERS[column.kind]
             encoders[column.name] = kind(column, getattr(self, kind.stored_in)[column.name], start)
             start += encoders[column.name].width
+        count, names = len(self.sparse_columns), [column.name for column in features]
+        for at, name in enumerate(self.sparse_columns):
+            # Keys follow the feature, not the entry, which moves when another column gains one.
+            entry = SparseEntry(at - 2 * count, at - count, 1 + names.index(name), len(names))
+            cast("CategoryEncoder", encoders[name]).entry = entry
         return encoders
 
     @cached_property
@@ -81,20 +115,27 @@ class Encoder(BaseModel):
 
     @cached_property
     def width(self) -> int:
-        """The length of a vector. With only constant features, all rows lie at a line's origin."""
+        """The length of a vector, with its sparse entries' keys."""
+        return self._dense_width + 2 * len(self.sparse_columns)
+
+    @cached_property
+    def _dense_width(self) -> int:
+        """With only constant features, all rows lie at a line's origin."""
         return max(1, sum(column.width for column in self._columns.values()))
 
     @cached_property
     def dimensions(self) -> list[Dimension]:
-        """What each coordinate stands for. A constant that is scaled has none."""
+        """What each coordinate before the keys stands for. A constant that is scaled has none."""
         first = self.table.features[0]
-        dimensions = [one for column in self._columns.values() for one in column.dimensions()]
-        return dimensions or [Dimension(first.name, "", first.kind)]
+        dense = [one for column in self._columns.values() for one in column.dimensions()]
+        rare = [Dimension(name, RARE_PART, "category") for name in self.sparse_columns]
+        return (dense or [Dimension(first.name, "", first.kind)]) + rare
 
     @cached_property
     def categories(self) -> dict[str, list[str]]:
         """The most frequent values of each category column, sorted."""
-        return {name: [*filter(None, fit.common)] for name, fit in self.category_fits.items()}
+        fits = self.category_fits.items()
+        return {name: sorted(filter(None, f.spellings.values[:MOST_COMMON])) for name, f in fits}
 
     def encode(self, rows: pl.DataFrame) -> Floats:
         """Return the vectors of typed rows, as a new C-contiguous array."""
@@ -124,9 +165,10 @@ class Encoder(BaseModel):
             notes += column.notes(values[name])
         return vectors, notes
 
-    def meets_new_category(self, rows: pl.DataFrame) -> bool:
-        """Tell whether typed rows need a new fit before they are stored."""
-        return any(column.needs_refit(rows) for column in self._columns.values())
+    def misfits(self, rows: pl.DataFrame, scaling: Scaling | None) -> list[int]:
+        """Return a few of the typed rows, which together show all that calls for a new fit."""
+        columns = self._columns.items()
+        return sorted({row for name, one in columns for row in one.misfits(rows[name], scaling)})
 
     def category_notes(self, batches: list[dict[str, pl.Series]]) -> list[str]:
         """Return the notes that `encode_instances` would give on these typed category columns."""

@@ -15,7 +15,7 @@ import numpy as np
 from vizinho.arrays import Floats
 from vizinho.cells.missing import Missing
 from vizinho.encoding.kinds.base import ColumnEncoder
-from vizinho.encoding.kinds.category import CategoryEncoder, set_ones
+from vizinho.encoding.kinds.category import CategoryEncoder
 from vizinho.encoding.scaler import Scaler
 from vizinho.errors import InvalidInputError
 from vizinho.tables.schema import Schema
@@ -35,7 +35,7 @@ class PlainInstances:
         names, kinds = [c.name for c in schema.features], [c.kind for c in schema.features]
         self._only_numbers = kinds == ["vector"] or set(kinds) == {"number"}
         self._unchanged = self._only_numbers and numbers.is_identity and not self._missing.numbers
-        # For instances that are lists, and for dicts: a picker of numbers, and category lookups.
+        # For instances that are lists, and for dicts: a picker of numbers, and the categories.
         self._shapes: dict[type, tuple[Callable[[Any], Any], list[tuple[Any, Any]]]] = {}
         if kinds == ["vector"]:
             self._shapes[dict] = itemgetter(names[0]), []
@@ -44,7 +44,7 @@ class PlainInstances:
                 keyed = [(key, encoders[name]) for key, name in zip(keys, names, strict=True)]
                 self._shapes[shape] = (
                     _picker([key for key, one in keyed if not isinstance(one, CategoryEncoder)]),
-                    [(key, one.known) for key, one in keyed if isinstance(one, CategoryEncoder)],
+                    [(key, one) for key, one in keyed if isinstance(one, CategoryEncoder)],
                 )
 
     def encode_matrix(self, raw: Floats, max_number: float) -> Floats:
@@ -68,9 +68,10 @@ class PlainInstances:
                 if len(one) != self._count and not (shape is dict and one.keys() <= self._stored):
                     return None
                 rows.append(pick(one))
-            dimensions = [[known[one[key]] for one in instances] for key, known in categories]
             if (vectors := self._encode_numbers(rows, max_number)) is not None:
-                set_ones(dimensions, vectors)
+                for key, category in categories:
+                    places = category.places
+                    category.encode_places([places[one[key]] for one in instances], vectors)
             return vectors
         except (LookupError, TypeError, OverflowError, struct.error):
             return None

@@ -1,4 +1,4 @@
-"""Median imputation and then scaling, with the results of scikit-learn's."""
+"""Imputation and then scaling, with the results of scikit-learn's."""
 
 import math
 
@@ -13,12 +13,15 @@ from vizinho.vocabulary import Scaling
 _LARGEST = 1e150
 # Two cache lines of each row are gathered at a time, which keeps transposing within the cache.
 _POSITIONS_AT_ONCE = 16
+# One value this many scales out outweighs a million rows in the variance, so the scale is stale.
+_FARTHEST = 1000
 
 
 class NumberFit(BaseModel):
     """For each position of a number, date or vector column: encoded = (raw - center) / scale."""
 
     medians: list[float]
+    """What stands for a missing number: the median, unless the dataset has a `fill`."""
     centers: list[float]
     scales: list[float]
     """Zero for a constant, which is left out."""
@@ -63,9 +66,20 @@ def _scale(raw: In2D[Floats], fits: In2D[Floats], vectors: Out2D[Floats], start:
             encoded[i] = _scaled(values[i], fits[0, i], fits[1, i], fits[2, i])
 
 
-def fit_scaler(raw: Floats, scaling: Scaling) -> NumberFit:
+def find_misfits(raw: Floats, fit: NumberFit, scaling: Scaling) -> list[int]:
+    """Return, for each position, a row where a constant varies or a scale is far outgrown."""
+    if scaling == "none":
+        return []
+    scales = np.array(fit.scales)
+    # Outliers do not move a robust scale, so a refit would not help.
+    limits = np.where(scales > 0, np.inf, 0) if scaling == "robust" else _FARTHEST * scales
+    outside = np.abs(np.where(np.isnan(raw), fit.medians, raw) - fit.centers) > limits
+    return list(outside.argmax(axis=0)[outside.any(axis=0)]) if outside.any() else []
+
+
+def fit_scaler(raw: Floats, scaling: Scaling, fill: float | None) -> NumberFit:
     fits = [
-        _fit_position(values, scaling)
+        _fit_position(values, scaling, fill)
         for at in range(0, raw.shape[1], _POSITIONS_AT_ONCE)
         for values in np.ascontiguousarray(raw[:, at : at + _POSITIONS_AT_ONCE]).T.copy()
     ]
@@ -73,29 +87,34 @@ def fit_scaler(raw: Floats, scaling: Scaling) -> NumberFit:
     return NumberFit(medians=medians, centers=centers, scales=scales)
 
 
-def _fit_position(values: Floats, scaling: Scaling) -> tuple[float, float, float]:
-    """Return the median, center and scale. `values` is overwritten."""
+def _fit_position(
+    values: Floats, scaling: Scaling, fill: float | None
+) -> tuple[float, float, float]:
+    """Return what stands for a gap, the center and the scale. `values` is overwritten."""
+    if fill is not None:
+        values[np.isnan(values)] = fill
     filled = len(values) - int(np.count_nonzero(np.isnan(values)))
     if not filled:
-        return 0.0, 0.0, float(scaling == "none")
+        return fill or 0.0, 0.0, float(scaling == "none")
     middle = filled // 2
     values.partition(middle)  # NaN counts as the largest
     median = float(values[middle] + values[: middle + filled % 2].max()) / 2
+    gap = median if fill is None else fill
     if scaling == "none":
-        return median, 0.0, 1.0
+        return gap, 0.0, 1.0
     if filled < len(values):
         values[np.isnan(values)] = median
     low, high = float(values.min()), float(values.max())
     if low == high:
-        return median, low, 0.0
+        return gap, low, 0.0
     if scaling == "minmax":
-        return median, low, high - low
+        return gap, low, high - low
     if scaling == "robust":
         first, third = np.percentile(values, [25, 75])
-        return median, median, float(third - first) or 1.0
+        return gap, median, float(third - first) or 1.0
     # Squares of extreme values vanish or overflow; a power of two scales them and changes no digit.
     unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
     values /= unit
     mean = values.mean()
     values -= mean
-    return median, float(mean * unit), math.sqrt(np.square(values, out=values).mean()) * unit
+    return gap, float(mean * unit), math.sqrt(np.square(values, out=values).mean()) * unit

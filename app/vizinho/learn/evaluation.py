@@ -14,6 +14,7 @@ from vizinho.learn.scores import Scorer, classes_of, error_of
 from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
 from vizinho.predict import Voters, Voting, decide
+from vizinho.predict.linear import MOST_KEYS
 from vizinho.vocabulary import Aggregator, Weighting
 
 # With this many rows, an accuracy has a standard error of at most 0.004.
@@ -69,7 +70,7 @@ class _LeaveOneOutSearch:
         for _, found in leave_one_out(dataset, rows, reach, offsets=bool(self._fits)):
             for voting, fits in self._fits.items():
                 fits.append(decide(found, voting).predictions)
-            self._pieces.append(found._replace(offsets=None))
+            self._pieces.append(found._replace(offsets=None, keys=None))
 
     def predictions(self, voting: Voting) -> Targets:
         return concatenated(
@@ -117,6 +118,7 @@ def _settings(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> l
 def _work(dataset: Dataset, votings: list[Voting]) -> int:
     """Count neighbours weighed. Finding one costs as much as 300, and a fit grows with width."""
     width = dataset.tuning.width if dataset.tuning else dataset.encoder.width
+    width += min(votings[-1].k * len(dataset.encoder.sparse_columns), MOST_KEYS)
     weighing = sum(
         k * (1 + width * (8 + min(k, width)) // 20 if aggregator == "linear" else 1)
         for _, k, _, aggregator in votings
@@ -142,7 +144,7 @@ def _caveats(dataset: Dataset, rows: Sample, duplicates: int) -> Iterator[str]:
             f"{duplicates:,} of {rows.size:,} rows have a duplicate at distance zero, which "
             "flatters the scores unless new rows repeat stored ones as often"
         )
-    if leaks := leaking_features(rows, dataset.encoder.dimensions, dataset.voting.task)[:10]:
+    if leaks := leaking_features(rows, dataset.encoder, dataset.voting.task)[:10]:
         yield (
             f"A feature nearly copies {dataset.target}: {'; '.join(leaks)}. If it is not known "
             "when you predict, the scores are flattered: upload with it in ignore"

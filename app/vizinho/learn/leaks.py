@@ -1,14 +1,15 @@
 """Target leakage: features that alone predict the target almost exactly."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 
 import numpy as np
 
 from vizinho.arrays import Floats, Targets
-from vizinho.encoding import Dimension
+from vizinho.encoding import Encoder
 from vizinho.learn.dataset import Sample
-from vizinho.vocabulary import Task
+from vizinho.search import split_keys
+from vizinho.vocabulary import Kind, Task
 
 # Judgements: fewer rows line up by chance, and more only slow the sort of each feature.
 MIN_ROWS, MAX_ROWS = 20, 5_000
@@ -16,7 +17,7 @@ MIN_ROWS, MAX_ROWS = 20, 5_000
 UNEXPLAINED = 0.05
 
 
-def leaking_features(rows: Sample, dimensions: list[Dimension], task: Task) -> list[str]:
+def leaking_features(rows: Sample, encoder: Encoder, task: Task) -> list[str]:
     """Name the features by which, once sorted, consecutive rows have nearly the same target."""
     if rows.size < MIN_ROWS:
         return []
@@ -33,17 +34,22 @@ def leaking_features(rows: Sample, dimensions: list[Dimension], task: Task) -> l
     limit = UNEXPLAINED * variation(targets)
     return [
         name
-        for name, values in _features(rows.encoded, dimensions)
+        for name, values in _features(rows.encoded, encoder)
         if variation(targets[np.argsort(values, kind="stable")]) < limit
     ]
 
 
-def _features(encoded: Floats, dimensions: list[Dimension]) -> Iterator[tuple[str, Floats]]:
+def _features(encoded: Floats, encoder: Encoder) -> Iterator[tuple[str, Floats]]:
     """Yield each feature that can be sorted, as one number a row."""
-    for (column, kind), group in groupby(enumerate(dimensions), lambda d: (d[1].column, d[1].kind)):
-        parts = {index: dimension.part for index, dimension in group}
+    _, keys = split_keys(encoded, len(encoder.sparse_columns))
+    rare = dict(zip(encoder.sparse_columns, keys.T, strict=True))
+    columns: defaultdict[tuple[str, Kind], dict[int, str]] = defaultdict(dict)
+    for index, (column, part, kind, _, _) in enumerate(encoder.dimensions):
+        columns[column, kind][index] = part
+    for (column, kind), parts in columns.items():
         if kind == "category":
-            yield column, encoded[:, list(parts)].argmax(axis=1)
+            # A rare value has the last of the dimensions, so its key sets it apart from the others.
+            yield column, encoded[:, list(parts)].argmax(axis=1) + rare.get(column, 0)
         elif kind != "text":
             for index, part in parts.items():
                 yield f"{column}[{part}]" if part else column, encoded[:, index]

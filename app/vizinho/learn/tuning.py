@@ -1,5 +1,7 @@
 """A learned distance, as it is stored and applied."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -39,7 +41,7 @@ class Tuning(BaseModel):
     width: int
     terms: list[Term]
     unseen: dict[str, float]
-    """For each category column, the weight of a value that arrives later."""
+    """For each category column, the weight of a value that is rare or arrives later."""
 
     def bind(self, encoder: Encoder) -> Callable[[Floats], Floats]:
         """Return the map for rows from this encoder. A row's result is the same in any batch."""
@@ -47,12 +49,16 @@ class Tuning(BaseModel):
         places = {(d.column, d.part): place for place, d in enumerate(dimensions)}
         terms = [term for term in self.terms if (term.column, term.part) in places]
         known, width = {(term.column, term.part) for term in terms}, self.width
-        for column, part in places:
-            if column in self.unseen and (column, part) not in known:
-                loadings = {width: self.unseen[column]}
-                terms.append(
-                    Term(column=column, part=part, low=0, span=1, ramp=False, loadings=loadings)
-                )
+        weights = defaultdict(self._typical_weight, {c: w for c, w in self.unseen.items() if w})
+        entries = len(encoder.sparse_columns)
+        rare_weights = np.array([weights[column] for column in encoder.sparse_columns])
+        # What the tuning never saw, a new value or a column that was constant, gets a coordinate.
+        for column, part, _, low, span in dimensions[: len(dimensions) - entries]:
+            if (column, part) not in known:
+                own = {width: weights[column]}
+                terms += [
+                    Term(column=column, part=part, low=low, span=span, ramp=False, loadings=own)
+                ]
                 width += 1
 
         sources = np.array([places[term.column, term.part] for term in terms], np.int64)
@@ -60,17 +66,26 @@ class Tuning(BaseModel):
             [_shape(term, dimensions[source]) for term, source in zip(terms, sources, strict=True)]
         ).reshape(-1, 4)
         ends = np.cumsum([0, *(len(term.loadings) for term in terms)])
-        entries = np.array([entry for term in terms for entry in sorted(term.loadings.items())])
-        entries = entries.reshape(-1, 2)
-        coordinates, factors = entries[:, 0].astype(np.uint32), entries[:, 1].copy()
+        pairs = np.array([pair for term in terms for pair in sorted(term.loadings.items())])
+        pairs = pairs.reshape(-1, 2)
+        coordinates, factors = pairs[:, 0].astype(np.uint32), pairs[:, 1].copy()
         transform = self.replaces.transform
 
         def apply(encoded: Floats) -> Floats:
-            out = np.zeros((len(encoded), width))
-            _map(transform(encoded), sources, shapes, ends, coordinates, factors, out)
+            out = np.zeros((len(encoded), width + 2 * entries))
+            values = transform(encoded[:, :-entries] if entries else encoded)
+            _map(values, sources, shapes, ends, coordinates, factors, out)
+            if entries:
+                out[:, width:-entries] = values[:, -entries:] * rare_weights
+                out[:, -entries:] = encoded[:, -entries:]
             return out
 
         return apply
+
+    def _typical_weight(self) -> float:
+        """Return the root mean square of the weights that the dimensions have."""
+        squares = math.fsum(f * f for term in self.terms for f in term.loadings.values())
+        return math.sqrt(squares / sum(not term.ramp for term in self.terms)) or 1.0
 
 
 def term_dimensions(encoder: Encoder, metric: Metric) -> list[Dimension]:

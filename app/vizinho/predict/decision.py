@@ -6,7 +6,7 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.predict.averages import average
-from vizinho.predict.linear import fit_planes
+from vizinho.predict.linear import fit_planes, fit_sparse_planes
 from vizinho.predict.vote import vote
 from vizinho.predict.weighting import CODES, KERNELS, NO_ROW_WEIGHTS
 from vizinho.vocabulary import Aggregator, Task, Weighting
@@ -23,9 +23,13 @@ class Voters(NamedTuple):
     """Each row's place in write order: it rises, is never reused and has gaps."""
     targets: Targets
     weights: Floats | None = None
-    """Row weight times class weight."""
+    """The rows' own weights."""
     offsets: Floats | None = None
     """Neighbour minus query, [queries, k, width]; only `linear` needs it."""
+    keys: Ints | None = None
+    """Where the offsets' last columns are sparse entries, the dimension that each stands for."""
+    class_weights: Floats | None = None
+    """They multiply the rows' weights in a classification, and only there."""
 
 
 class Voting(NamedTuple):
@@ -60,8 +64,10 @@ class Outcome(NamedTuple):
 
 def decide(voters: Voters, voting: Voting) -> Outcome:
     """Predict from the first k neighbours. A query's result never depends on the others."""
-    distances, _, targets, row_weights, offsets = voters
+    distances, _, targets, row_weights, offsets, keys, class_weights = voters
     task, k, weighting, aggregator = voting
+    if class_weights is not None and task == "classification":
+        row_weights = class_weights if row_weights is None else class_weights * row_weights
     if row_weights is None:
         row_weights = NO_ROW_WEIGHTS
     queries, found = distances.shape
@@ -81,5 +87,8 @@ def decide(voters: Voters, voting: Voting) -> Outcome:
     average(distances, row_weights, code, targets, aggregator == "median", weights, values)
     if aggregator == "linear":
         assert offsets is not None
-        fit_planes(offsets, targets, weights, values)
+        if keys is None:
+            fit_planes(offsets, targets, weights, values)
+        else:
+            fit_sparse_planes(offsets, keys, targets, weights, values)
     return Outcome(values, weights, None)

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Ints
 from vizinho.kernels import Out1D, Strided2D, Strided3D, inlined, kernel
 
 # The penalty on slopes is RIDGE x the mean squared offset / the effective neighbour count. So it
 # has no unit, fades as evidence grows, and keeps a faraway query from extrapolating without bound.
 RIDGE = 0.1
+# A fit costs the cube of its width, so only this many rare values, the nearest, get a slope.
+MOST_KEYS = 128
 
 
 @inlined
@@ -92,3 +94,27 @@ def fit_planes(
         _solve(gram, max(RIDGE * mean_square * squared_weights, 1e-200), residuals)
         for i in range(size):
             means[query] -= centres[i] * residuals[i]
+
+
+@kernel()
+def fit_sparse_planes(
+    offsets: Strided3D[Floats], keys: Strided3D[Ints], targets: Strided2D[Floats],
+    weights: Strided2D[Floats], means: Out1D[Floats],
+) -> None:  # fmt: skip
+    """As `fit_planes`, with a column for each key among a query's neighbours."""
+    k, entries = weights.shape[1], keys.shape[2]
+    dense, seen = offsets.shape[2] - entries, np.empty(min(k * entries, MOST_KEYS), np.int64)
+    for query in range(len(means)):
+        spread, count = np.zeros((1, k, dense + len(seen))), 0
+        for j in range(k):
+            for i in range(dense):
+                spread[0, j, i] = offsets[query, j, i]
+            for entry, key in enumerate(keys[query, j]):
+                column = 0
+                while column < count and seen[column] != key:
+                    column += 1
+                if key != 0 and column < len(seen):
+                    seen[column], count = key, max(count, column + 1)
+                    spread[0, j, dense + column] = offsets[query, j, dense + entry]
+        one = slice(query, query + 1)
+        fit_planes(spread[:, :, : dense + count], targets[one], weights[one], means[one])

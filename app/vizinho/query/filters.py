@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from vizinho.catalog.memory.columns import column_reference
+from vizinho.catalog.model import FittedModel
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.tables import Schema
 from vizinho.tables.schema import find_column
 
 ORDERINGS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
@@ -19,13 +19,13 @@ ORDERINGS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
 OPERATORS = ("eq", "ne", "in", *ORDERINGS)
 
 
-def condition(where: dict[str, Any], table: Schema) -> pl.Expr:
+def condition(where: dict[str, Any], model: FittedModel) -> pl.Expr:
     """Return what a row must satisfy: every test on every column named."""
     tests = []
     for name, wanted in where.items():
         try:
-            column = find_column(name, table.names)
-            tests += [_test(table, column, *pair) for pair in _by_operator(wanted).items()]
+            column = find_column(name, model.table.names)
+            tests += [_test(model, column, *pair) for pair in _by_operator(wanted).items()]
         except InvalidInputError as error:
             raise InvalidInputError(f"In `where`: {error}", json_pointer("where", name)) from None
     return pl.all_horizontal(tests).fill_null(False)
@@ -41,20 +41,23 @@ def _by_operator(wanted: object) -> dict[str, Any]:
     return wanted
 
 
-def _test(table: Schema, name: str, operator: str, operand: Any) -> pl.Expr:
+def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr:
+    table = model.table
     dtype = table.by_name[name].dtype
     if dtype.is_nested():
         raise InvalidInputError(f"'{name}' holds lists, which cannot be compared.")
+    if operator == "in" and not isinstance(operand, list):
+        raise InvalidInputError(f"`in` on '{name}' takes a list of values.")
     column = column_reference(table, name)
-    if operator == "in":
-        if not isinstance(operand, list):
-            raise InvalidInputError(f"`in` on '{name}' takes a list of values.")
-        values = pl.Series([table.cell(name, value) for value in operand], dtype=dtype)
-        return column.is_in(values.implode(), nulls_equal=True)
-    value = table.cell(name, operand)
-    literal = pl.lit(value, dtype)
+    values = [table.cell(name, value) for value in (operand if operator == "in" else [operand])]
     if operator in ORDERINGS:
-        if value is None:
+        if values[0] is None:
             raise InvalidInputError(f"`{operator}` on '{name}' needs a value to compare with.")
-        return ORDERINGS[operator](column, literal)
-    return column.eq_missing(literal) if operator == "eq" else column.ne_missing(literal)
+        return ORDERINGS[operator](column, pl.lit(values[0], dtype))
+    if name in model.spellings:
+        values = model.spellings[name].every_spelling(values)
+    if len(values) == 1:  # Comparing is quicker than looking up.
+        found = column.eq_missing(pl.lit(values[0], dtype))
+    else:
+        found = column.is_in(pl.Series(values, dtype=dtype).implode(), nulls_equal=True)
+    return ~found if operator == "ne" else found

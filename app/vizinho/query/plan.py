@@ -40,7 +40,7 @@ class Plan:
             shown = _shown_columns(options.neighbors, snapshot)
             self.outputs.append(neighbours_output(shows_ids, shown))
             self._columns += self.outputs[-1].columns
-        self._where = condition(options.where, snapshot.table) if options.where else None
+        self._where = condition(options.where, snapshot.model) if options.where else None
         self._offsets = voting.fits_planes
         self.is_plain = not (options.where or shown or self._is_calibrated or self._offsets)
         """Whether an unfiltered search is all the work, so that it can be shared with others."""

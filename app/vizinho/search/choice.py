@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vizinho.arrays import Floats
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.finder import Finder, RowRange
 from vizinho.search.flat import FaissFlat
@@ -23,15 +24,21 @@ TRIAL_ROWS, TRIAL_QUERIES, TRIAL_NEIGHBOURS = 8192, 32, 10
 QUANTIZED_ADVANTAGE = 500
 # Int16 codes cannot tell apart neighbours that are this many times closer than the data is wide.
 QUANTIZED_RESOLUTION = 2000
+# Rows mostly repeat if a sample of this size holds each this many times, on average.
+REPEAT_SAMPLE_ROWS, REPEATS = 4096, 4
 
 
-def choose_finder(row_range: RowRange, accelerate: bool, threads: int) -> Finder:
+def choose_finder(
+    row_range: RowRange, accelerate: bool, threads: int, has_entries: bool = False
+) -> Finder:
     """Build the finder that should search these rows fastest."""
     count, width = row_range.vectors.shape
     if count < FEWEST_INDEXED:
         return LinearScan(row_range)
     if not accelerate:
         return FaissFlat(row_range)
+    if has_entries and _mostly_repeats(row_range.vectors):
+        return KDTree(row_range)
     if row_range.formula == CHEBYSHEV:
         return KDTree(row_range) if width <= WIDE else FaissFlat(row_range)
     if width <= NARROW and count >= NARROW_ROWS:
@@ -41,6 +48,12 @@ def choose_finder(row_range: RowRange, accelerate: bool, threads: int) -> Finder
         return KDTree(row_range)
     # Rotating keeps Euclidean distances only.
     return QuantizedScan(row_range, large and row_range.formula != MANHATTAN, threads)
+
+
+def _mostly_repeats(vectors: Floats) -> bool:
+    """To a rare value such rows tie in masses, and only the tree passes over a tie unmeasured."""
+    rows = sample_rows(vectors, REPEAT_SAMPLE_ROWS)
+    return len(set(map(bytes, rows))) * REPEATS <= len(rows)
 
 
 def _tree_wins_trial(row_range: RowRange) -> bool:

@@ -22,25 +22,44 @@ FLOAT64_MARGIN = 1 + 1e-9
 
 @inlined
 def distance(formula: int, p: float, a: Floats, b: Floats) -> float:
-    """Return the true distance between two transformed vectors, summing in column order."""
+    """Return the true distance between two transformed vectors, summing in column order.
+
+    Where `b` is the shorter, it counts as zero from its end on.
+    """
     if formula == CHEBYSHEV:
         return _largest_gap(a, b)
     total = 0.0
     if formula == MANHATTAN:
         for i in range(len(a)):
-            total += abs(a[i] - b[i])
+            total += abs(_gap(a, b, i))
         return total
     if formula == MINKOWSKI:
         total = _sum_of_powers(p, a, b, 1.0)
         return math.pow(total, 1 / p) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(p, a, b)
     for i in range(len(a)):
-        total += (a[i] - b[i]) * (a[i] - b[i])
+        total += _gap(a, b, i) * _gap(a, b, i)
     if formula == COSINE:
         return min(total / 2, 2.0)
     length = math.sqrt(total) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(2.0, a, b)
     if formula == HAVERSINE:
         return 2 * EARTH_RADIUS_KM * math.asin(min(length / 2, 1.0))
     return length
+
+
+@inlined
+def distance_beyond(formula: int, p: float, query: Floats, width: int) -> float:
+    """Return the part of a query's distance to any row of this width that lies past its end."""
+    return distance(formula, p, query[width:], query[:0]) if len(query) > width else 0.0
+
+
+@inlined
+def remaining(formula: int, p: float, within: float, beyond: float) -> float:
+    """Return how much of a distance is left for a row's own columns, after the part `beyond`."""
+    if beyond == 0 or formula == CHEBYSHEV:
+        return within
+    power = p if formula == MINKOWSKI else 2.0 if formula == EUCLIDEAN else 1.0
+    left = 1 - math.pow(beyond / (within * FLOAT64_MARGIN), power)
+    return within * FLOAT64_MARGIN * math.pow(max(left, 0.0), 1 / power)
 
 
 @inlined
@@ -59,10 +78,15 @@ def radius(formula: int, p: float, width: int, within: float) -> float:
 
 
 @inlined
+def _gap(a: Floats, b: Floats, i: int) -> float:
+    return float(a[i] - b[i] if i < len(b) else a[i])
+
+
+@inlined
 def _largest_gap(a: Floats, b: Floats) -> float:
     largest = 0.0
     for i in range(len(a)):
-        largest = max(largest, abs(a[i] - b[i]))
+        largest = max(largest, abs(_gap(a, b, i)))
     return largest
 
 
@@ -70,7 +94,7 @@ def _largest_gap(a: Floats, b: Floats) -> float:
 def _sum_of_powers(p: float, a: Floats, b: Floats, unit: float) -> float:
     total, whole = 0.0, int(min(p, LARGEST_MULTIPLIED_POWER))
     for i in range(len(a)):
-        gap = abs(a[i] - b[i]) / unit
+        gap = abs(_gap(a, b, i)) / unit
         total += gap**whole if whole == p else math.pow(gap, p)
     return total
 

@@ -34,4 +34,5 @@ class Finder(Protocol):
         """Merge the range's allowed rows into each query's sorted top k.
 
         The range that starts at row 0 comes first, and takes the lists uninitialised.
+        Queries may be wider than the rows, which count as zero there.
         """

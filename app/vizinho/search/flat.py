@@ -5,7 +5,7 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In2D, kernel
-from vizinho.search.distance import CHEBYSHEV, MANHATTAN
+from vizinho.search.distance import CHEBYSHEV, MANHATTAN, distance_beyond, remaining
 from vizinho.search.finder import RowRange
 from vizinho.search.float32 import ROUNDOFF, Downcast, norm, point_radius, reduced
 from vizinho.search.scan import LinearScan, scan_candidates
@@ -67,7 +67,7 @@ class FaissFlat:
         reported, candidates = self._index.search(points, count)
         scan_candidates(queries, allowed, found_distances, found_rows, *self._row_range, candidates)
         _, _, formula, p = self._row_range
-        limits = _limits(points, found_distances, formula, p, self.downcast.scale)
+        limits = _limits(queries, points, found_distances, formula, p, self.downcast.scale)
         proven: Mask = reported[:, -1] > limits
         distances[which[proven]], rows[which[proven]] = found_distances[proven], found_rows[proven]
         return which[~proven]
@@ -75,14 +75,17 @@ class FaissFlat:
 
 @kernel()
 def _limits(
-    points: In2D[Singles], distances: In2D[Floats], formula: int, p: float, scale: float
-) -> Floats:
+    queries: In2D[Floats], points: In2D[Singles], distances: In2D[Floats],
+    formula: int, p: float, scale: float,
+) -> Floats:  # fmt: skip
     """Return the most that FAISS can report for a row that belongs among each query's nearest."""
     count, width = points.shape
     limits = np.empty(count)
     for q in range(count):
         length = norm(formula, points[q])
-        radius32 = point_radius(formula, p, width, distances[q, -1], scale, length)
+        beyond = distance_beyond(formula, p, queries[q], width)
+        within = remaining(formula, p, distances[q, -1], beyond)
+        radius32 = point_radius(formula, p, width, within, scale, length)
         # FAISS may expand a square as |q|² + |x|² - 2qx, whose error grows with both norms.
         error = (width + 4) * ROUNDOFF * reduced(formula, 2 * length + radius32)
         limits[q] = reduced(formula, radius32) + error

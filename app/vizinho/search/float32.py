@@ -38,7 +38,7 @@ class Downcast(NamedTuple):
         return cls(center, 1 / min(max(spread, 1e-300), 1e300))
 
     def apply(self, vectors: Floats) -> Singles:
-        points = np.empty(vectors.shape, np.float32)
+        points = np.empty((len(vectors), len(self.center)), np.float32)
         _downcast_rows(vectors, *self, points)
         return points
 

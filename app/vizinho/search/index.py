@@ -1,22 +1,22 @@
 """An immutable, exact nearest-neighbour index that is cheap to append to and delete from."""
 
 import copy
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.search import sparse
 from vizinho.search.choice import FEWEST_INDEXED, choose_finder
-from vizinho.search.finder import EVERY_ROW, Finder, RowRange
+from vizinho.search.finder import EVERY_ROW, RowRange
 from vizinho.search.metric import Metric
-from vizinho.search.scan import LinearScan
+from vizinho.search.segment import Segment
 from vizinho.search.threads import parallel_for
 
 # These constants are judgements that change only the speed.
 # Each segment has at least this many times the rows of the next, so there are few of them.
 SEGMENT_RATIO = 8
-# A filter that passes under one row in this many is served by measuring just those.
-SPARSE_FILTER = 64
 # Waking a second thread costs more than it saves on searches estimated below this.
 PARALLEL_SECONDS = 1.5e-3
 # Bounds a finder's scratch memory, and evens out the threads' shares.
@@ -25,44 +25,21 @@ QUERIES_AT_ONCE = 256
 SECONDS_PER_NEIGHBOUR = 2e-7
 
 
-class Segment(NamedTuple):
-    """A range of rows, its finder, and which of the rows are not deleted."""
-
-    row_range: RowRange
-    finder: Finder
-    live: Mask
-
-    @property
-    def vectors(self) -> Floats:
-        return self.row_range.vectors
-
-    def holds(self, rows: Ints) -> tuple[Mask, Ints]:
-        """Return which of the index's rows lie here, and their numbers within the segment."""
-        local = rows - self.row_range.first
-        inside = (local >= 0) & (local < len(self.vectors))
-        return inside, local[inside]
-
-    def mask(self) -> Mask:
-        """Return a new, full-length mask of the live rows."""
-        return self.live.copy() if len(self.live) else np.ones(len(self.vectors), np.bool_)
-
-    def filtered(self, allowed: Mask) -> "Segment":
-        """Return the segment as a search under this filter should see it."""
-        live = self.mask() & allowed[self.row_range.first :][: len(self.vectors)]
-        if np.count_nonzero(live) * SPARSE_FILTER >= len(live):
-            return self._replace(live=live)
-        return Segment(self.row_range, LinearScan(self.row_range, np.flatnonzero(live)), EVERY_ROW)
-
-
 class Index:
     """A large base segment and ever smaller ones, merged as in an LSM tree, searched in turn."""
 
     def __init__(
-        self, vectors: Floats, metric: Metric, *, accelerate: bool = True, threads: int = 1
-    ) -> None:
-        """Index the vectors, which the caller must not change afterwards."""
+        self, vectors: Floats, metric: Metric, entries: int = 0,
+        *, accelerate: bool = True, threads: int = 1,
+    ) -> None:  # fmt: skip
+        """Index the vectors, which the caller must not change afterwards.
+
+        They end in this many sparse entries. Later rows and queries may have more, or fewer.
+        """
         self._metric, self._accelerate, self._threads = metric, accelerate, threads
-        self._set_segments([self._segment(metric.transform(vectors), 0, EVERY_ROW)])
+        self._dense = vectors.shape[1] - 2 * entries
+        rows, keys = sparse.packed(*self._transform(vectors))
+        self._set_segments([self._segment(rows, keys, 0, EVERY_ROW)])
 
     def appended(self, vectors: Floats) -> "Index":
         """Return an index with these rows after the present ones."""
@@ -73,10 +50,13 @@ class Index:
         while kept and len(kept[-1].vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
             merged.insert(0, kept.pop())
             count += len(merged[0].vectors)
-        joined = np.concatenate([*(old.vectors for old in merged), self._metric.transform(vectors)])
+        rows, keys = sparse.packed(*self._transform(vectors))
+        rows = sparse.stacked([*(old.vectors for old in merged), rows])
+        keys = sparse.stacked([*(old.inverted.keys for old in merged), keys])
         live = np.concatenate([*(old.mask() for old in merged), np.ones(len(vectors), np.bool_)])
         first = sum(len(segment.vectors) for segment in kept)
-        return self._with([*kept, self._segment(joined, first, EVERY_ROW if live.all() else live)])
+        last = self._segment(rows, keys, first, EVERY_ROW if live.all() else live)
+        return self._with([*kept, last])
 
     def without(self, rows: Ints) -> "Index":
         """Return an index that never finds these rows. The others keep their numbers."""
@@ -90,37 +70,77 @@ class Index:
 
     def search(self, queries: Floats, k: int, allowed: Mask | None = None) -> tuple[Floats, Ints]:
         """Return each query's k nearest distances and rows. At least k rows must qualify."""
-        queries, count = self._metric.transform(queries), len(queries)
-        segments = self._segments
+        count, segments = len(queries), self._segments
         if allowed is not None:
             segments = [segment.filtered(allowed) for segment in segments]
+        if queries.shape[1] == self._dense and not self._entries:
+            search, queries = _search, self._metric.transform(queries)
+        else:
+            search = self._search_sparse
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
         if count == 1:
-            _search(segments, queries, distances, rows)
+            search(segments, queries, distances, rows)
         elif count:
             threads = self._threads if self.seconds(count, k) > PARALLEL_SECONDS else 1
             parallel_for(
-                lambda part: _search(segments, queries[part], distances[part], rows[part]),
+                lambda part: search(segments, queries[part], distances[part], rows[part]),
                 count, QUERIES_AT_ONCE, threads,
             )  # fmt: skip
         return distances, rows
 
     def offsets(self, queries: Floats, rows: Ints) -> Floats:
-        """Return each query's rows minus the query, in the searched space: [queries, k, width]."""
-        base, *tail = self._segments
-        found = base.vectors.take(rows, axis=0, mode="clip")
-        for segment in tail:
-            inside, local = segment.holds(rows)
-            found[inside] = segment.vectors[local]
-        return found - self._metric.transform(queries)[:, None]
+        """Return each query's rows minus the query, in the searched space: [queries, k, width].
+
+        They have as many sparse entries as the queries, which no row may exceed.
+        """
+        queries, keys = self._transform(queries)
+        found = self._gather(rows, [one.vectors for one in self._segments], queries.shape[1])
+        if not keys.shape[1]:
+            return np.asarray(found - queries[:, None])
+        found_keys = self._gather(
+            rows, [one.inverted.keys for one in self._segments], keys.shape[1]
+        )
+        return sparse.offsets(found, found_keys, queries, keys)
 
     def seconds(self, queries: int, k: int) -> float:
         """Return a rough, cautious estimate of a search's time."""
         return queries * (self._seconds_per_query + k * self._seconds_per_neighbour)
 
-    def _segment(self, vectors: Floats, first: int, live: Mask) -> Segment:
+    def _transform(self, vectors: Floats) -> tuple[Floats, Ints]:
+        values, keys = sparse.split_keys(vectors, (vectors.shape[1] - self._dense) // 2)
+        return self._metric.transform(values), keys
+
+    def _gather(self, rows: Ints, arrays: list[NDArray[Any]], width: int) -> NDArray[Any]:
+        """Take the rows from an array for each segment, padded with zeros to this width."""
+        found = arrays[0].take(rows, axis=0, mode="clip")
+        if found.shape[2] < width:
+            found = np.pad(found, ((0, 0), (0, 0), (0, width - found.shape[2])))
+        for segment, array in zip(self._segments[1:], arrays[1:], strict=True):
+            inside, local = segment.holds(rows)
+            found[inside] = 0
+            found[inside, : array.shape[1]] = array[local]
+        return found
+
+    def _search_sparse(
+        self, segments: list[Segment], queries: Floats, distances: Floats, rows: Ints
+    ) -> None:
+        values, keys = self._transform(queries)
+        dense, width = self._dense, self._dense + self._entries
+        queries = np.zeros((len(values), values.shape[1] + self._entries))
+        queries[:, :dense], queries[:, width:] = values[:, :dense], values[:, dense:]
+        for segment in segments:
+            segment.inverted.search(queries, keys, segment.live, distances, rows)
+        _, _, formula, p = segments[0].row_range
+        if len(which := sparse.unsettled(queries, distances, width, formula, p)):
+            shape = len(which), rows.shape[1]
+            found = np.empty(shape), np.empty(shape, np.int64)
+            _search(segments, queries.take(which, axis=0), *found)
+            sparse.merge_into(distances, rows, which, *found)
+
+    def _segment(self, vectors: Floats, keys: Ints, first: int, live: Mask) -> Segment:
         row_range = RowRange(vectors, first, self._metric.formula, float(self._metric.p))
-        return Segment(row_range, choose_finder(row_range, self._accelerate, self._threads), live)
+        finder = choose_finder(row_range, self._accelerate, self._threads, keys.size > 0)
+        return Segment(row_range, finder, sparse.InvertedIndex(row_range, keys), live)
 
     def _with(self, segments: list[Segment]) -> "Index":
         index = copy.copy(self)
@@ -129,12 +149,15 @@ class Index:
 
     def _set_segments(self, segments: list[Segment]) -> None:
         self._segments = segments
-        self._seconds_per_query: float = sum(segment.finder.seconds for segment in segments)
+        self._entries: int = max(segment.inverted.keys.shape[1] for segment in segments)
+        self._seconds_per_query: float = sum(
+            s.finder.seconds + s.inverted.seconds for s in segments
+        )
         width = segments[0].vectors.shape[1]
         self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
-        self.nbytes = sum(s.vectors.nbytes + s.finder.nbytes + s.live.nbytes for s in segments)
+        self.nbytes = sum(segment.nbytes for segment in segments)
 
 
 def _search(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
-    for _, finder, live in segments:
+    for _, finder, _, live in segments:
         finder.search(queries, live, distances, rows)

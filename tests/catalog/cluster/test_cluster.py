@@ -40,7 +40,7 @@ def table(numbers, seed=0):
     ]
 
 
-INSTANCES = [{"x": x / 2, "y": x / 7, "colour": "red"} for x in range(12)]
+INSTANCES = [{"x": x / 2, "y": x / 7, "colour": "red" if x % 3 else "shade 2"} for x in range(12)]
 
 
 class Twins:
@@ -130,6 +130,11 @@ def test_edits(twins):
     twins.ask_everything()
     twins.do("GET", "/rows", params={"id": ["row 9000", "row 5"]})
     twins.do("POST", "/rows", json=[table([20_003])[0] | {"colour": "a new one"}])
+    twins.ask_everything()
+    more = [
+        row | {"colour": f"shade {at % 9}"} for at, row in enumerate(table(range(30_000, 30_030)))
+    ]
+    twins.do("POST", "/rows", json=more)
     twins.ask_everything()
 
 

@@ -95,6 +95,8 @@ def test_the_encoder_is_refitted_by_the_documented_rule(api, second):
     api.append(far.head(1).write_csv())
     assert distance_to_origin(api) == refitted
     api.append(far.head(1).with_columns(city=pl.lit("Belém")).write_csv())
+    assert distance_to_origin(api) == refitted
+    api.append(far.head(1).with_columns(x=1e6).write_csv())
     assert distance_to_origin(api) != refitted
 
 

@@ -56,7 +56,6 @@ def test_release_numbers_are_not_dates(column):
 def test_categories_lose_only_invisible_differences(column):
     table = column([" São  Paulo", "Sa\u0303o\u00a0Paulo", "são paulo", "None", "NA"] * 2)
     assert table["x"][:5] == ["São Paulo", "São Paulo", "são paulo", "None", None]
-    assert "letter case" in table.notes
 
 
 def test_true_and_false_in_any_case(column):

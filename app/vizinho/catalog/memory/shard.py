@@ -40,6 +40,7 @@ class Shard:
         self._index = Index(
             self._load_rows(stored, from_position=0),
             version.manifest.metric,
+            len(version.model.encoder.sparse_columns),
             accelerate=resources.accelerate,
             threads=resources.threads,
         )

@@ -1,7 +1,8 @@
 """The next version of a dataset, while it is being written."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
@@ -12,12 +13,12 @@ from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, changes_distance, check_settings
 from vizinho.catalog.write.chunk_writer import ChunkWriter
 from vizinho.catalog.write.row_ids import RowIdAssigner
-from vizinho.encoding import Encoder
+from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
+from vizinho.formats.names import quoted
 from vizinho.search import first_unmeasurable
 from vizinho.storage import Writer
 from vizinho.tables import Schema
-from vizinho.vocabulary import Label
 
 # Up to this size a refit is quick enough for every write; above it, one waits for enough change.
 ALWAYS_REFIT_ROWS = 10_000
@@ -45,12 +46,15 @@ class Draft:
         self.table = table
         self.rows = ChunkWriter(writer, self.manifest)
         self.added = self.removed = 0
+        self.notes: list[str] = []
+        """What the user should know about the values that this write brought."""
         self._model = model
+        self._spellings = model.spellings if model else {}
         self._room = room
         self._tuning = model.tuning if model else None
         self._untuned = model.untuned if model else None
         self._missing = Counter(manifest.missing)
-        self._new_labels: dict[Label, None] = {}
+        self._added_values: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         self._must_refit = model is None
 
     def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
@@ -64,8 +68,9 @@ class Draft:
             self.manifest.rows += len(rows)
             self._missing.update(rows.null_count().row(0, named=True))
             if self._model and not self._must_refit:
-                self._must_refit = self._model.encoder.meets_new_category(rows)
-                self._new_labels |= self._labels_in([rows])
+                self._must_refit = bool(self._misfits(self._model.encoder, rows))
+                for name in self._spellings:
+                    self._added_values[name].update(count_values(rows[name]))
 
     def remove(self, positions: Ints) -> None:
         if len(positions):
@@ -87,6 +92,7 @@ class Draft:
     def finish(self) -> Version:
         """Fit what needs fitting, refuse what could not be served, and store the description."""
         manifest = self.manifest
+        self._note_first_values()
         manifest.missing = dict(+self._missing)
         first_new_position = manifest.next_position - self.added
         manifest.changed_rows += max(self.added, self.removed)
@@ -95,16 +101,36 @@ class Draft:
             self._check_room(manifest.rows * manifest.footprint, f"{manifest.rows:,} rows")
             model, first_new_position = self._fit(), 0
         else:
-            model = self._brought_up_to_date(self._model)
+            model = self._model.extended(self._added_values)
+            if model.untuned != self._untuned:
+                model = model.model_copy(update={"untuned": self._untuned})
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
         shape = f"{manifest.rows:,} rows × {model.encoder.width:,} encoded columns"
         self._check_room(manifest.rows * manifest.footprint, shape)
         if model is not self._model:
             manifest.model_at = manifest.version
             self.writer.put_model(model.model_dump_json().encode())
+            for name, spellings in model.spellings.items():
+                self.notes += spellings.notes(name, self._spellings.get(name, Spellings()))
+        if self._model is None:
+            manifest.notes = list(dict.fromkeys([*manifest.notes, *self.notes]))
         self._check_measurable(model, first_new_position)
         self.writer.put_manifest(manifest.model_dump_json().encode())
         return Version(manifest, model)
+
+    def _note_first_values(self) -> None:
+        """Kinds are fixed at upload, since a new feature would make every instance incomplete."""
+        manifest = self.manifest
+        rows_before = manifest.rows - self.added + self.removed
+        for column in self.table.columns:
+            was_empty = (
+                column.kind == "ignored" and manifest.missing.get(column.name) == rows_before
+            )
+            if was_empty and self._missing[column.name] < manifest.rows:
+                self.notes.append(
+                    f"{quoted(column.name)} has values now, but stays ignored ({column.reason}); "
+                    "only a new upload can make it a feature"
+                )
 
     def _needs_refit(self) -> bool:
         manifest = self.manifest
@@ -115,34 +141,45 @@ class Draft:
         return self._must_refit or (is_due and bool(self.added or self.removed))
 
     def _fit(self) -> FittedModel:
-        manifest, stored = self.manifest, self.rows
+        manifest, target = self.manifest, self.table.target
         limit = SHARDED_FIT_ROWS if manifest.shards > 1 else manifest.rows
-        rows = pl.concat(list(stored.sample(limit)) or [no_rows(self.table)])
-        encoder = Encoder.fit(self.table, rows, manifest.settings.scaling, manifest.metric.name)
-        every_row = [rows] if len(rows) == manifest.rows else stored.frames([self.table.target])
+        rows = pl.concat(list(self.rows.sample(limit)) or [no_rows(self.table)])
+        encoder = self._fit_encoder(rows)
+        counted = [] if self.table.by_name[target].dtype.is_numeric() else [target]
+        values: defaultdict[str, Counter[Any]] = defaultdict(Counter)
+        if len(rows) == manifest.rows:
+            values |= {name: count_values(rows[name]) for name in counted}
+        else:
+            # A sample can miss values, and the only rows in which a column varies.
+            misfits = []
+            for frame in self.rows.frames():
+                misfits.append(frame[self._misfits(encoder, frame)])
+                for name in (*counted, *encoder.category_fits):
+                    values[name].update(count_values(frame[name]))
+            if any(map(len, misfits)):
+                encoder = self._fit_encoder(pl.concat([rows, *misfits]))
         manifest.fitted_at, manifest.fitted_rows = manifest.version, manifest.rows
         manifest.changed_rows = 0
         self.writer.forget_removals()
-        return self._model_with(encoder, list(self._labels_in(every_row)))
-
-    def _model_with(self, encoder: Encoder, labels: list[Label]) -> FittedModel:
-        tuning, untuned = self._tuning, self._untuned
+        variants = find_variants(values[target], self._spellings.get(target, Spellings()))
         return FittedModel(
-            table=self.table, encoder=encoder, labels=labels, tuning=tuning, untuned=untuned
+            table=self.table,
+            encoder=encoder.extended(values),
+            labels=[label for label in values[target] if label not in variants],
+            label_variants=variants,
+            tuning=self._tuning,
+            untuned=self._untuned,
         )
 
-    def _labels_in(self, frames: Iterable[pl.DataFrame]) -> dict[Label, None]:
-        target = self.table.target
-        if self.table.by_name[target].dtype.is_numeric():
-            return {}
-        # Polars reads a series' name, such as ^a$, as a pattern.
-        columns = (rows[target].alias("") for rows in frames)
-        return {label: None for column in columns for label in column.unique(maintain_order=True)}
+    def _fit_encoder(self, rows: pl.DataFrame) -> Encoder:
+        settings, metric = self.manifest.settings, self.manifest.metric.name
+        return Encoder.fit(
+            self.table, rows, settings.scaling, metric, settings.fill, self._spellings
+        )
 
-    def _brought_up_to_date(self, model: FittedModel) -> FittedModel:
-        labels = list(dict.fromkeys(model.labels) | self._new_labels)
-        is_same = (labels, self._untuned) == (model.labels, model.untuned)
-        return model if is_same else self._model_with(model.encoder, labels)
+    def _misfits(self, encoder: Encoder, rows: pl.DataFrame) -> list[int]:
+        is_unscaled = self.manifest.metric.name == "haversine"
+        return encoder.misfits(rows, "none" if is_unscaled else self.manifest.settings.scaling)
 
     def _check_measurable(self, model: FittedModel, from_position: int) -> None:
         """Refuse a row that the metric has no distance for."""

@@ -52,7 +52,7 @@ def append(
         after = catalog.publish(draft)
     return _rows_changed(
         after,
-        notes=list(dict.fromkeys([*source.notes, *notes])),
+        notes=list(dict.fromkeys([*source.notes, *notes, *draft.notes])),
         added=draft.added - draft.removed,
         replaced=draft.removed,
         first_id=None if before.table.id or skip else before.manifest.next_id,

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import polars as pl
 
 from vizinho.arrays import Floats
+from vizinho.encoding.spellings import Spellings
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_reader import CellError, CellReader
 from vizinho.vocabulary import Kind, Scaling
@@ -24,6 +25,14 @@ class Dimension(NamedTuple):
     scale: float = 1.0
 
 
+class FitOptions(NamedTuple):
+    scaling: Scaling | None
+    """With none, each kind has its default."""
+    fill: float | None
+    earlier: Spellings
+    """The column's spellings under the last fit."""
+
+
 class ColumnEncoder(ABC):
     """Writes one column into `width` dimensions, from `start` on, of vectors that begin as zero."""
 
@@ -36,7 +45,7 @@ class ColumnEncoder(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> Any:
+    def fit(cls, cells: pl.Series, options: FitOptions) -> Any:
         """Return what is learned from the stored cells."""
 
     @abstractmethod
@@ -61,6 +70,6 @@ class ColumnEncoder(ABC):
         """Return what a user should know about how these values are encoded."""
         return []
 
-    def needs_refit(self, rows: pl.DataFrame) -> bool:
-        """Tell whether these rows cannot be stored under the present fit."""
-        return False
+    def misfits(self, cells: pl.Series, scaling: Scaling | None) -> list[int]:
+        """Return a row for each way in which these cells show that the fit no longer serves."""
+        return []

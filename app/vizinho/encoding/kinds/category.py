@@ -1,23 +1,27 @@
-"""A category is one-hot encoded, with one dimension shared by all the rare values."""
+"""A category is one-hot encoded: a common value in a dimension, a rare one in a sparse entry."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from vizinho.arrays import Floats
-from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
+from vizinho.arrays import Floats, Ints
+from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
+from vizinho.encoding.spellings import Spellings, count_values, find_variants
 from vizinho.formats.names import listed, quoted
 from vizinho.tables.column import Column
 from vizinho.vocabulary import Scaling
 
-# A judgement: each further dimension tells one more value apart, and widens every row.
-MOST_CATEGORIES = 128
+# Judgements that change no untuned distance. A dimension widens every row, but lets finders prune
+# by its value and a tuning learn it. With less than this share, tuning meets under 20 of its rows.
+MOST_COMMON, LEAST_COMMON_SHARE = 128, 1e-3
 # Categories are trimmed, so none can be spelled like these.
-_MISSING_PART, _RARE_PART = "", " other"
-# The dimension of a value that no stored row has, and of any value in a constant column.
-_NO_DIMENSION = -1
+_MISSING_PART, RARE_PART = "", " other"
+# The place of a value that no stored row has.
+_UNSEEN = -1
 
 
 class CategoryFit(BaseModel):
@@ -25,76 +29,100 @@ class CategoryFit(BaseModel):
 
     common: list[str | None]
     rare: list[str | None]
+    """The most frequent first, and then those that arrived after the fit."""
+    variants: dict[str, str] = {}
+    """Other spellings that stored rows have, each with its value."""
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings([*self.common, *self.rare], self.variants)
+
+    def extended(self, values: Iterable[str | None]) -> "CategoryFit":
+        """Learn the new values as rare ones, which changes no other row's vector."""
+        if (spellings := self.spellings.extended(values)) is self.spellings:
+            return self
+        rare = spellings.values[len(self.common) :]
+        fit = CategoryFit(common=self.common, rare=rare, variants=spellings.variants)
+        fit.spellings = spellings
+        return fit
+
+
+class SparseEntry(NamedTuple):
+    """The columns of a rare value's 1 and of its key, which is `first_key + place * key_step`."""
+
+    value_at: int
+    key_at: int
+    first_key: int
+    key_step: int
 
 
 class CategoryEncoder(ColumnEncoder):
     stored_in = "category_fits"
+    entry: SparseEntry
+    """Given to a column with rare values, once every column's width is known."""
 
     def __init__(self, column: Column, fit: CategoryFit, start: int) -> None:
         super().__init__(column, fit, start)
-        self._common = fit.common
-        self.width = len(fit.common) + bool(fit.rare) if len(fit.common) > 1 else 0
-        self.known = dict.fromkeys(fit.rare, start + len(fit.common))
-        """The dimension that each stored value sets to one."""
-        for dimension, value in enumerate(fit.common, start):
-            self.known[value] = dimension if self.width else _NO_DIMENSION
-        self._by_loose_form: dict[str | float, str | None] = {}
-        for value in filter(None, self.known):
-            form = _loose_form(value)
-            self._by_loose_form[form] = None if form in self._by_loose_form else value
+        self._spellings, self._common = fit.spellings, len(fit.common)
+        self.places = fit.spellings.places
+        self._varies = len(fit.spellings.values) > 1
+        self.width = self._common if self._varies else 0
 
     @classmethod
-    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> CategoryFit:
-        """Keep the most frequent values apart; among equals, the first by spelling."""
-        counts = cells.alias("value").value_counts()
-        ranked = counts.sort("count", "value", descending=[True, False], nulls_last=True)["value"]
-        common = ranked[:MOST_CATEGORIES].sort(nulls_last=True)
-        return CategoryFit(common=common.to_list(), rare=ranked[MOST_CATEGORIES:].to_list())
+    def fit(cls, cells: pl.Series, options: FitOptions) -> CategoryFit:
+        """Rank the values by frequency; among equals, by spelling."""
+        cells = cells.alias("value")
+        variants = find_variants(count_values(cells), options.earlier)
+        counts = (cells.replace(variants) if variants else cells).value_counts()
+        counts = counts.sort("count", "value", descending=[True, False], nulls_last=True)
+        ranked, cut = counts["value"], len(counts)
+        if cut > MOST_COMMON:
+            cut = int((counts["count"][:MOST_COMMON] >= LEAST_COMMON_SHARE * len(cells)).sum())
+        common = ranked[:cut].sort(nulls_last=True)
+        return CategoryFit(common=common.to_list(), rare=ranked[cut:].to_list(), variants=variants)
 
     def dimensions(self) -> list[Dimension]:
-        parts = [*(value or _MISSING_PART for value in self._common), _RARE_PART]
-        return [Dimension(self.name, part, "category") for part in parts[: self.width]]
+        common = self._spellings.values[: self.width]
+        return [Dimension(self.name, value or _MISSING_PART, "category") for value in common]
 
     def encode_values(self, values: list[str | None], vectors: Floats) -> None:
-        set_ones([list(map(self._dimension, values))], vectors)
+        places, nearest = self.places, self._spellings.nearest
+        found = [places[v] if v in places else places.get(nearest(v), _UNSEEN) for v in values]
+        self.encode_places(found, vectors)
+
+    def encode_places(self, places: list[int], vectors: Floats) -> None:
+        """Encode one value for each vector, given by its place among the column's values."""
+        if len(places) != 1:
+            array = np.array(places, np.int64)
+            rows = np.flatnonzero((array != _UNSEEN) & (array < self.width))
+            vectors[rows, self.start + array[rows]] = 1
+            if len(rows := np.flatnonzero(array >= self._common)):
+                self._encode_rare(rows, array[rows], vectors)
+        # For one instance, arrays cost more than they save.
+        elif _UNSEEN < (place := places[0]) < self.width:
+            vectors[0, self.start + place] = 1
+        elif place >= self._common:
+            self._encode_rare(0, place, vectors)
 
     def notes(self, values: Iterable[str | None]) -> list[str]:
-        new = [value for value in dict.fromkeys(values) if value and value not in self.known]
+        new = [value for value in dict.fromkeys(values) if value and value not in self.places]
+        nearest = {value: self._spellings.nearest(value) for value in new}
         notes = []
-        if unseen := [value for value in new if not self._alike(value)]:
+        if unseen := [value for value in new if nearest[value] == value]:
             what = f"{quoted(self.name)} {listed(unseen)}"
             notes.append(f"No stored row has {what}: equally far from all values")
-        if alike := [value for value in new if self._alike(value)]:
-            known = [self._alike(value) for value in alike]
+        if alike := [value for value in new if nearest[value] != value]:
+            known = [nearest[value] for value in alike]
             notes.append(f"In {quoted(self.name)}, {listed(alike)} counted as {listed(known)}")
         return notes
 
-    def needs_refit(self, rows: pl.DataFrame) -> bool:
-        return not self.known.keys() >= set(rows[self.name].to_list())
+    def misfits(self, cells: pl.Series, scaling: Scaling | None) -> list[int]:
+        """A constant has no dimension, and so needs a refit to meet a second value."""
+        if self._varies:
+            return []
+        firsts = cells.alias("").arg_unique().to_list()
+        return [row for row in firsts if self._spellings.main(cells[row]) not in self.places][:1]
 
-    def _dimension(self, value: str | None) -> int:
-        if value in self.known:
-            return self.known[value]
-        return self.known[alike] if (alike := self._alike(value)) else _NO_DIMENSION
-
-    def _alike(self, value: str | None) -> str | None:
-        """Return the one known value that differs only in letter case, or as 01 does from 1."""
-        return None if value is None else self._by_loose_form.get(_loose_form(value))
-
-
-def set_ones(columns: list[list[int]], vectors: Floats) -> None:
-    """Set one dimension of each vector, for each of several columns."""
-    for dimensions in columns:
-        if len(dimensions) != 1:
-            ones = np.array(dimensions, np.int64)
-            rows = np.flatnonzero(ones != _NO_DIMENSION)
-            vectors[rows, ones[rows]] = 1
-        elif dimensions[0] != _NO_DIMENSION:  # For one instance, arrays cost more than they save.
-            vectors[0, dimensions[0]] = 1
-
-
-def _loose_form(value: str) -> str | float:
-    try:
-        return float(value.replace(",", "."))
-    except ValueError:
-        return value.casefold()
+    def _encode_rare(self, rows: Ints | int, places: Ints | int, vectors: Floats) -> None:
+        value_at, key_at, first_key, key_step = self.entry
+        vectors[rows, value_at], vectors[rows, key_at] = 1, first_key + places * key_step

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats
-from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
-from vizinho.encoding.scaler import NumberFit, Scaler, fit_scaler
+from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
+from vizinho.encoding.scaler import NumberFit, Scaler, find_misfits, fit_scaler
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Scaling
@@ -26,8 +26,8 @@ class NumberEncoder(ColumnEncoder):
         self.width = len(self._scaler.kept)
 
     @classmethod
-    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> NumberFit:
-        return fit_scaler(cls.matrix(cells), scaling or cls.default_scaling)
+    def fit(cls, cells: pl.Series, options: FitOptions) -> NumberFit:
+        return fit_scaler(cls.matrix(cells), options.scaling or cls.default_scaling, options.fill)
 
     @staticmethod
     def matrix(cells: pl.Series) -> Floats:
@@ -52,6 +52,9 @@ class NumberEncoder(ColumnEncoder):
     def read(self, reader: CellReader, cell: object) -> Any:
         return reader.read(cell)
 
+    def misfits(self, cells: pl.Series, scaling: Scaling | None) -> list[int]:
+        return find_misfits(self.matrix(cells), self._fit, scaling or self.default_scaling)
+
 
 class VectorEncoder(NumberEncoder):
     """A number for each position, left unscaled unless a scaling is asked for."""
@@ -67,6 +70,10 @@ class VectorEncoder(NumberEncoder):
 
 class DateEncoder(NumberEncoder):
     """Days since 1970. Cells and values both go by way of float microseconds, to round alike."""
+
+    @classmethod
+    def fit(cls, cells: pl.Series, options: FitOptions) -> NumberFit:
+        return super().fit(cells, options._replace(fill=None))
 
     @staticmethod
     def matrix(cells: pl.Series) -> Floats:

@@ -11,9 +11,8 @@ import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats
-from vizinho.encoding.kinds.base import ColumnEncoder, Dimension
+from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
 from vizinho.tables.column import Column
-from vizinho.vocabulary import Scaling
 
 # Stored fits depend on all four, which is why Python's and Polars' hashes will not do.
 # The multiplier is 2⁶⁴ over the golden ratio, as in Fibonacci hashing.
@@ -35,7 +34,7 @@ class TextEncoder(ColumnEncoder):
         self._idf = np.array(fit)
 
     @classmethod
-    def fit(cls, cells: pl.Series, scaling: Scaling | None) -> list[float]:
+    def fit(cls, cells: pl.Series, options: FitOptions) -> list[float]:
         """Return each bucket's smoothed inverse document frequency, from evenly spaced rows."""
         # Unnamed, or Polars would take a name such as ^a$ for a pattern.
         texts = cells.alias("").gather_every(len(cells) // _FITTED_TEXTS + 1).to_list()

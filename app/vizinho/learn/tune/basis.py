@@ -72,7 +72,9 @@ class Basis:
         self.values[:, width:] = self.values[:, width:].clip(0, 1)
         self.values -= self.values.mean(axis=0)
 
-    def tuning(self, loadings: Loadings, replaces: Metric) -> Tuning:
+    def tuning(
+        self, loadings: Loadings, rare_weights: dict[str, float], replaces: Metric
+    ) -> Tuning:
         """Return the map whose coordinates are `loadings.project(values)`, in its stored form."""
         terms = []
         for index, source in enumerate(self.sources):
@@ -85,7 +87,7 @@ class Basis:
             replaces=replaces,
             width=len(loadings.diagonal) + loadings.dense.shape[1],
             terms=terms,
-            unseen=self._typical_category_weights(terms),
+            unseen=self._typical_category_weights(terms) | rare_weights,
         )
 
     def _importance(self, loadings: Loadings) -> dict[str, float]:

@@ -13,7 +13,7 @@ from vizinho.learn.tune.effects import fit_effects, outputs_of
 from vizinho.learn.tune.nca import NEIGHBOURS, TrainingSet, learn_mixing, learn_weights
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tuning import Tuning, term_dimensions
-from vizinho.search import Metric
+from vizinho.search import Metric, split_keys
 from vizinho.vocabulary import Task
 
 # The sizes below take about this long on one core; with less time they shrink in proportion.
@@ -40,7 +40,10 @@ def learn_distances(
 
     classify = task == "classification"
     outputs = outputs_of(rows.targets, classify)
-    basis = Basis(metric.transform(rows.encoded), term_dimensions(encoder, metric))
+    entries = len(encoder.sparse_columns)
+    vectors, keys = split_keys(rows.encoded, entries)
+    vectors = metric.transform(vectors)
+    basis = Basis(vectors, term_dimensions(encoder, metric))
     effects = fit_effects(basis, outputs, weights, max(50, int(MAX_TERMS * effort**0.4)))
     loadings, self_influence, groups = initial_coordinates(basis, effects)
 
@@ -49,18 +52,24 @@ def learn_distances(
     queries = points.copy()
     queries[:, basis.width :] -= self_influence
     targets = rows.targets if classify else outputs[:, 0].astype(np.float32)
-    train = TrainingSet(points, queries, targets, weights.astype(np.float32), classify)
+    rare = vectors[:, basis.width - entries :].astype(np.float32)
+    train = TrainingSet(points, queries, rare, keys, targets, weights.astype(np.float32), classify)
     width = points.shape[1]
     mixable = 1 < width <= MAX_MIXING_WIDTH
 
     count = max(50, int(effort * min(WEIGHING_QUERIES, MAX_DIFFERENCES / NEIGHBOURS / width)))
     weighing = budget.part(budget.left * (0.5 if mixable else 0.9), (0.2, 0.6))
-    factors = learn_weights(train._replace(queries=queries[:count]), groups, weighing)
+    groups = np.concatenate([groups, groups[basis.width - entries : basis.width]])
+    learned = learn_weights(train._replace(queries=queries[:count]), groups, weighing)
+    factors, rare_factors = np.split(learned, [width])
+    rare_weights = dict(zip(encoder.sparse_columns, rare_factors.tolist(), strict=True))
     loadings = loadings.scaled(factors)
-    yield basis.tuning(loadings, metric)
+    yield basis.tuning(loadings, rare_weights, metric)
 
     if mixable and budget.left:
         count = max(50, int(effort * MIXING_QUERIES))
-        train = train._replace(points=points * factors, queries=queries[:count] * factors)
+        train = train._replace(
+            points=points * factors, queries=queries[:count] * factors, rare=rare * rare_factors
+        )
         mixing = learn_mixing(train, budget.part(budget.left * 0.9, (0.6, 1.0)))
-        yield basis.tuning(loadings.mixed(mixing), metric)
+        yield basis.tuning(loadings.mixed(mixing), rare_weights, metric)

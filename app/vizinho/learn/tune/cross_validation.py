@@ -6,13 +6,14 @@ from itertools import product
 import numpy as np
 
 from vizinho.arrays import Floats
+from vizinho.encoding import Encoder
 from vizinho.learn.calibration import class_share
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.splits import leave_one_out
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tuning import Tuning
 from vizinho.predict import Voters, Voting, decide
-from vizinho.search import Index, Metric
+from vizinho.search import Index, Metric, split_keys
 from vizinho.vocabulary import Task, Weighting
 
 # Neighbouring values of k differ by less than the noise in comparing them.
@@ -34,31 +35,32 @@ class SampleIndex:
     def __init__(
         self, dataset: Dataset, rows: Sample, tuning: Tuning | None, metric: Metric
     ) -> None:
-        self._rows = rows
+        self._rows, self._entries = rows, len(dataset.encoder.sparse_columns)
         self._map = tuning.bind(dataset.encoder) if tuning else np.asarray
         vectors = self._map(rows.encoded)
-        self._index = Index(vectors, Metric() if tuning else metric, threads=dataset.threads)
+        metric = Metric() if tuning else metric
+        self._index = Index(vectors, metric, self._entries, threads=dataset.threads)
 
     def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
         rows, index, queries = self._rows, self._index, self._map(encoded)
         distances, found = index.search(queries, min(k, rows.size))
-        return Voters(
-            distances,
-            rows.positions[found],
-            rows.targets[found],
-            None if rows.weights is None else rows.weights[found],
-            index.offsets(queries, found) if offsets else None,
-        )
+        weights = None if rows.weights is None else rows.weights[found]
+        voters = Voters(distances, rows.positions[found], rows.targets[found], weights)
+        if not offsets:
+            return voters
+        values, keys = split_keys(index.offsets(queries, found), self._entries)
+        return voters._replace(offsets=values, keys=keys if self._entries else None)
 
 
 class CrossValidation:
     """The loss of each candidate distance under each way of voting, on each validation row."""
 
-    def __init__(self, task: Task, rows: Sample) -> None:
+    def __init__(self, task: Task, rows: Sample, encoder: Encoder) -> None:
         self._target_range = float(np.ptp(rows.targets.astype(np.float64))) or 1.0
         self._max_weight = 1.0 if rows.weights is None else rows.weights.max() or 1.0
         votings = [Voting(task, k, weights, "mean") for k in KS for weights in WEIGHTINGS]
-        if task == "regression" and rows.encoded.shape[1] <= MAX_LINEAR_WIDTH:
+        is_narrow = encoder.width <= MAX_LINEAR_WIDTH and not encoder.sparse_columns
+        if task == "regression" and is_narrow:
             linear = product(LINEAR_KS, LINEAR_WEIGHTINGS)
             votings += [Voting(task, k, weights, "linear") for k, weights in linear]
         self._votings = [voting for voting in votings if voting.k < rows.size]

@@ -34,6 +34,9 @@ class TrainingSet(NamedTuple):
     points: Singles
     queries: Singles
     """Where those would lie had their own targets not helped to place them."""
+    rare: Singles
+    keys: Ints
+    """With `rare`, the rows' sparse entries. Each is weighed, but none is mixed."""
     targets: Targets | Singles
     weights: Singles
     classify: bool
@@ -42,12 +45,20 @@ class TrainingSet(NamedTuple):
 class _SoftmaxLoss:
     """A differentiable stand-in for the error of predicting the queries from their neighbours."""
 
-    def __init__(self, train: TrainingSet, transform: Callable[[Singles], Singles]) -> None:
-        count = len(train.queries)
-        index = Index(transform(train.points).astype(np.float64), Metric())
-        reach = min(NEIGHBOURS + 1, len(train.points))
-        _, found = index.search(transform(train.queries).astype(np.float64), reach)
+    def __init__(
+        self, train: TrainingSet, transform: Callable[[Singles], Singles], rare: Singles
+    ) -> None:
+        """The neighbours are those under this transform, and with `rare` for the rows' own."""
+        count, keys = len(train.queries), train.keys
+        points, queries = (
+            np.hstack([transform(rows), rare[: len(rows)], keys[: len(rows)]], dtype=np.float64)
+            for rows in (train.points, train.queries)
+        )
+        reach = min(NEIGHBOURS + 1, len(points))
+        _, found = Index(points, Metric(), keys.shape[1]).search(queries, reach)
         self.near = found[others_than(np.arange(count), found)].reshape(count, -1)
+        a, b = train.rare[:count, None], train.rare[self.near]
+        self.rare_squares = a * a + b * b - 2 * a * b * (keys[:count, None] == keys[self.near])
 
         theirs, own = train.targets[self.near], train.targets[:count, None]
         self._classify = train.classify
@@ -76,7 +87,7 @@ class _SoftmaxLoss:
 
 
 def learn_weights(train: TrainingSet, groups: Ints, budget: TimeBudget) -> Singles:
-    """Return a factor for each coordinate: one shared, times its group's, times its own."""
+    """Return a factor for each coordinate and entry: a shared one, × its group's, × its own."""
     width = len(groups)
     penalty = WEIGHING_PENALTY / len(train.queries)
     in_group = np.bincount(groups)[groups] > 1
@@ -97,10 +108,14 @@ def learn_weights(train: TrainingSet, groups: Ints, budget: TimeBudget) -> Singl
         return loss + penalty * np.sum(huber - 1), gradient
 
     for done in budget.rounds("weighing the columns", WEIGHING_ROUNDS):
-        softmax = _SoftmaxLoss(train, np.sqrt(squared_factors(logs)).__mul__)
+        factors, rare_factors = np.split(np.sqrt(squared_factors(logs)), [train.points.shape[1]])
+        softmax = _SoftmaxLoss(train, factors.__mul__, train.rare * rare_factors)
         differences = train.points[softmax.near]
         differences -= train.queries[:, None]
-        differences = np.square(differences, out=differences).reshape(-1, width)
+        np.square(differences, out=differences)
+        if len(rare_factors):
+            differences = np.concatenate([differences, softmax.rare_squares], axis=2)
+        differences = differences.reshape(-1, width)
         if done == 0:
             squares = differences.sum(axis=1)
             logs[0] = min(range(-3, 8), key=lambda log: softmax.loss(squares * 2.718**log)[0])
@@ -124,7 +139,7 @@ def learn_mixing(train: TrainingSet, budget: TimeBudget) -> Singles:
         mixed = queries @ mixing, points @ mixing
         squares = np.empty(softmax.near.shape, np.float32)
         _squared_distances(*mixed, softmax.near, squares)
-        loss, derivatives = softmax.loss(squares)
+        loss, derivatives = softmax.loss(squares + softmax.rare_squares.sum(axis=2))
         gradients = np.zeros((2, *points.shape), np.float32)
         _add_gradients(*mixed, softmax.near, derivatives, gradients)
         each = queries.T @ gradients[0, : len(queries)] + points.T @ gradients[1]
@@ -132,7 +147,7 @@ def learn_mixing(train: TrainingSet, budget: TimeBudget) -> Singles:
         return loss + penalty * np.sum(changes[1:] ** 2), np.append(np.sum(each * mixing), gradient)
 
     for _ in budget.rounds("combining the columns", MIXING_ROUNDS):
-        softmax = _SoftmaxLoss(train, matrix(changes).__rmatmul__)
+        softmax = _SoftmaxLoss(train, matrix(changes).__rmatmul__, train.rare)
         changes = minimise(objective, changes, MAX_MOVE, STEPS, lambda: not budget.left)
     return matrix(changes)
 

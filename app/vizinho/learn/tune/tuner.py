@@ -95,7 +95,8 @@ def _choose(
 ) -> tuple[Tuning | None, Voting, dict[str, float]]:
     """Cross-validate the plain and the learned distances, then learn the winner from all rows."""
     task = dataset.voting.task
-    comparison, untuned = CrossValidation(task, rows), SampleIndex(dataset, rows, None, plain)
+    comparison = CrossValidation(task, rows, dataset.encoder)
+    untuned = SampleIndex(dataset, rows, None, plain)
     if _reason_to_keep(plain, rows):
         comparison.run([untuned], rows.thinned(4 * VALIDATION_ROWS), budget)
         return None, comparison.winner()[1], {}

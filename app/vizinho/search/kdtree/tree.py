@@ -5,7 +5,7 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
 from vizinho.search import float32, simd, top_k
-from vizinho.search.distance import distance, radius
+from vizinho.search.distance import distance, distance_beyond, radius, remaining
 from vizinho.search.finder import EVERY_ROW, RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.nodes import CHILD, DUPLICATES, LEAF, START, STOP, TreeNodes
@@ -41,7 +41,7 @@ class KDTree:
 def _box_bound(formula: int, query: Floats, box: Floats, scale: float) -> float:
     """Return a lower bound on the reduced distance from the query to any row in the box."""
     bound = 0.0
-    for i in range(len(query)):
+    for i in range(box.shape[1]):
         gap = query[i] - min(max(query[i], box[0, i]), box[1, i])
         bound = float32.accumulate(formula, bound, gap * scale)
     return bound
@@ -56,11 +56,12 @@ def _descend(
     """Visit, nearer child first, each box within one query's radius; count the rows visited."""
     vectors, first, formula, p = row_range
     order, nodes, boxes, _ = tree
-    width, length = len(query), float32.norm(formula, point)
+    width, length = len(point), float32.norm(formula, point)
+    beyond = distance_beyond(formula, p, query, width)
     stack[0], bounds[0] = 0, 0.0
     top = visited = 0
     while top >= 0:
-        node, bound, worst = stack[top], bounds[top], distances[-1]
+        node, bound, worst = stack[top], bounds[top], remaining(formula, p, distances[-1], beyond)
         top -= 1
         limit = float32.reduced(formula, radius(formula, p, width, worst) * scale + float32.FLOOR)
         while bound <= limit and nodes[node, CHILD] > LEAF:

@@ -12,7 +12,7 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined
 from vizinho.search import float32, simd, top_k
-from vizinho.search.distance import MANHATTAN, distance
+from vizinho.search.distance import MANHATTAN, distance, remaining
 from vizinho.search.finder import RowRange
 from vizinho.search.float32 import Downcast
 from vizinho.search.quantized.leaves import PADDING, Leaves
@@ -23,6 +23,7 @@ QUERY_STATE = np.dtype(
     [
         *[("norm", "f8"), ("error", "f8")],  # Of the point, and of both codes' rounding.
         *[("squared_length", "f8"), ("pairs", "i8")],  # Of the code's tiled columns.
+        ("beyond", "f8"),  # The distance in the columns that the rows lack.
         ("mean_bound", "f8"),  # Over all the leaves' boxes.
         *[("box_limit", "f8"), ("threshold", "i8"), ("point_limit", "f8")],  # By the k-th so far.
     ]
@@ -61,7 +62,8 @@ class QueryBatch(NamedTuple):
 def update_limits(batch: QueryBatch, q: int, data: QuantizedRows) -> None:
     """Set a query's limits to admit every row that is as near as its worst so far."""
     _, _, formula, p = data.row_range
-    width, worst, state = batch.queries.shape[1], batch.distances[q, -1], batch.states[q]
+    width, state = batch.points.shape[1], batch.states[q]
+    worst = remaining(formula, p, batch.distances[q, -1], state.beyond)
     radius32 = float32.point_radius(formula, p, width, worst, data.downcast.scale, state.norm)
     apart = radius32 * data.quantizer.gain + state.error
     # |q - x|² <= apart²  is  q·x - |x|²/2 >= (|q|² - apart²)/2.

@@ -7,7 +7,7 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
 from vizinho.search import float32, top_k
-from vizinho.search.distance import MANHATTAN
+from vizinho.search.distance import MANHATTAN, distance_beyond
 from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.float32 import Downcast
@@ -54,6 +54,7 @@ def _prepare(
     if data.row_range.first == 0:
         top_k.clear(batch.distances[q], batch.rows[q])
     float32.downcast_into(point, batch.queries[q], data.downcast.center, data.downcast.scale)
+    state.beyond = distance_beyond(formula, data.row_range.p, batch.queries[q], len(point))
     state.norm = float32.norm(formula, point)
     error = encode(formula, point, data.quantizer.gain, data.quantizer.axes, code, scratch)
     state.error = error + data.error
@@ -109,7 +110,7 @@ def _search(
     leaves = Leaves(order, tiles, biases, remainders, boxes, size)
     downcast, quantizer = Downcast(center, scale), ScalarQuantizer(gain, axes)
     data = QuantizedRows(row_range, allowed, downcast, points, quantizer, error, leaves)
-    count, width = queries.shape
+    count, width = len(queries), len(center)
     batch = QueryBatch(
         queries, distances, rows, np.empty((count, width), np.float32),
         np.zeros((count, 2 * tiles.shape[1] + remainders.shape[1]), np.int16),

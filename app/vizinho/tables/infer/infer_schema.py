@@ -1,7 +1,6 @@
 """Inferring an upload's schema from its cells."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 import polars as pl
@@ -228,9 +227,4 @@ class _SchemaInference:
                 f"{name} holds numbers, but too often {listed(sorted(profile.stray_words))} to be "
                 "read as such; name in missing whatever stands for no value"
             )
-        if not profile.mostly_differs and profile.counts["flag"] < profile.filled:
-            spellings = Counter(word.casefold() for word in profile.words)
-            if variants := [word for word in profile.words if spellings[word.casefold()] > 1]:
-                variants.sort(key=lambda word: (word.casefold(), word))
-                notes.append(f"In {name}, letter case tells categories apart: {listed(variants)}")
         return notes

@@ -4,8 +4,11 @@ import errno
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import quote
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# What RFC 3986 lets a fragment hold as it is, besides the unreserved characters.
+FRAGMENT_PUNCTUATION = "!$&'()*+,;=:@/?"
 
 
 class VizinhoError(Exception):
@@ -52,6 +55,10 @@ class UnavailableError(VizinhoError):
     """The service cannot answer now, but may shortly."""
 
 
+class MisconfiguredError(VizinhoError):
+    """The database refuses the server, and will until someone changes a setting or a right."""
+
+
 class StaleError(UnavailableError):
     """A later write took away what this version needed; the latest version can answer."""
 
@@ -81,4 +88,5 @@ def in_background(work: str) -> Iterator[None]:
 
 def json_pointer(*path: str | int) -> str:
     """Return the RFC 6901 pointer to a place in a JSON body, as a URI fragment."""
-    return "#" + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    return "#" + quote(pointer, safe=FRAGMENT_PUNCTUATION, errors="replace")

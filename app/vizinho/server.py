@@ -46,6 +46,7 @@ def serve(settings: Settings) -> None:
         with shared_folder() as stats_folder:
             config.app = partial(_worker_app, settings, stats_folder)
             Multiprocess(config, sockets=[config.bind_socket()]).run()
+        Store(settings.store_url).close(erase=True)
 
 
 def _worker_app(settings: Settings, stats_folder: str | None = None) -> ASGIApp:

@@ -20,6 +20,7 @@ from vizinho.api.telemetry.logs import log_requests
 from vizinho.api.telemetry.metrics import Metrics
 from vizinho.api.telemetry.requests import RequestTracker
 from vizinho.api.v2 import routes as v2
+from vizinho.api.v2.inference import JSON_LENGTH
 from vizinho.errors import VizinhoError
 from vizinho.models.predictions import NOTES_HEADER
 from vizinho.settings import Settings
@@ -47,6 +48,7 @@ def create_app(settings: Settings, stats_folder: str | None = None) -> Applicati
                 "X-Request-ID",
                 "Content-Disposition",
                 NOTES_HEADER,
+                JSON_LENGTH,
             ],
         )
     listeners = [metrics.count, log_requests] if settings.access_log else [metrics.count]

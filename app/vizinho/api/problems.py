@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi import Request, Response
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
+from starlette.routing import Match
 
 from vizinho import errors
 from vizinho.models.problems import Fault, Problem
@@ -25,6 +26,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
     errors.DamagedError: 500,
+    errors.MisconfiguredError: 500,
     errors.UnavailableError: 503,
     errors.DiskFullError: 507,
 }
@@ -66,13 +68,22 @@ def response_for(error: Exception, path: str) -> Response:
 
 
 async def handle(request: Request, error: Exception) -> Response:
-    return response_for(error, request.scope["path"])
+    response = response_for(error, request.scope["path"])
+    if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        # Starlette names only the methods of the first route that has the path.
+        response.headers["Allow"] = ", ".join(m for m in HTTPMethod if _is_routed(request, m))
+    return response
 
 
 def invalid(error: ValidationError, place: str) -> RequestValidationError:
     """Return pydantic's error as FastAPI's. `place` is `body` or `query`."""
     found: Iterable[Mapping[str, Any]] = error.errors(include_url=False, include_input=False)
     return RequestValidationError([{**fault, "loc": (place, *fault["loc"])} for fault in found])
+
+
+def _is_routed(request: Request, method: str) -> bool:
+    scope = {**request.scope, "method": method}
+    return any(route.matches(scope)[0] == Match.FULL for route in request.app.routes)
 
 
 def _fault(found: Mapping[str, Any]) -> Fault:

@@ -69,7 +69,8 @@ class Service:
         for threads in (*self.queues, self._syncing, self._versions):
             threads.close()
         self.scratch.close()
-        self.catalog.store.close()
+        # With several workers, their supervisor erases once the last has stopped.
+        self.catalog.store.close(erase=self.settings.workers == 1)
 
     def _read_version(self, name: str, askers: Sequence[None]) -> list[int | None]:
         return [self.catalog.store.version(name)] * len(askers)

@@ -45,7 +45,7 @@ class Catalog:
         )
         self._budget = settings.memory_budget // settings.workers
         self.loaded: dict[str, Snapshot] = {}
-        self._damaged: dict[str, tuple[int, str]] = {}
+        self._damaged: dict[str, tuple[tuple[int, int], str]] = {}
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def current(self, name: str) -> Snapshot:
@@ -70,10 +70,11 @@ class Catalog:
         return work(self.current(name))
 
     def sync(self) -> None:
-        """Load what other processes wrote and let go of what they deleted."""
+        """Load what other processes wrote and let go of what they deleted or restored."""
         held = dict(self.loaded)
-        versions = self.store.versions()
-        for name in held.keys() - versions.keys():
+        generation, versions = self.store.generation(), self.store.versions()
+        kept = {name for name in held if held[name].manifest.generation == generation}
+        for name in held.keys() - (kept & versions.keys()):
             with self._loading[name]:
                 if self.loaded.get(name) is held[name]:
                     del self.loaded[name]
@@ -124,6 +125,7 @@ class Catalog:
     def publish(self, draft: Draft) -> Snapshot:
         """Build the draft's snapshot and only then commit, so that readers here never wait."""
         name = draft.manifest.name
+        draft.manifest.generation = draft.writer.generation
         with draft.rows.saving():
             snapshot = self._load(draft.finish(), draft.rows)
         if isinstance(snapshot.shards, Cluster):
@@ -164,10 +166,10 @@ class Catalog:
 
     def _catch_up(self, reader: Reader, version: int) -> Snapshot:
         name = reader.name
-        if snapshot := self.loaded_at(name, version):
-            return snapshot
-        earlier = self.loaded.get(name)
-        if self._damaged.get(name, (None,))[0] != version:
+        earlier = self._earlier(reader)
+        if earlier and earlier.manifest.version == version:
+            return earlier
+        if self._damaged.get(name, (None,))[0] != (reader.generation, version):
             try:
                 with naming_damage(name):
                     stored = Version.read(reader, earlier.version if earlier else None)
@@ -176,11 +178,16 @@ class Catalog:
                 return snapshot
             except DamagedError as error:
                 log.error("%s", error)
-                self._damaged[name] = version, error.detail
+                self._damaged[name] = (reader.generation, version), error.detail
         raise DamagedError(self._damaged[name][1])
 
+    def _earlier(self, reader: Reader) -> Snapshot | None:
+        """Return the loaded snapshot, unless a backup has been restored since it was read."""
+        loaded = self.loaded.get(reader.name)
+        return loaded if loaded and loaded.manifest.generation == reader.generation else None
+
     def _load(self, version: Version, stored: ChunkReader) -> Snapshot:
-        earlier = self.loaded.get(version.manifest.name)
+        earlier = self._earlier(stored.reader)
         held = earlier.shards if earlier else None
         shards: Shard | Cluster
         if version.manifest.shards > 1:

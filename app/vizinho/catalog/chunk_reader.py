@@ -108,7 +108,7 @@ def open_rows(store: Store, manifest: Manifest) -> Iterator[ChunkReader]:
     """Open the rows of a version, provided that none of them has been removed since."""
     with store.read(manifest.name) as reader, naming_damage(manifest.name):
         stored = read_manifest(reader)
-        if (stored.uploaded_at, stored.removed) != (manifest.uploaded_at, manifest.removed):
+        if (stored.upload, stored.removed) != (manifest.upload, manifest.removed):
             raise overtaken(manifest.name)
         yield ChunkReader(reader, manifest)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, metric_of
@@ -38,6 +38,8 @@ class Manifest(BaseModel):
     missing: dict[str, int] = {}
     settings: DatasetSettings
     notes: list[str] = []
+    generation: int = Field(0, exclude=True)
+    """The store's, as this was read. After a restore the same version may have other rows."""
 
     @property
     def metric(self) -> Metric:
@@ -48,9 +50,14 @@ class Manifest(BaseModel):
         return self.settings.shards or 1
 
     @property
-    def sharding(self) -> tuple[int, int]:
+    def upload(self) -> tuple[int, int]:
+        """Versions with the same upload come from one file, and then differ by their edits."""
+        return self.generation, self.uploaded_at
+
+    @property
+    def sharding(self) -> tuple[int, int, int]:
         """Versions with the same sharding give each chunk to the same shard."""
-        return self.uploaded_at, self.shards
+        return *self.upload, self.shards
 
     @property
     def bytes_per_shard(self) -> int:
@@ -77,7 +84,9 @@ class Version(NamedTuple):
 def read_manifest(reader: Reader) -> Manifest:
     if not reader.exists:
         raise no_dataset(reader.name)
-    return _parse(Manifest, reader.manifest())
+    manifest = _parse(Manifest, reader.manifest())
+    manifest.generation = reader.generation
+    return manifest
 
 
 def no_dataset(name: str) -> NotFoundError:

@@ -9,11 +9,15 @@ from vizinho.storage.transactions import Reader, Writer
 
 def copy_datasets(source_url: str, target_url: str) -> list[str]:
     """Copy all datasets as of one moment, or none; return their names. The source may be in use."""
-    with closing(Store(source_url, create=False)) as source, source.read_all() as readers:
+    with closing(Store(source_url, "read")) as source, source.read_all() as readers:
         names = [reader.name for reader in readers if reader.exists]
         if not names:
             raise NotFoundError("The source database has no datasets. Check its URL.")
-        with closing(Store(target_url)) as target, target.write_all() as writer_of:
+        # The copy keeps its source's format, so it opens in every release that the source does.
+        with (
+            closing(Store(target_url, "fill")) as target,
+            target.write_all(source.format_version()) as writer_of,
+        ):
             if target.versions():
                 raise ConflictError("The target database has datasets. Copy into an empty one.")
             # Deleted datasets go along, so that their versions are not used again.

@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
 
-from vizinho.errors import DamagedError
+from vizinho.errors import ConflictError, DamagedError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds fields to the JSON documents, which a reader of format 1 would pass over."""
 
 
 class Checked(TypeDecorator[bytes]):
@@ -26,6 +27,16 @@ class Checked(TypeDecorator[bytes]):
         if not isinstance(value, bytes) or zlib.crc32(data := value[4:]).to_bytes(4) != value[:4]:
             raise DamagedError("a checksum does not match")
         return data
+
+
+def check_format(found: int | None) -> int:
+    """Return a database's format version, if this release can read it."""
+    if found is None or not 1 <= found <= FORMAT_VERSION:
+        raise ConflictError(
+            f"The database has format {found}, from a newer vizinho; this one reads formats up to "
+            f"{FORMAT_VERSION}. Nothing was changed. Upgrade vizinho to open it."
+        )
+    return found
 
 
 def _dataset_table(name: str, *columns: Column[Any]) -> Table:

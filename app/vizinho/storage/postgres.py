@@ -1,15 +1,22 @@
 """What is particular to PostgreSQL: its connections, its write lock and its errors."""
 
 import logging
+import re
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, func, select
+from sqlalchemy import URL, Connection, create_engine, func, select, text
 
-from vizinho.errors import DiskFullError, InvalidInputError, UnavailableError, VizinhoError
+from vizinho.errors import (
+    DiskFullError,
+    InvalidInputError,
+    MisconfiguredError,
+    UnavailableError,
+    VizinhoError,
+)
 from vizinho.storage.transactions import VERSION
 from vizinho.storage.watchdog import Watchdog, WatchedConnection
 
@@ -22,6 +29,22 @@ WRITER_KEEPALIVES = [
 ]
 # An outage fails every request, and is logged only this often.
 LOG_SECONDS = 10
+# A restore drops or truncates the table, and either gives it a new file.
+GENERATION = text("SELECT pg_relation_filenode('vizinho_datasets')")
+# The SQLSTATEs that waiting does not mend: a read-only server, and the classes of authorisation,
+# database name, schema name and access rules.
+PERMANENT_STATES = ("25006", "28", "3D", "3F", "42")
+# libpq gives no SQLSTATE for a refused connection, only its own, the server's or a pooler's words.
+REFUSALS = {
+    "no password supplied": "it needs a password, in the URL or as PGPASSWORD",
+    "authentication failed|no such user": "the user or the password is wrong",
+    'role ".*" (does not exist|is not permitted)': "that user cannot log in",
+    'database ".*" does not exist|no such database': "there is no such database",
+    "permission denied for database": "the user has no right to connect to it",
+    "pg_hba.conf": "its pg_hba.conf does not let this user in from here",
+    "invalid (connection option|.* value)": "its URL has an invalid option",
+    "certificate|does not support SSL": "the TLS settings do not match",
+}
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +92,22 @@ class PostgreSQL:
         connection.autocommit = True
         return self._version_on(connection, name)
 
+    def generation(self, connection: Connection) -> int:
+        return int(connection.scalar(GENERATION))
+
+    def note_removal(self, connection: Connection) -> None:
+        """The server's own vacuum reuses the space."""
+
+    def flush(self) -> None:
+        """The server writes its log as it goes."""
+
+    def erase_removed(self) -> None:
+        """The server's files are beyond a client's reach."""
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+        self.engine.dispose()
 
     def translate_error(self, error: BaseException) -> VizinhoError:
         if isinstance(error, psycopg.errors.DiskFull):
@@ -80,6 +116,8 @@ class PostgreSQL:
         if time.monotonic() >= self._next_log:
             self._next_log = time.monotonic() + LOG_SECONDS
             log.warning("The database is unavailable: %s", str(error).partition("\n")[0])
+        if cause := _permanent_cause(error):
+            return MisconfiguredError(f"The database refuses vizinho: {cause}.")
         return UnavailableError("The database is unavailable. Try again shortly.")
 
     def _version_on(self, connection: WatchedConnection, name: str) -> int | None:
@@ -90,3 +128,9 @@ class PostgreSQL:
             raise
         self._idle.append(connection)
         return row[0] if row else None
+
+
+def _permanent_cause(error: BaseException) -> str | None:
+    if isinstance(error, psycopg.Error) and (error.sqlstate or "").startswith(PERMANENT_STATES):
+        return error.diag.message_primary
+    return next((cause for words, cause in REFUSALS.items() if re.search(words, str(error))), None)

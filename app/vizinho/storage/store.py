@@ -4,30 +4,34 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from sqlalchemy import inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from vizinho.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
-from vizinho.storage.ddl import FORMAT_VERSION, datasets, metadata, store_format
-from vizinho.storage.sqlite import SQLite
-from vizinho.storage.transactions import VERSIONS, Reader, Writer
+from vizinho.errors import InvalidInputError, NotFoundError, UnavailableError
+from vizinho.storage.ddl import FORMAT_VERSION, check_format, datasets, metadata, store_format
+from vizinho.storage.sqlite.file import SQLiteFile, beside, is_writable
+from vizinho.storage.sqlite.served import COMMITS_SUFFIX, ServedSQLite
+from vizinho.storage.transactions import FORMAT, VERSIONS, Reader, Writer
 
 if TYPE_CHECKING:
     from vizinho.storage.postgres import PostgreSQL
 
+Purpose = Literal["serve", "read", "fill"]
+"""Only to `serve` adds files beside a SQLite database. To `read` neither makes nor changes one."""
+
 
 class Store:
-    """Opens the database at `url`. A new one is set up, or refused if `create` is false."""
+    """Opens the database at `url`, and sets it up if it is new."""
 
-    def __init__(self, url: str, *, create: bool = True) -> None:
-        self._database = _database_at(url, create)
-        self._create = create
+    def __init__(self, url: str, purpose: Purpose = "serve") -> None:
+        self._database = _database_at(url, purpose)
+        self._purpose = purpose
         self._is_checked = False
         self._known: dict[str, tuple[int | None, int]] = {}
         # A server that is away now is checked when it first answers; a file must open at once.
-        tolerated = [] if isinstance(self._database, SQLite) else [UnavailableError]
+        tolerated = [] if isinstance(self._database, SQLiteFile) else [UnavailableError]
         with suppress(*tolerated), self._translating_errors():
             pass
 
@@ -48,56 +52,68 @@ class Store:
     def versions(self) -> dict[str, int]:
         """Return the version of every dataset."""
         with self._translating_errors(), self._database.reading() as connection:
-            return dict(connection.execute(VERSIONS).all())
+            versions: dict[str, int] = dict(connection.execute(VERSIONS).all())
+        # A restore by SQLite's own tools changes versions, and no commit is counted.
+        for name, (_, known) in list(self._known.items()):
+            if known != versions.get(name):
+                self._known.pop(name, None)
+        return versions
+
+    def generation(self) -> int:
+        """Return a number that changes when the database's own tools restore a backup into it."""
+        with self._translating_errors(), self._database.reading() as connection:
+            return self._database.generation(connection)
+
+    def format_version(self) -> int:
+        with self._translating_errors(), self._database.reading() as connection:
+            return check_format(connection.scalar(FORMAT))
 
     @contextmanager
     def read(self, name: str) -> Iterator[Reader]:
         with self._translating_errors(), self._database.reading() as connection:
-            yield Reader(connection, name)
+            yield Reader(self._database, connection, name)
 
     @contextmanager
     def write(self, name: str) -> Iterator[Writer]:
         """Lock the dataset against other writers. Leaving without a commit changes nothing."""
         with self._translating_errors(), self._database.writing(name) as connection:
-            yield Writer(connection, name)
+            yield Writer(self._database, connection, name)
 
     @contextmanager
     def read_all(self) -> Iterator[list[Reader]]:
         """Give one moment's view of every name that was ever used, deleted ones included."""
         with self._translating_errors(), self._database.reading() as connection:
             names = sorted(connection.scalars(select(datasets.c.dataset)))
-            yield [Reader(connection, name) for name in names]
+            yield [Reader(self._database, connection, name) for name in names]
 
     @contextmanager
-    def write_all(self) -> Iterator[Callable[[str], Writer]]:
+    def write_all(self, format_version: int) -> Iterator[Callable[[str], Writer]]:
         """Give writers that are committed together, for a database that nobody else writes to."""
         with self._translating_errors(), self._database.writing("") as connection:
-            yield lambda name: Writer(connection, name)
+            yield lambda name: Writer(self._database, connection, name)
+            connection.execute(store_format.update().values(version=format_version))
             connection.commit()
 
-    def close(self) -> None:
+    def close(self, *, erase: bool = False) -> None:
+        """`erase` wipes deleted rows from the files. It takes long, and starts a generation."""
+        if erase:
+            self._database.erase_removed()
         self._database.close()
-        self._database.engine.dispose()
 
     def _check_format(self) -> None:
         with self._database.reading() as connection:
             is_new = not inspect(connection).has_table(store_format.name)
-        if is_new and not self._create:
+        if is_new and self._purpose == "read":
             raise NotFoundError("vizinho has never used this database. Check its URL.")
         if is_new:
             self._database.prepare()
             with self._database.writing("") as connection:
                 metadata.create_all(connection)
-                if connection.scalar(select(store_format)) is None:
+                if connection.scalar(FORMAT) is None:
                     connection.execute(store_format.insert().values(version=FORMAT_VERSION))
                 connection.commit()
         with self._database.reading() as connection:
-            found = connection.scalar(select(store_format))
-        if found != FORMAT_VERSION:
-            raise ConflictError(
-                f"The database has format {found}, from a newer vizinho; this one reads format "
-                f"{FORMAT_VERSION}. Nothing was changed. Upgrade vizinho to open it."
-            )
+            check_format(connection.scalar(FORMAT))
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:
@@ -113,15 +129,13 @@ class Store:
             raise self._database.translate_error(error) from None
 
 
-def _database_at(url: str, create: bool) -> "SQLite | PostgreSQL":
+def _database_at(url: str, purpose: Purpose) -> "SQLiteFile | PostgreSQL":
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
     if parsed and parsed.get_backend_name() == "sqlite":
-        if not (create or Path(parsed.database or "").is_file()):
-            raise NotFoundError(f"There is no database file at '{parsed.database}'.")
-        return SQLite(parsed)
+        return _sqlite_at(parsed.database, purpose)
     if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
         if not find_spec("psycopg"):
             raise InvalidInputError("PostgreSQL needs vizinho's `postgres` extra.")
@@ -129,3 +143,17 @@ def _database_at(url: str, create: bool) -> "SQLite | PostgreSQL":
 
         return PostgreSQL(parsed)
     raise InvalidInputError("A database URL starts with sqlite:/// or postgresql://.")
+
+
+def _sqlite_at(file: str | None, purpose: Purpose) -> SQLiteFile:
+    if not file or file == ":memory:":
+        raise InvalidInputError("A SQLite URL needs a file, as in sqlite:///vizinho.db.")
+    # SQLite keeps its log beside the file that a link leads to.
+    path = Path(file).resolve()
+    if path.is_file() and (purpose == "read" or not is_writable(path)):
+        return SQLiteFile(path, read_only=True)
+    if purpose == "read":
+        raise NotFoundError(f"There is no database file at '{file}'.")
+    Path(file).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    is_served = purpose == "serve" or beside(path, COMMITS_SUFFIX).exists()
+    return ServedSQLite(path) if is_served else SQLiteFile(path)

@@ -2,16 +2,36 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, select
 from sqlalchemy.exc import DBAPIError
 
 from vizinho.errors import DamagedError
-from vizinho.storage.ddl import CONTENTS, chunks, datasets, models, removals
+from vizinho.storage.ddl import (
+    CONTENTS,
+    FORMAT_VERSION,
+    check_format,
+    chunks,
+    datasets,
+    models,
+    removals,
+    store_format,
+)
 
-FLUSH = "flush"
-"""Where a database may put, in a connection's `info`, a function for `Writer.flush`."""
+
+class Database(Protocol):
+    """The steps of a transaction that each kind of database takes in its own way."""
+
+    def generation(self, connection: Connection) -> int:
+        """Return a number that changes when the database's own tools restore a backup into it."""
+
+    def note_removal(self, connection: Connection) -> None:
+        """Record that this transaction removes rows, whose bytes are to be erased."""
+
+    def flush(self) -> None:
+        """Do now what can be done of a commit's waiting for the disk."""
 
 
 class Chunk(NamedTuple):
@@ -29,6 +49,7 @@ def _in_dataset(table: Table) -> ColumnElement[bool]:
 
 
 # Building a statement takes longer than running it, so each is built once.
+FORMAT = select(store_format)
 _LIVE = datasets.c.manifest.is_not(None)
 VERSION = select(datasets.c.version).where(_in_dataset(datasets), _LIVE)
 VERSIONS = select(datasets.c.dataset, datasets.c.version).where(_LIVE)
@@ -44,13 +65,15 @@ _NEWER = removals.c.version > bindparam("after")
 _REMOVALS = select(removals.c.data).where(_in_dataset(removals), _NEWER)
 _INSERT = {table: table.insert() for table in (datasets, *CONTENTS)}
 _DELETE = {table: table.delete().where(_in_dataset(table)) for table in (datasets, *CONTENTS)}
+_MARK_FORMAT = store_format.update().values(version=FORMAT_VERSION)
 _DELETE_CHUNK = _DELETE[chunks].where(_NUMBERED)
 
 
 class Reader:
     """A view of one dataset that later writes do not change. Threads may share it."""
 
-    def __init__(self, connection: Connection, name: str) -> None:
+    def __init__(self, database: Database, connection: Connection, name: str) -> None:
+        self._database = database
         self._connection = connection
         self._lock = threading.Lock()
         self._failure: DBAPIError | None = None
@@ -58,6 +81,12 @@ class Reader:
         ((version, exists),) = self._run(_HEAD) or [(0, False)]
         self.version: int = version
         self.exists = bool(exists)
+
+    @cached_property
+    def generation(self) -> int:
+        """Version numbers can be compared only within one generation."""
+        with self._lock:
+            return self._database.generation(self._connection)
 
     def manifest(self) -> bytes:
         return self._blob(_MANIFEST)
@@ -100,8 +129,9 @@ class Reader:
 class Writer(Reader):
     """The next version of a dataset. Nobody else sees it, or writes, until `commit`."""
 
-    def __init__(self, connection: Connection, name: str) -> None:
-        super().__init__(connection, name)
+    def __init__(self, database: Database, connection: Connection, name: str) -> None:
+        super().__init__(database, connection, name)
+        self._removes_rows = False
         self.version += 1
 
     def put_manifest(self, manifest: bytes | None) -> None:
@@ -120,12 +150,14 @@ class Writer(Reader):
         self._run(_DELETE_CHUNK, number=number)
 
     def log_removal(self, positions: bytes) -> None:
+        self._removes_rows = True
         self._run(_INSERT[removals], version=self.version, data=positions)
 
     def forget_removals(self) -> None:
         self._run(_DELETE[removals])
 
     def clear(self) -> None:
+        self._removes_rows |= self.exists
         for table in CONTENTS:
             self._run(_DELETE[table])
 
@@ -140,9 +172,14 @@ class Writer(Reader):
                 self.add_chunk(chunk, source.chunk_data(chunk.number))
 
     def flush(self) -> None:
-        """Do now what can be done of the commit's waiting for the disk."""
-        if flush := self._connection.info.get(FLUSH):
-            flush()
+        self._database.flush()
 
     def commit(self) -> None:
+        """Store the version, and with it the mark that keeps older releases from misreading it."""
+        ((stored_format,),) = self._run(FORMAT)
+        if is_older := check_format(stored_format) < FORMAT_VERSION:
+            self._connection.execute(_MARK_FORMAT)
+        # An older release may have removed rows too, and did not note it.
+        if self._removes_rows or is_older:
+            self._database.note_removal(self._connection)
         self._connection.commit()

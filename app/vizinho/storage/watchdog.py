@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from contextlib import closing
+from typing import Any, NoReturn, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
+from psycopg.conninfo import timeout_from_conninfo
 from psycopg.errors import ConnectionTimeout
 
 # Both are judgements, which trade needless probes and refusals against callers left waiting.
-# A query with no reply for this long checks that the server still takes connections.
+# A query with no reply for this long checks that the server still answers another.
 SILENCE_SECONDS = 1
 # A circuit breaker: after a timeout all callers fail at once for this long, so queues empty.
 FAIL_FAST_SECONDS = 1
@@ -28,16 +30,29 @@ class Watchdog:
         if time.monotonic() < self._failing_until:
             raise ConnectionTimeout("connection timeout expired")
         try:
-            connection = WatchedConnection.connect(**self._parameters)
+            # Behind a pooler in transaction mode, a prepared statement is on another's connection.
+            connection = WatchedConnection.connect(**self._parameters, prepare_threshold=None)
         except ConnectionTimeout:
-            self._failing_until = time.monotonic() + FAIL_FAST_SECONDS
-            raise
-        connection.probe = self._probe
+            self._fail_fast()
+        connection.on_silence = self._probe
         return connection
 
+    def _fail_fast(self) -> NoReturn:
+        self._failing_until = time.monotonic() + FAIL_FAST_SECONDS
+        raise ConnectionTimeout("connection timeout expired")
+
     def _probe(self) -> None:
+        deadline = time.monotonic() + timeout_from_conninfo(dict(self._parameters))
+
+        def check_deadline() -> None:
+            if time.monotonic() > deadline:
+                self._fail_fast()
+
         try:
-            self.connect().close()
+            with closing(self.connect()) as connection:
+                connection.on_silence = check_deadline
+                # A pooler takes connections by itself, so only a query reaches the database.
+                connection.execute("SELECT 1")
         except ConnectionTimeout:
             raise
         except psycopg.OperationalError:
@@ -48,7 +63,7 @@ class Watchdog:
 class WatchedConnection(psycopg.Connection[Any]):
     """Probes the server while a query is silent. It overrides psycopg's undocumented `wait`."""
 
-    probe: Callable[[], None]
+    on_silence: Callable[[], None]
 
     def wait(self, gen: PQGen[Result], *args: Any, **kwargs: Any) -> Result:
         try:
@@ -65,7 +80,7 @@ class WatchedConnection(psycopg.Connection[Any]):
                 if ready := (yield wanted):
                     last_reply = time.monotonic()
                 elif time.monotonic() - last_reply > SILENCE_SECONDS:
-                    self.probe()
+                    self.on_silence()
                     last_reply = time.monotonic()
                 wanted = steps.send(ready)
         except StopIteration as stop:

@@ -69,7 +69,7 @@ def test_a_store_that_cannot_be_read_is_refused_and_untouched(tmp_path, fault):
     file = server.data_dir / "vizinho.db"
     Store(f"sqlite:///{file}").close()
     if fault == "newer":
-        execute(server, "UPDATE vizinho_format SET version = 2")
+        execute(server, "UPDATE vizinho_format SET version = 99")
     else:
         file.write_bytes(b"not a database" * 100)
     before = file.read_bytes()

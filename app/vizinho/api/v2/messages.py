@@ -60,6 +60,10 @@ class InferParameters(PredictOptions, TensorParameters):
     """As for `/predict`, written as a JSON string."""
     binary_data_output: bool = False
     """Send the outputs in binary."""
+    timeout: int | None = None
+    """Triton's clients send it for Triton's scheduler; it has no effect."""
+    priority: int | None = None
+    """Likewise."""
 
 
 class InferRequest(Strict):

@@ -39,6 +39,7 @@ inference_route = partial(
 )
 
 
+@reading_route("/", include_in_schema=False)
 @reading_route("")
 async def server_metadata() -> ServerMetadata:
     """Name the server and the extensions that it supports."""
@@ -74,7 +75,7 @@ async def version_metadata(name: Name, version: str, service: TheService) -> Mod
 @reading_route("/models/{name}/ready")
 async def model_ready(name: Name, service: TheService) -> ModelReady:
     """Answer 200 if the dataset can predict."""
-    await service.current(name)
+    await _model(service, name, None)
     return ModelReady(name=name, ready=True)
 
 

@@ -14,7 +14,7 @@ from ray.exceptions import ActorDiedError, RayError, RayTaskError
 
 from vizinho.catalog.cluster.shard_host import LoadingError, ShardHost, ShardSpec, is_superseded
 from vizinho.catalog.manifest import Manifest, overtaken
-from vizinho.errors import UnavailableError, VizinhoError
+from vizinho.errors import MisconfiguredError, UnavailableError, VizinhoError
 from vizinho.settings import Settings
 from vizinho.storage import Store
 
@@ -50,6 +50,9 @@ class ShardActor:
     def answer(self, manifest: Manifest, method: str, argument: object) -> object:
         return getattr(self._host.shard(manifest), method)(argument)
 
+    def check_store(self) -> None:
+        self._host.check_store()
+
     @ray.method(concurrency_group="ping")
     def memory(self) -> int:
         return self._host.memory()
@@ -68,12 +71,12 @@ class ActorGroup:
         self._create_missing()
 
     def start(self) -> None:
-        """Wait until every actor runs."""
+        """Wait until every actor runs, and see that each can read the database."""
         began = time.monotonic()
         while True:
             with suppress(LoadingError):
                 self._ping()
-                return
+                return self._check_store()
             limit = START_SECONDS if ray.is_initialized() else CONNECT_SECONDS
             if time.monotonic() - began > limit:
                 raise UnavailableError(
@@ -112,14 +115,30 @@ class ActorGroup:
             return sum(self._ping())
         return 0
 
+    def _check_store(self) -> None:
+        actors = self._handles()
+        try:
+            self._results([actor.check_store.remote() for actor in actors], CONNECT_SECONDS)
+        except LoadingError:
+            raise
+        except VizinhoError as error:
+            # They could never learn from the database that they are not wanted.
+            for actor in actors:
+                ray.kill(actor)
+            cause = "" if isinstance(error, UnavailableError) else f" {error}"
+            raise MisconfiguredError(
+                f"Ray's workers cannot read the database, so nothing was changed.{cause} Every "
+                "node must reach `database_url`, and have any PGPASSWORD set before `ray start`."
+            ) from None
+
     def _ping(self) -> list[int]:
         return self._results([actor.memory.remote() for actor in self._handles()])
 
-    def _results(self, calls: list[Any]) -> list[Any]:
+    def _results(self, calls: list[Any], seconds: float = PING_SECONDS) -> list[Any]:
         results = []
         for number, call in enumerate(calls):
             try:
-                results.append(ray.get(call, timeout=PING_SECONDS))
+                results.append(ray.get(call, timeout=seconds))
             except RayTaskError as error:
                 raise error.cause if isinstance(error.cause, VizinhoError) else error from None
             except RayError as error:
@@ -131,7 +150,7 @@ class ActorGroup:
     def _discard(self, number: int, cause: ActorDiedError) -> None:
         """Ray will not restart this actor: either its owner is gone, or it is no longer wanted."""
         name, url = self.manifest.name, self._settings.store_url
-        with closing(Store(url)) as store, store.read(name) as reader:
+        with closing(Store(url, "read")) as store, store.read(name) as reader:
             if is_superseded(self.manifest, reader):
                 raise overtaken(name)
         log.warning("Shard %d of dataset '%s' died: %s", number, name, cause)
@@ -157,7 +176,7 @@ class ActorGroup:
             for number in range(manifest.shards):
                 if self._actors[number] is None:
                     self._actors[number] = ShardActor.options(  # type: ignore[attr-defined]
-                        name=f"{manifest.name}@{manifest.uploaded_at}:{number}/{manifest.shards}",
+                        name=f"{manifest.name}@{manifest.sharding}:{number}",
                         namespace=f"vizinho-{version('vizinho')}-{store}",
                         get_if_exists=True,
                     ).remote(ShardSpec.of(settings, manifest, number))

@@ -47,9 +47,10 @@ class ShardSpec(NamedTuple):
 
 
 def is_superseded(manifest: Manifest, reader: Reader) -> bool:
-    """Return whether the dataset has since been deleted, replaced or resharded."""
-    return reader.version >= manifest.version and (
-        not reader.exists or read_manifest(reader).sharding != manifest.sharding
+    """Return whether the dataset has since been deleted, replaced, resharded or restored."""
+    return reader.generation != manifest.generation or (
+        reader.version >= manifest.version
+        and (not reader.exists or read_manifest(reader).sharding != manifest.sharding)
     )
 
 
@@ -85,13 +86,17 @@ class ShardHost:
                 with self._lock:
                     self._loads.pop(version, None)
 
+    def check_store(self) -> None:
+        """Raise if this process cannot read the database."""
+        self._resources.store.versions()
+
     def memory(self) -> int:
         return sum(shard.memory() for shard in self._latest())
 
     @cached_property
     def _resources(self) -> Resources:
         spec = self._spec
-        store = Store(spec.store_url.get_secret_value(), create=False)
+        store = Store(spec.store_url.get_secret_value(), "read")
         threads = spec.threads or pl.thread_pool_size()
         return Resources(store, spec.accelerate, threads, self._enforce_budget, spec.number)
 

@@ -95,7 +95,7 @@ def tune_dataset(
     """Tune without holding the lock, then give the result to whichever version is the latest."""
     start, tuned = catalog.using(name, lambda snapshot: (snapshot, tune(snapshot, seconds, report)))
     with catalog.editing(name, precondition) as (latest, draft):
-        replaced = latest.manifest.uploaded_at != start.manifest.uploaded_at
+        replaced = latest.manifest.upload != start.manifest.upload
         if replaced or changes_distance(
             start.manifest.settings, latest.manifest.settings, latest.table
         ):

@@ -1,7 +1,7 @@
 """The commit count, which spares a request the query for its version."""
 
 from vizinho.storage import Store
-from vizinho.storage.commits import CommitCount
+from vizinho.storage.sqlite.commits import CommitCount
 
 
 def test_a_known_version_never_outlives_another_stores_commit(tmp_path):

@@ -64,3 +64,11 @@ def test_text_stays_text_in_a_spreadsheet(api):
     assert [(float(x), label) for x, label in rows] == [
         (-at, f"'{label}") for at, label in enumerate(labels)
     ]
+
+
+def test_whole_numbers_and_days_are_written_as_people_write_them(api):
+    header = "zip,day,at,y\n"
+    rows = "90210,2024-03-01,2024-03-01T00:00:00,a\n", "1.5,2024-03-02,2024-03-02T10:30:00,b\n"
+    api.upload(header + rows[0], target="y")
+    api.append(header + rows[1])
+    assert api.get(ROWS, params={"format": "csv"}).text == header + "".join(rows)

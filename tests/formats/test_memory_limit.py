@@ -88,6 +88,7 @@ BOMBS = {
     "xls shared text": lambda: xls({(row, 0): "x" * 30_000 for row in range(2000)}),
     "ods repeats": lambda: ods(REPEATED.format(10**6, 10**4, "x")),
     "ods repeated text": lambda: ods(REPEATED.format(2000, 1, "x" * 30_000)),
+    "ods elements": lambda: ods("<a/>" * 500_000),
     "libsvm index": lambda: "1 1:0.5 999999999:1\n",
     "libsvm zeros": lambda: "1 1:0.5 4000:1\n" * 1000,
     "arff zeros": lambda: (

@@ -121,3 +121,17 @@ def test_notes_that_do_not_fit_a_header_are_counted(api):
     api.upload([dict.fromkeys(names, word) | {"y": word} for word in "ab"], target="y")
     *kept, rest = notes_on(api, json.dumps([dict.fromkeys(names, "c")]))
     assert kept and rest.startswith(f"{40 - len(kept)} more")
+
+
+def test_every_row_is_answered_as_it_would_be_alone(api):
+    rows = [(1, "Recife"), (None, None), (8, "São Paulo"), (9, "Total"), (None, None)]
+    body = pl.DataFrame(rows, ["size", "town"], orient="row").write_csv()
+    alone = [api.predict([{"size": size, "town": town}])["predictions"][0] for size, town in rows]
+    assert json.loads(score(api, body, answer="json"))["predictions"] == alone
+
+
+def test_a_nominal_attribute_is_a_category_and_arff_comes_back_as_csv(api):
+    head = "@relation r\n@attribute grade {1,2,30}\n@attribute y {0.5,1.5}\n@data\n"
+    described = api.upload(head + "1,0.5\n2,1.5\n30,0.5\n", target="y", k=1)
+    assert (described["task"], described["columns"][0]["kind"]) == ("classification", "category")
+    assert score(api, head + "2,?\n") == b"grade,y,prediction\n2,,1.5\n"

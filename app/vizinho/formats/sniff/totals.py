@@ -55,21 +55,26 @@ class Totals:
 
     def left_out_of(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Return the other rows. Only a table that has such a label costs a pass to add it up."""
-        if self._labels(frame) is None or not self._lines:
+        is_first_row = frame.height == 1 and frame[LINE][0] == self._shape.first_line
+        if is_first_row or self._labels(frame) is None or not self._lines:
             return frame
         return frame.filter(~frame[LINE].is_in(self._lines))
 
     def _labels(self, frame: pl.DataFrame) -> pl.Series | None:
         """Return each row's label or null; None if no row has one."""
-        labels = None
-        for column in (frame.to_series(at).alias("") for at in self._searched):
-            if column.dtype == pl.String and (found := column.str.contains(_LABEL)).any():
-                # Three in a row make it a category.
-                thrice = found & (column == column.shift(1)) & (column == column.shift(2))
-                found &= ~column.is_in(column.filter(thrice).unique().implode())
-                own = column.set(~found.fill_null(False), None)
-                labels = own if labels is None else labels.fill_null(own)
-        return None if labels is None or labels.null_count() == len(labels) else labels
+        columns = (frame.to_series(at) for at in self._searched)
+        texts = [column.alias("") for column in columns if column.dtype == pl.String]
+        # One look at all the text is quicker, and mostly finds nothing.
+        if not texts or not pl.concat(texts).str.join().str.contains(f"(?i){_WORDS}").any():
+            return None
+        labels = texts[0].clear(frame.height)
+        for column in texts:
+            found = column.str.contains(_LABEL)
+            # Three in a row make it a category.
+            thrice = found & (column == column.shift(1)) & (column == column.shift(2))
+            found &= ~column.is_in(column.filter(thrice).unique().implode())
+            labels = labels.fill_null(column.set(~found.fill_null(False), None))
+        return None if labels.null_count() == len(labels) else labels
 
     def _labelled_rows(self) -> Iterator[_LabelledRow]:
         figures = sorted(self._shape.figures)

@@ -5,6 +5,7 @@ rows and cells before their size can be checked.
 """
 
 import datetime as dt
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from xml.etree.ElementTree import Element, iterparse
 
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.workbook.sheet import Merge, Percentage, Sheet, Sheets, check_span
+from vizinho.formats.workbook.xml_parts import check_unpacked, read_part, safe_to_parse
 
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
@@ -26,36 +28,35 @@ _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?"
 _SPACING = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
 # A longer run of spaces is cut to this, so that a few bytes cannot ask for any number of them.
 _MOST_SPACES = 32
-# The XML, with the values that are made of it.
-_XML_OVERHEAD = 3
 
 Run = tuple[int, int, int, int, Any]
 """A value that fills a rectangle: its first row and column, its height and width, the value."""
 
 
 def ods_sheets(path: Path, limit: MemoryLimit) -> Sheets:
+    with zipfile.ZipFile(path) as archive:
+        content = archive.getinfo("content.xml")
+        check_unpacked([content], limit)
+        xml = safe_to_parse(read_part(archive, content), limit)
     sheets: list[tuple[bool, str, list[Run], list[Merge]]] = []
     hidden_styles: set[str] = set()
     runs: list[Run] = []
     merges: list[Merge] = []
     row = 0
-    with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
-        size = archive.getinfo("content.xml").file_size
-        limit.check(size * _XML_OVERHEAD, "The workbook, unpacked,")
-        for _, element in iterparse(content):
-            if element.tag == f"{_TABLE}table-row":
-                height = _count(element, "number-rows-repeated")
-                _read_row(element, row, height, runs, merges)
-                row += height
-                element.clear()
-            elif element.tag == f"{_TABLE}table":
-                is_hidden = element.get(f"{_TABLE}style-name") in hidden_styles
-                sheets.append((is_hidden, element.get(f"{_TABLE}name", ""), runs, merges))
-                runs, merges, row = [], [], 0
-            elif element.tag.endswith("}style") and any(
-                part.get(f"{_TABLE}display") == "false" for part in element
-            ):
-                hidden_styles.update(v for key, v in element.items() if key.endswith("}name"))
+    for _, element in iterparse(io.BytesIO(xml)):
+        if element.tag == f"{_TABLE}table-row":
+            height = _count(element, "number-rows-repeated")
+            _read_row(element, row, height, runs, merges)
+            row += height
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            is_hidden = element.get(f"{_TABLE}style-name") in hidden_styles
+            sheets.append((is_hidden, element.get(f"{_TABLE}name", ""), runs, merges))
+            runs, merges, row = [], [], 0
+        elif element.tag.endswith("}style") and any(
+            part.get(f"{_TABLE}display") == "false" for part in element
+        ):
+            hidden_styles.update(v for key, v in element.items() if key.endswith("}name"))
     sheets.sort(key=lambda sheet: sheet[0])
     return {name: partial(_expanded, runs, merges, limit) for _, name, runs, merges in sheets}
 

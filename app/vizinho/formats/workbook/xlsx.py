@@ -7,7 +7,7 @@ and a date before 1900 for a time of day: such cells are read again from the XML
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.workbook.sheet import Sheet, Sheets, Shown, formatted_value, shown_as
-from vizinho.formats.workbook.xlsx_size import check_xlsx, column_number, read_part
+from vizinho.formats.workbook.xlsx_size import check_xlsx, column_number
+from vizinho.formats.workbook.xml_parts import check_unpacked, read_part, safe_to_parse
 
 # The formats that a workbook need not define, by number (ECMA-376, 18.8.30).
 _BUILT_IN: dict[int, Shown | None] = {
@@ -43,7 +44,7 @@ def xlsx_sheets(path: Path, limit: MemoryLimit) -> Sheets:
 
     def load(name: str) -> Sheet:
         # First, as calamine panics at a date that is far out of range.
-        corrections = list(_formatted_cells(archive, name))
+        corrections = list(_formatted_cells(partial(_part, archive, limit), name))
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
         for row, column, value in corrections:
@@ -55,16 +56,16 @@ def xlsx_sheets(path: Path, limit: MemoryLimit) -> Sheets:
     return {sheet.name: partial(load, sheet.name) for sheet in sheets}
 
 
-def _formatted_cells(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[int, int, Any]]:
+def _formatted_cells(part: Callable[[str], bytes], name: str) -> Iterator[tuple[int, int, Any]]:
     """Yield the row, column and value of each formatted number, if calamine may misread any."""
-    if not (styles := _styles(_part(archive, "styles.xml") or b"<none/>")):
+    if not (styles := _styles(part("styles.xml") or b"<none/>")):
         return
-    book = ElementTree.fromstring(_part(archive, "workbook.xml"))
+    book = ElementTree.fromstring(part("workbook.xml"))
     from_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("{*}workbookPr"))
     sheet = next(one for one in book.iterfind("{*}sheets/*") if one.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    links = ElementTree.fromstring(_part(archive, "_rels/workbook.xml.rels"))
-    xml = _part(archive, next(one.attrib["Target"] for one in links if one.get("Id") == link))
+    links = ElementTree.fromstring(part("_rels/workbook.xml.rels"))
+    xml = part(next(one.attrib["Target"] for one in links if one.get("Id") == link))
     if not any(_may_be_misread(xml, styles, shown) for shown in set(styles.values())):
         return
     row = -1
@@ -101,7 +102,10 @@ def _styles(xml: bytes) -> dict[str, Shown]:
     return {str(at): shown for at, shown in enumerate(styles) if shown}
 
 
-def _part(archive: zipfile.ZipFile, target: str) -> bytes:
+def _part(archive: zipfile.ZipFile, limit: MemoryLimit, target: str) -> bytes:
     name = "xl/" + target.lower().removeprefix("/").removeprefix("xl/")
     parts = (one for one in archive.infolist() if one.filename.lower().replace("\\", "/") == name)
-    return next((read_part(archive, part) for part in parts), b"")
+    if (part := next(parts, None)) is None:
+        return b""
+    check_unpacked([part], limit)
+    return safe_to_parse(read_part(archive, part), limit)

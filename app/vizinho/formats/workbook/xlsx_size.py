@@ -8,9 +8,8 @@ import zipfile
 
 from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.workbook.sheet import check_span
+from vizinho.formats.workbook.xml_parts import check_unpacked, read_part
 
-# The XML, with the values that are made of it.
-_XML_OVERHEAD = 3
 _WINDOW = 1 << 20
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
 _CELL_WITH_NO_PLACE = re.compile(rb"<(?:\w+:)?c(?:>|\s(?![^>]*\br=))")
@@ -21,19 +20,12 @@ _SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 def check_xlsx(archive: zipfile.ZipFile, limit: MemoryLimit) -> None:
     parts = {p.filename.lower(): p for p in archive.infolist() if "media/" not in p.filename}
-    unpacked = sum(part.file_size for part in parts.values())
-    limit.check(unpacked * _XML_OVERHEAD, "The workbook, unpacked,")
+    check_unpacked(parts.values(), limit)
     strings = parts.pop("xl/sharedstrings.xml", None)
     lengths = [len(s) for s in _STRING_END.split(read_part(archive, strings))] if strings else []
     for part in parts.values():
         if b"sheetData" in (xml := read_part(archive, part)):
             _check_sheet(xml, lengths, limit)
-
-
-def read_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
-    """Unlike `ZipFile.read`, never unpack more than the part declares."""
-    with archive.open(part) as file:
-        return file.read(part.file_size)
 
 
 def _check_sheet(xml: bytes, string_lengths: list[int], limit: MemoryLimit) -> None:

@@ -19,9 +19,11 @@ _BOMS = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
     (codecs.BOM_UTF8,): "utf-8",
 }
-# The detector's hint that text in Latin letters is Western European. Without it, 12 of 253 small
-# cp1252 tables were read as another code page; with it, none.
-_WESTERN = b"pt"
+# Under so many different cells, the detector is told that Latin letters are Western European, as
+# it misreads up to 12% of such samples of Portuguese. From there on it misreads 1% of Western ones.
+_FEW_CELLS, _WESTERN = 20, b"pt"
+# These differ from cp1252 and each other in a few letters, too few to go by a guess.
+_OTHER_LATIN = re.compile(r"windows-125[0478]|iso-8859-(2|4|13)")
 # The detector has the web's names, which stand for Windows' wider code pages.
 _CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 
@@ -31,15 +33,14 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, Dial
     with path.open("rb") as file:
         head = file.read(_SAMPLE)
     stated = encoding or next((name for boms, name in _BOMS.items() if head.startswith(boms)), None)
-    sample = b"" if stated else _sample(path)
-    name = stated or chardetng_py.detect(sample, allow_utf8=True, tld=_WESTERN).lower()
-    codec = _codec(stated or _CODECS.get(name, name), head)
+    cells = [] if stated else _sample(path)
+    codec = _codec(stated or _guess(cells), head)
     notes = []
     if not stated and codec != "utf-8":
+        words = b", ".join(cells[:3]).decode(codec, "replace")[:40]
         notes.append(
-            f"The file is not UTF-8. It was read as {codec}, which gives "
-            f"{quoted(sample.decode(codec, 'replace').strip()[:40])}; if that is garbled, name the "
-            "`encoding`"
+            f"The file is not UTF-8. It was read as {codec}, which gives {quoted(words)}; if that "
+            "is garbled, name the `encoding`"
         )
     start = head.decode(codec, errors="replace")
     if "\0" in start:
@@ -70,7 +71,18 @@ def undecodable(where: str, codec: str = "utf-8") -> InvalidInputError:
     )
 
 
-def _sample(path: Path) -> bytes:
+def _guess(cells: list[bytes]) -> str:
+    hint = _WESTERN if len(cells) < _FEW_CELLS else None
+    name = str(chardetng_py.detect(b" %b " % b" ".join(cells), allow_utf8=True, tld=hint)).lower()
+    if _OTHER_LATIN.fullmatch(name):
+        raise InvalidInputError(
+            f"The file is not UTF-8. It looks like {name}, but may be cp1252 (Latin-1) or another "
+            f"code page. Name its `encoding`, as in encoding={name}."
+        )
+    return _CODECS.get(name, name)
+
+
+def _sample(path: Path) -> list[bytes]:
     """Return the first cells that are not ASCII, which may come anywhere in the file.
 
     Each comes once, as repeated categories and figures would outweigh the text in the detector.
@@ -78,11 +90,11 @@ def _sample(path: Path) -> bytes:
     with path.open("rb") as file:
         while chunk := file.read(_SAMPLE):
             if not chunk.isascii():
-                # No character ends in a byte this low, so none is cut in two.
+                # A byte this low is part of no longer character, so none is cut in two.
                 chunk += re.split(rb"[\0-/]", file.read(_SAMPLE), maxsplit=1)[0]
                 cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", chunk))
-                return b" %b " % b" ".join(cell for cell in cells if not cell.isascii())
-    return b""
+                return [cell for cell in cells if not cell.isascii()]
+    return []
 
 
 def _codec(encoding: str, head: bytes) -> str:

@@ -24,7 +24,8 @@ def test_units_under_the_header_are_left_out_with_a_note(read, save, expected, u
 
 @text_and_workbook
 @pytest.mark.parametrize(
-    "first", ["unknown,70,c", "tbd,tbd,c", "tbd,ask,a", "NA,?,c", "2 m,70 kg,c", ",,c", "cm,70,c"]
+    "first",
+    ["unknown,70,c", "tbd,tbd,c", "tbd,ask,a", "NA,?,c", "2 m,70 kg,c", ",,c", "cm,70,c", "M,,c"],
 )
 def test_a_first_row_with_strays_or_gaps_is_data(read, save, first):
     assert len(read(save(f"h,w,y\n{first}\n{ROWS}"), ["y"]).rows) == 4
@@ -33,7 +34,9 @@ def test_a_first_row_with_strays_or_gaps_is_data(read, save, first):
 @pytest.mark.parametrize("expected", [(), ["rain"]])
 def test_of_three_header_rows_the_one_with_the_names_is_taken(read, expected):
     body = "Weather\n\n,Oslo,Oslo,Oslo\nday,rain,rain,rain\n,,quality,series\n"
-    table = read(body + "2024-01-01,3.5,8,1\n" * 9, expected)
+    body += "2024-01-01,3.5,8,1\n" * 9
+    assert len(read(body, ["day", "rain_2"], scored_numbers=["rain_2", "rain_3"]).rows) == 9
+    table = read(body, expected)
     assert (table.columns, len(table.rows)) == (["day", "rain", "rain_2", "rain_3"], 9)
 
 

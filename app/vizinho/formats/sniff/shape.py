@@ -102,7 +102,7 @@ def find_shape(sample: list[Row], request: OpenRequest, unit: str) -> TableShape
         figures = _figure_columns(body, len(cells))
     else:
         names = set(map(fold, request.scored_numbers))
-        figures = {at for at, cell in enumerate(cells) if fold(cell) in names}
+        figures = {at for at, cell in enumerate(name_columns(cells, [])) if fold(cell) in names}
     for index, row in enumerate(body[:_MOST_SUBHEADERS]):
         if not is_subheader(cells, row, body[index + 1 :], figures, scoring):
             break

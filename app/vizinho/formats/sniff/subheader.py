@@ -32,8 +32,10 @@ def is_subheader(
     if any(cell in column_values(below, at) for at, cell in cells.items()):
         return False
     different = len(set(words.values())) > 1
+    # One letter beside other text is as likely a size or a grade.
+    is_lone_letter = len(cells) > 1 and re.fullmatch("[A-Za-z]", "".join(words.values()))
     return (
-        any(map(_UNIT.fullmatch, words.values()))
+        (any(map(_UNIT.fullmatch, words.values())) and not is_lone_letter)
         or (different and not scoring)
         or (different and any(not header[at] or header.count(header[at]) > 1 for at in words))
     )

@@ -39,7 +39,7 @@ class Console:
         self.prediction = page.get_by_role("status", name="Prediction")
         self.plot = page.get_by_role("application")
         self.rows = self.plot.locator("[data-layer=rows]")
-        self.voters = page.get_by_role("group", name="Voters").locator("tbody tr")
+        self.voters = page.get_by_role("group", name="Neighbours").locator("tbody tr")
         self.alert = page.get_by_role("alert")
         self.dialog = page.get_by_role("dialog")
 

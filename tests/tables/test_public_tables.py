@@ -10,6 +10,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from vizinho.errors import InvalidInputError
+
 AIR = "TEMPERATURA DO AR - BULBO SECO, HORARIA (°C)"
 
 
@@ -29,7 +31,7 @@ def public(upload, shared_data):
         ("concrete.csv", "strength", 1030, 79.99, {"number": 8}),
         ("ENB2012_data.xlsx", "Y1", 768, 15.55, {"number": 9}),
         ("Consumo_cerveja.csv", "-1", 365, 25461.0, {"date": 1, "number": 5}),
-        ("inmet-sao-paulo-2026.CSV", AIR, 3564, 25.1, {"date": 1, "category": 1, "number": 16}),
+        ("inmet-sao-paulo-2026.CSV", AIR, 3564, 25.1, {"date": 1, "number": 17}),
     ],
 )
 def test_a_table_loads_with_only_its_target(public, name, target, rows, first, kinds):
@@ -37,6 +39,30 @@ def test_a_table_loads_with_only_its_target(public, name, target, rows, first, k
     assert (table.rows.height, table[table.schema.target][0]) == (rows, first)
     assert table.schema.task == ("regression" if isinstance(first, float) else "classification")
     assert Counter(table.kinds.values()) == kinds
+
+
+def test_units_and_times_in_real_files_are_numbers(public):
+    cars, flights = (
+        public("messy/cardekho.csv", "selling_price"),
+        public("messy/flights.xlsx", "Price"),
+    )
+    units = {column.name: column.unit for column in cars.schema.columns if column.unit}
+    assert units == {"mileage": "kmpl", "engine": "CC", "max_power": "bhp"}
+    assert cars.rows["mileage", "engine", "max_power"].row(0) == (23.4, 1248, 74)
+    assert flights.rows["Dep_Time", "Duration", "Total_Stops"].row(0) == (81900, 5100, "non-stop")
+
+
+def test_one_refusal_names_every_stray_of_a_real_file(upload, shared_data):
+    body = (shared_data / "messy/houses_to_rent.csv").read_bytes()
+    listing = r"202 in 'hoa'.*Sem info.*27 in 'property tax': 'Incluso'.*strays=missing"
+    with pytest.raises(InvalidInputError, match=listing):
+        upload(body, "rent amount")
+    table = upload(body, "rent amount", strays="missing")
+    assert (table.rows.height, table["rent amount"][0], table["hoa"].count(None)) == (
+        6080,
+        8000,
+        202,
+    )
 
 
 def test_the_two_wine_files_give_identical_vectors(public):

@@ -41,23 +41,38 @@ def test_an_append_in_another_dialect(brazilian, body):
     assert brazilian.score(body) == [ROW[0][:2]]
 
 
-def test_a_doubtful_number_follows_its_file_then_its_dataset(brazilian, upload):
+def test_a_doubtful_number_follows_its_dataset_and_never_its_file(brazilian, upload):
     head = "Área;Dia;y\n1.234;2024-02-01;a\n"
-    assert brazilian.append(head + "2.5;2024-02-01;a\n")[0][0] == 1.234
-    assert brazilian.append(head + "2,5;2024-02-01;a\n")[0][0] == 1234
+    for rest in ("", "2.5;2024-02-01;a\n", "2,5;2024-02-01;a\n"):
+        with pytest.raises(InvalidInputError, match=r"Line 2.*decimal="):
+            brazilian.append(head + rest)
     assert brazilian.append(head, decimal=".")[0][0] == 1.234
-    with pytest.raises(InvalidInputError, match="decimal="):
-        brazilian.append(head)
+    assert brazilian.append(head, decimal=",")[0][0] == 1234
     litres = upload("x;y\n1,5;25.461\n2;28.972\n")
     assert litres.append("x;y\n3;30.814\n") == [(3, 30814)]
-    assert litres.append("x,y\n3.5,30.814\n") == [(3.5, 30.814)]
+    with pytest.raises(InvalidInputError, match=r"'30.814' could have.*'3.5'.*decimal="):
+        litres.append("x,y\n3.5,30.814\n")
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_a_later_file_with_the_other_mark_is_read_or_refused(upload, copies):
+    table = upload("a,b,y\n1.5,2.5,p\n")
+    assert table.score("a;b\n" + "1,5;1.234,5\n" * copies) == [(1.5, 1234.5)] * copies
+    assert table.score("a,b\n" + '2.125,"1,200"\n' * copies) == [(2.125, 1200)] * copies
+    for rows in ('2.125,1\n"1,5",1\n', '2.125,"1,5"\n', '"2,125",1\n"1,5",1\n'):
+        with pytest.raises(InvalidInputError, match=r"Line 2, column 'a'.*'1,5'.*decimal="):
+            table.score("a,b\n" + rows * copies)
+    with pytest.raises(InvalidInputError, match="'1,5' needs a decimal comma"):
+        table.append("a,b,y\n" + '"1,5",1,p\n' * copies, decimal=".")
 
 
 def test_a_doubtful_date_after_an_iso_upload(upload):
     table = upload("d,y\n2024-01-01,a\n")
-    assert table.append("d,y\n01/02/2024,a\n02/13/2024,a\n")[0][0] == datetime(2024, 1, 2)
-    with pytest.raises(InvalidInputError, match="date_format"):
-        table.append("d,y\n01/02/2024,a\n")
+    assert table.append("d,y\n02/13/2024,a\n")[0][0] == datetime(2024, 2, 13)
+    for rest in ("", "02/13/2024,a\n"):
+        with pytest.raises(InvalidInputError, match=r"Line 2.*date_format"):
+            table.append("d,y\n01/02/2024,a\n" + rest)
+    assert table.append("d,y\n01/02/2024,a\n", date_format="%m/%d/%Y")[0][0] == datetime(2024, 1, 2)
 
 
 @pytest.mark.parametrize(

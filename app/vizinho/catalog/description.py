@@ -20,12 +20,15 @@ def describe(snapshot: Snapshot) -> Description:
 
     def describe_column(column: Column) -> ColumnDescription:
         if column.kind == "ignored":
-            return ColumnDescription(name=column.name, kind=column.kind, reason=column.reason)
+            return ColumnDescription(
+                name=column.name, kind=column.kind, unit=column.unit or None, reason=column.reason
+            )
         return ColumnDescription(
             name=column.name,
             kind=column.kind,
             missing=manifest.missing.get(column.name, 0),
             values=model.encoder.categories.get(column.name),
+            unit=column.unit or None,
             size=column.size if column.kind == "vector" else None,
             importance=importance.get(column.name),
         )
@@ -36,6 +39,7 @@ def describe(snapshot: Snapshot) -> Description:
         rows=manifest.rows,
         task=table.task,
         target=table.target,
+        target_unit=table.by_name[table.target].unit or None,
         id=table.id,
         row_weight=table.row_weight,
         columns=[describe_column(column) for column in table.columns],

@@ -1,7 +1,10 @@
 """What one version of a dataset is, apart from its rows."""
 
+from functools import cache
 from typing import NamedTuple, Self, TypeVar
 
+import numpy as np
+import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
 from vizinho.catalog.model import FittedModel
@@ -78,7 +81,23 @@ class Version(NamedTuple):
         manifest = read_manifest(reader)
         if earlier and earlier.manifest.model_at == manifest.model_at:
             return cls(manifest, earlier.model)
-        return cls(manifest, _parse(FittedModel, reader.model()))
+        model = _parse(FittedModel, reader.model())
+
+        @cache
+        def first_rows() -> pl.DataFrame:
+            chunks = reader.chunks(0)
+            return (
+                pl.read_ipc_stream(reader.chunk_data(chunks[0].number))
+                if chunks
+                else pl.DataFrame()
+            )
+
+        def largest(name: str) -> float:
+            values = first_rows().get_column(name, default=pl.Series(dtype=pl.Float64)).to_numpy()
+            return float(np.fmax.reduce(np.abs(values), initial=0))
+
+        model.table = model.table.completed(largest, manifest.notes)
+        return cls(manifest, model)
 
 
 def read_manifest(reader: Reader) -> Manifest:

@@ -3,6 +3,7 @@
 import re
 
 from vizinho.cells.numbers import NOTATIONS, number_grammar
+from vizinho.cells.quantities import read_quantity
 
 # Digits in groups: dates, times of day and codes such as 10.0.0.1. Only the shape counts, as
 # 0000-00-00 is no name either. A date in words is left out: "Jan 2024" often heads a column.
@@ -16,5 +17,11 @@ _LONGEST = 64
 
 
 def is_figure(cell: str) -> bool:
-    """Whether a cell looks like a number, date or time: like data, and unlike a name."""
-    return len(cell) < _LONGEST and _FIGURE.fullmatch(cell.strip()) is not None
+    """Whether a cell looks like a quantity, date or time: like data, and unlike a name."""
+    if len(cell) >= _LONGEST:
+        return False
+    if _FIGURE.fullmatch(cell := cell.strip()):
+        return True
+    # Only a well-known unit counts: "2024 sales" and "Q1" are names.
+    quantity = read_quantity(cell) if cell.lstrip("-")[:1].isdigit() else None
+    return quantity is not None and quantity.unit.known

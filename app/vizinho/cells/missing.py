@@ -40,6 +40,10 @@ class Missing:
         """Tell whether a category or free text is missing."""
         return text in _TEXT_MARKERS or text in self._own
 
+    def code(self, text: str) -> bool:
+        """Tell whether a cell is missing among codes such as EU, of which NA is one."""
+        return text in self._own if text == "NA" else self.word(text)
+
     def value(self, text: str) -> bool:
         """Tell whether a number, date, truth value or vector is missing."""
         return text.lower() in _VALUE_MARKERS or text in self._own

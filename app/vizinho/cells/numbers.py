@@ -4,14 +4,10 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-import numpy as np
 import polars as pl
-
-from vizinho.arrays import Floats
 
 DecimalMark = Literal[".", ","]
 
-# These patterns run in both Python and Polars, so they keep to the syntax that both know.
 _MINUS = "-−–"
 _GAP = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:R|US|AU|CA|NZ|HK|MX|A|C)?[$]|[¢£¥₠-₿]|USD|EUR|GBP|BRL|CHF|JPY|INR|zł|Kč|kr)"
@@ -19,7 +15,7 @@ _SIGN = f"[{_MINUS}+]"
 _NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
 _NON_DIGITS = {".": "[^-0-9eE.]", ",": "[^-0-9eE,]"}
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 # Below this many cells, a Polars expression costs more to plan than Python takes to read them.
@@ -64,7 +60,7 @@ def number_grammar(notation: Notation) -> re.Pattern[str]:
 
 def plain_digits(text: str, notation: Notation) -> str | None:
     """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
-    text = text if text.isascii() else text.translate(_FULL_WIDTH)
+    text = text if text.isascii() else text.translate(FULL_WIDTH)
     if not number_grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
     digits = re.sub(_NON_DIGITS[notation.decimal], "", body[0].replace("−", "-").replace("–", "-"))
@@ -79,11 +75,6 @@ def parse_number(text: str, notation: Notation) -> float | None:
     return float(digits)
 
 
-def ambiguous_number(text: str) -> str:
-    """Return why a cell like 1.234 cannot be read."""
-    return f"could have decimals or thousands: its {'comma' if ',' in text else 'point'} fits both"
-
-
 def cast_numbers(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
     """Read the bare numbers of a text column; any other cell gives null."""
     if decimal == ",":
@@ -92,40 +83,3 @@ def cast_numbers(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
         text = pl.when(bare).then(pl.first().str.replace(",", ".", literal=True))
         cells = cells.to_frame().select(text).to_series()
     return cells.cast(pl.Float64, strict=False)
-
-
-def quick_integers(cells: pl.Series) -> Floats:
-    """Read the cells that are the same number in every notation. The others are left as NaN."""
-    values = cells.cast(pl.Int64, strict=False)
-    if values.null_count() - cells.null_count() > FEW_CELLS:
-        values = cells.str.strip_chars().cast(pl.Int64, strict=False)
-    return values.cast(pl.Float64).to_numpy()
-
-
-def quick_numbers(cells: pl.Series, notation: Notation) -> Floats:
-    """Read most cells of a text column at once. Those left as NaN are for `parse_number`."""
-    if notation.decimal == "," and len(cells) <= FEW_CELLS:
-        return np.full(len(cells), np.nan)
-    values = cast_numbers(cells, notation.decimal)
-    if values.null_count() - cells.null_count() > FEW_CELLS:
-        unread = cells.filter(values.is_null()).drop_nulls().head(FEW_CELLS)
-        if any(number_grammar(notation).match(text.strip()) for text in set(unread)):
-            trimmed = cells.str.strip_chars()
-            values = cast_numbers(trimmed, notation.decimal)
-            if values.null_count() - cells.null_count() > FEW_CELLS:
-                values = _formatted_numbers(trimmed, notation)
-    return values.to_numpy()
-
-
-def _formatted_numbers(cells: pl.Series, notation: Notation) -> pl.Series:
-    cell = pl.first()
-    size = (
-        cell.str.extract(_BODY, 0)
-        .str.replace_all("[−–]", "-")
-        .str.replace_all(_NON_DIGITS[notation.decimal], "")
-        .str.replace(",", ".", literal=True)
-        .cast(pl.Float64, strict=False)
-    )
-    value = pl.when(cell.str.contains(_NEGATIVE)).then(-size).otherwise(size)
-    fits = cell.str.contains(number_grammar(notation).pattern)
-    return cells.to_frame().select(pl.when(fits).then(value)).to_series()

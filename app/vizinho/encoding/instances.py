@@ -8,7 +8,8 @@ from vizinho.encoding.kinds.base import ColumnEncoder
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats import unknown_column
 from vizinho.formats.names import listed, quoted
-from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.cell_error import CellError
+from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.tables.schema import Schema
 
 

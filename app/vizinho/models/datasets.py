@@ -83,6 +83,8 @@ class ColumnDescription(ResponseModel):
     """How many rows have no value."""
     values: list[str] | None = None
     """A category's values: the 128 most frequent, at most."""
+    unit: str | None = None
+    """What a number counts, as the upload wrote it. Times count seconds: `s`."""
     size: int | None = None
     """How many numbers a vector has."""
     reason: str | None = None
@@ -100,6 +102,7 @@ class Description(ResponseModel):
     rows: int
     task: Task
     target: str
+    target_unit: str | None = None
     id: str | None = None
     """The column that identifies a row, if rows are not simply numbered."""
     row_weight: str | None = None

@@ -5,6 +5,7 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from vizinho.cells.dates import POSIX_LAST_YEAR
 from vizinho.cells.numbers import DecimalMark
 from vizinho.vocabulary import Kind
 
@@ -40,6 +41,16 @@ class Column(BaseModel):
     """Whether the upload wrote points between thousands."""
     date_format: str | None = None
     """Set only where the upload showed, or said, whether the day or the month comes first."""
+    last_year: int = Field(POSIX_LAST_YEAR, ge=100, le=9999)
+    """A two-digit year is one of the hundred up to this."""
+    unit: str | None = None
+    """What the numbers count: empty for plain ones, and None where it was not recorded."""
+    largest: float | None = None
+    """The size of the upload's largest plain number, which tells what 12% is among them."""
+    minutes_first: bool = False
+    """Whether 45:30 is minutes and seconds."""
+    keeps_na: bool = False
+    """Whether NA is a code, as it is beside EU."""
     size: int = Field(1, ge=1, lt=2**31)
     """The length of a vector."""
 

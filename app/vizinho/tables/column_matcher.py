@@ -11,7 +11,8 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
 from vizinho.formats.names import listed
 from vizinho.tables.column import STAND_IN, Column
-from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.cell_error import CellError
+from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.tables.convert.series import is_number_list, read_series, simplified
 from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.schema import Schema

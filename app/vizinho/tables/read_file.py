@@ -2,32 +2,25 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
-import numpy as np
 import polars as pl
 
-from vizinho.cells.dates import AMBIGUOUS_DATE
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import DecimalMark, Notation, ambiguous_number
+from vizinho.cells.numbers import DecimalMark
+from vizinho.cells.quantities import Marks
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
 from vizinho.models.options import FileOptions
 from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.column_matcher import CellsByName, ColumnMatcher
-from vizinho.tables.convert.cell_reader import CellError, CellReader
-from vizinho.tables.convert.decimal_mark import (
-    DecimalDetector,
-    default_decimal,
-    file_decimal,
-    stated_decimal,
-)
-from vizinho.tables.convert.series import distinct, read_series
+from vizinho.tables.convert.cell_error import AmbiguousCellError, CellError
+from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, trim
+from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number, stated_decimal
+from vizinho.tables.convert.series import read_series
 from vizinho.tables.evidence import cell_refusal
-from vizinho.tables.infer.column_types import ASK_DATE_FORMAT, ASK_DECIMAL
-from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import Schema
+from vizinho.tables.strays import Strays
 from vizinho.vocabulary import MAX_NUMBER
 
 
@@ -43,16 +36,19 @@ def read_rows(
 ) -> Iterator[pl.DataFrame]:
     """Yield batches in `schema.dtypes()`, then the columns in `skip` as they came, then LINE.
 
-    `batches` are those from `infer_schema`, which spare a new pass over the source.
+    `batches` are an upload's, from `infer_schema`. They spare a new pass over the source.
     """
     matcher = ColumnMatcher(source, schema, scoring=False, skip=skip)
-    reader = _FileReader(matcher, options, max_number)
+    reader = _FileReader(matcher, options, max_number, is_upload=batches is not None)
+    for column in schema.stored:
+        rounds = column.holds == "number" and (column.largest or 0) < EXACT_UP_TO
+        reader.readers[column.name].keeps_digits = rounds and batches is None
     passed = [name for name in source.columns if name in skip]
     kept, left_out = 0, 0
     lines: list[int] = []
     for batch, cells in matcher.batches(batches):
         target = reader.read(schema.by_name[schema.target], cells)
-        if target.has_nulls():
+        if target.has_nulls() and not reader.will_refuse:
             has_target = target.is_not_null()
             left_out += target.null_count()
             lines += cells[LINE].filter(~has_target).head(SHOWN - len(lines)).to_list()
@@ -62,10 +58,13 @@ def read_rows(
             column.name: target if column.name == schema.target else reader.read(column, cells)
             for column in schema.stored
         }
+        if reader.will_refuse:
+            continue
         reader.check_roles(typed, cells[LINE])
         kept += len(target)
         if len(target):
             yield pl.DataFrame(typed | {name: batch[name] for name in (*passed, LINE)})
+    reader.finish(notes)
     if not kept:
         raise InvalidInputError(f"No row has a value for the target {quoted(schema.target)}.")
     if left_out:
@@ -83,98 +82,105 @@ def read_features(
     From the first batch on, the source's dialect has the decimal mark that the file uses.
     """
     matcher = ColumnMatcher(source, schema, scoring=True)
-    reader = _FileReader(matcher, options, max_number)
+    reader = _FileReader(matcher, options, max_number, is_upload=False)
     for batch, cells in matcher.batches():
         typed = {column.name: reader.read(column, cells) for column in matcher.columns}
         if source.dialect.delimiter:
             source.dialect = replace(source.dialect, decimal=reader.decimal)
-        yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
+        if not reader.will_refuse:
+            yield batch, pl.DataFrame(typed | {LINE: cells[LINE]})
+    reader.finish(source.notes)
 
 
 class _FileReader:
-    """Types one file's cells. A file need not write numbers and dates as the upload did."""
+    """Types one file's cells by the dataset's columns. The other rows can only refuse a cell."""
 
-    def __init__(self, matcher: ColumnMatcher, options: FileOptions, max_number: float) -> None:
+    def __init__(
+        self, matcher: ColumnMatcher, options: FileOptions, max_number: float, *, is_upload: bool
+    ) -> None:
         self._unit, self._delimiter = matcher.source.unit, matcher.source.dialect.delimiter
         self._schema, self._options, self._matcher = matcher.schema, options, matcher
-        self._missing = Missing(self._schema.missing)
-        self._readers = {
-            column.name: CellReader(column, self._missing, max_number)
-            for column in (*matcher.columns, *matcher.spread)
-        }
-        for reader in self._readers.values():
+        self._is_upload, self._strays = is_upload, Strays(self._unit)
+        self._shown: dict[tuple[str, Marks], tuple[pl.Series, pl.Series]] = {}
+        """The cells and lines of the first batch in which a column had these marks."""
+        self.readers: dict[str, CellReader] = {}
+        missing, stated = Missing(self._schema.missing), stated_decimal(options)
+        for column in (*matcher.columns, *matcher.spread):
+            reader = self.readers[column.name] = CellReader(column, missing, max_number)
             reader.escaped = self._delimiter is not None
             reader.date_format = options.date_format or reader.date_format
+            if column.holds in ("number", "integer"):
+                numbers = reader.numbers
+                numbers.decimal = stated or (column.decimal if is_upload else None)
+                numbers.thousands, numbers.delimiter = options.thousands, self._delimiter
+                numbers.is_upload = is_upload
+            is_needed = column.name in (self._schema.id, self._schema.row_weight)
+            if column.holds in ("number", "integer", "date") and not is_needed:
+                reader.strays = []
 
     @property
     def decimal(self) -> DecimalMark:
         """The decimal mark of the cells read so far. With semicolons, by default the upload's."""
-        shown = file_decimal(one.notation.decimal for one in self._readers.values() if one.notation)
+        shown = [marks.decimal for _, marks in self._shown if not marks.ambiguous]
         usual = self._schema.decimal if self._delimiter == ";" else "."
-        return stated_decimal(self._options) or shown or usual
+        return stated_decimal(self._options) or max(sorted(shown), key=shown.count, default=usual)
+
+    @property
+    def will_refuse(self) -> bool:
+        """Whether the rest of the file is read only to list its strays."""
+        return bool(self._strays) and self._options.strays is None
 
     def read(self, column: Column, cells: CellsByName) -> pl.Series:
         """Return one column of a batch as it is stored."""
-        lines = cells[LINE]
-        if column.name not in cells:
+        name, lines = column.name, cells[LINE]
+        if name not in cells:
             if column.kind == "vector":
                 spread = enumerate(self._matcher.spread)
                 parts = pl.DataFrame({str(at): self.read(part, cells) for at, part in spread})
                 return parts.select(pl.concat_arr(pl.all()).alias("")).to_series()
             return pl.Series(dtype=column.dtype).clear(len(lines))
-        series, reader = cells[column.name], self._readers[column.name]
-        if column.holds in ("number", "integer") and series.dtype == pl.String:
-            reader.notation = reader.notation or self._notation(column, series, lines)
+        reader = self.readers[name]
         try:
-            return read_series(series, reader)
+            typed = read_series(cells[name], reader)
         except CellError as error:
-            if AMBIGUOUS_DATE not in str(error):
-                raise self._refusal(column.name, lines[error.row], f"{error}.") from None
-            reader.date_format = self._profiles[column.name].order.date_format
-            if reader.date_format is None:
-                problem = f"{quoted(series[error.row])} {AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}"
-                raise self._refusal(column.name, lines[error.row], problem) from None
-            return self.read(column, cells)
+            problem = error.in_file if isinstance(error, AmbiguousCellError) else f"{error}."
+            raise self._refusal(name, lines[error.row], problem) from None
+        if reader.strays:
+            self._strays.add(name.removesuffix(STAND_IN), reader.strays, lines)
+            reader.strays.clear()
+        if column.holds in ("number", "integer") and not self._is_upload:
+            for marks in reader.numbers.shown:
+                self._shown.setdefault((name, marks), (cells[name], lines))
+        return typed
 
-    def _notation(self, column: Column, cells: pl.Series, lines: pl.Series) -> Notation | None:
-        """Return the column's notation in this file; None while no cell has depended on it."""
-        seen = DecimalDetector(self._options.thousands)
-        if not seen.observe_head(cells, lines):
-            for text, _, row in distinct(cells, np.isnan(seen.read_in_bulk(cells, lines))):
-                seen.observe(text, lines[row])
-                if seen.proven:
-                    break
-        decimal = seen.proven
-        if not decimal and seen.ambiguous:
-            line, text = seen.ambiguous
-            decimal = (
-                self._profiles[column.name].decimals.proven
-                or stated_decimal(self._options)
-                or self._file_decimal
-                or default_decimal(text, column, self._delimiter)
-            )
-            if decimal is None:
-                problem = f"{quoted(text)} {ambiguous_number(text)}. {ASK_DECIMAL}"
-                raise self._refusal(column.name, line, problem)
-        return Notation(decimal, self._options.thousands) if decimal else None
+    def finish(self, notes: list[str]) -> None:
+        """Refuse or note what only the whole file shows."""
+        if self.will_refuse:
+            otherwise = "; categorical=, ignore= or task=classification keeps a column as text"
+            raise self._strays.refusal(otherwise if self._is_upload else "")
+        if self._strays:
+            notes.append(self._strays.note())
+        if not stated_decimal(self._options):
+            self._refuse_doubted_numbers()
 
-    @cached_property
-    def _file_decimal(self) -> DecimalMark | None:
-        return file_decimal(profile.decimals.proven for profile in self._profiles.values())
-
-    @cached_property
-    def _profiles(self) -> dict[str, Profile]:
-        """A look at the whole file, taken only when some cell cannot be read without it."""
-        profiles = {
-            name: Profile(name, self._options, self._missing)
-            for name, reader in self._readers.items()
-            if reader.column.holds in ("number", "integer", "date")
+    def _refuse_doubted_numbers(self) -> None:
+        """Refuse a cell like 2.125 where another, like 1,5, is not written as the upload was."""
+        foreign = {
+            marks.decimal: self.readers[name].numbers.shown[marks]
+            for name, marks in self._shown
+            if not marks.ambiguous and marks.decimal != self.readers[name].column.decimal
         }
-        for _, cells in self._matcher.batches():
-            for name in profiles.keys() & cells.keys():
-                if not (profiles[name].decimals.proven or profiles[name].order.proofs):
-                    profiles[name].add(cells[name], cells[LINE])
-        return profiles
+        for (name, marks), (cells, lines) in self._shown.items():
+            numbers = self.readers[name].numbers
+            other: DecimalMark = "," if numbers.decimal_of(marks) == "." else "."
+            if marks.ambiguous and other in foreign:
+                text = numbers.shown[marks]
+                row = next(at for at, cell in enumerate(cells) if text in trim(cell or ""))
+                beside = (
+                    f"and {quoted(foreign[other])} is not written as the dataset's numbers were"
+                )
+                problem = f"{quoted(text)} {ambiguous_number(marks)}, {beside}. {ASK_DECIMAL}"
+                raise self._refusal(name, lines[row], problem)
 
     def check_roles(self, typed: CellsByName, lines: pl.Series) -> None:
         """Refuse a row with no id, or with no usable weight."""

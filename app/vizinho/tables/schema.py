@@ -1,5 +1,6 @@
 """What a dataset's columns are. It is fixed at upload; appends and instances are read by it."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -11,7 +12,8 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
 from vizinho.formats.names import fold, quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.cell_error import CellError
+from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Scaling, Task
 
 SCHEMA_KEY = "vizinho.schema"
@@ -80,6 +82,23 @@ class Schema(BaseModel):
     def dtypes(self) -> pl.Schema:
         return pl.Schema({column.name: column.dtype for column in self.stored})
 
+    def completed(self, largest: Callable[[str], float], notes: Sequence[str] = ()) -> "Schema":
+        """Fill in what tells the meaning of 12%, in number columns stored with no recorded unit.
+
+        Their upload's `notes` name those that had percent signs.
+        """
+
+        def complete(column: Column) -> Column:
+            if column.holds != "number" or column.unit is not None:
+                return column
+            if percent_note(column.name) in notes:
+                return column.changed(unit="%")
+            return (
+                column.changed(largest=largest(column.name)) if column.largest is None else column
+            )
+
+        return Schema(**dict(self) | {"stored": list(map(complete, self.stored))})
+
     def cell(self, column: str, value: object) -> object:
         """Return a JSON value or a query string as that stored column would hold it."""
         stored = self.by_name[find_column(column, self.names)]
@@ -87,6 +106,11 @@ class Schema(BaseModel):
             return CellReader(stored, Missing(self.missing)).read(value)
         except CellError as error:
             raise InvalidInputError(f"Column {quoted(column)}: {error}.") from None
+
+
+def percent_note(name: str) -> str:
+    """The wording is fixed: stored notes are recognised by it."""
+    return f"In {quoted(name)}, percentages count as written: 12% is 12"
 
 
 def find_column(name: str, columns: list[str]) -> str:

@@ -16,6 +16,8 @@ from vizinho.errors import InvalidInputError
         ("2024-03-13T07:05:09.25Z", datetime(2024, 3, 13, 7, 5, 9, 250000)),
         ("2024-03-13 23:00:00-03:30", datetime(2024, 3, 14, 2, 30)),
         ("13.03.2024", datetime(2024, 3, 13)),
+        ("20141013T070509", datetime(2014, 10, 13, 7, 5, 9)),
+        ("20141013T0705+0100", datetime(2014, 10, 13, 6, 5)),
         ("3/13/24 12:30 AM", datetime(2024, 3, 13, 0, 30)),
         ("13-Mar-99", datetime(1999, 3, 13)),
         ("March 13th, 2024", datetime(2024, 3, 13)),
@@ -170,3 +172,46 @@ def test_cell_reads_a_filter_as_its_column_would(upload):
 )
 def test_postcodes_keep_their_zeros_and_padded_amounts_do_not(column, cells, stored):
     assert column(cells)["x"] == stored
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "years", "later"),
+    [
+        ("x", ["25/03/55", "14/07/60", "20/01/72"], [1955, 1960, 1972], 1940),
+        ("x", ["25/03/30", "14/07/45", "20/01/99"], [1930, 1945, 1999], 1940),
+        ("x", ["25/03/98", "14/07/05", "20/01/35"], [1998, 2005, 2035], 2040),
+        ("x", ["25/03/25", "14/07/40", "20/01/56"], [2025, 2040, 2056], 2040),
+        ("date_of_birth", ["25/03/05", "14/07/10"], [2005, 2010], 1940),
+        ("expiry", ["25/03/55", "14/07/60"], [2055, 2060], 2040),
+    ],
+)
+def test_the_century_is_a_fact_of_the_column(upload, monkeypatch, name, cells, years, later):
+    monkeypatch.setattr("vizinho.tables.infer.date_tally.this_year", lambda: 2027)
+    table = upload(f"{name},y\n" + "".join(f"{cell},a\n" for cell in cells))
+    assert [moment.year for moment in table[name]] == years
+    monkeypatch.setattr("vizinho.tables.infer.date_tally.this_year", lambda: 2090)
+    assert table.schema.cell(name, "13/01/40").year == later
+
+
+@pytest.mark.parametrize(
+    ("others", "stored"),
+    [
+        (["EU", "AS"], "NA"),
+        (["EMEA", "APAC"], "NA"),
+        (["M", "F"], None),
+        (["male", "female"], None),
+        (["MALE", "FEMALE"], None),
+        (["YES", "NO"], None),
+    ],
+)
+def test_na_is_a_value_among_codes_like_it(column, others, stored):
+    table = column([*others, "NA", ""])
+    assert table["x"] == [*others, stored, None]
+    assert table.schema.cell("x", "NA") == stored
+    assert column([*others, "NA"], missing=["NA"])["x"][-1] is None
+
+
+@pytest.mark.parametrize("sentinel", [-999, 9999, -99.9])
+def test_a_number_that_may_stand_for_no_value_gets_a_note(column, sentinel):
+    assert f"missing={sentinel}" in column([*range(5, 40), sentinel, sentinel]).notes
+    assert "missing=" not in column([*range(5, 40), sentinel * 0.7, sentinel]).notes

@@ -90,3 +90,20 @@ def test_row_weights_are_numbers_from_zero_up(column, cell):
     assert column(["0", "2,5"], row_weight="x").kinds == {"n": "number"}
     with pytest.raises(InvalidInputError, match="Line 3, column 'x'"):
         column(["1", cell], row_weight="x")
+
+
+def test_a_target_with_a_unit_is_an_amount_unless_it_has_a_few_levels(targets):
+    weights = targets([f"{50 + 1.5 * row} kg" for row in range(40)])
+    assert (weights.schema.task, weights["y"][:2]) == (AMOUNTS, [50, 51.5])
+    assert targets(["36 months", "60 months"] * 5)["y"][:2] == ["36 months", "60 months"]
+
+
+def test_a_target_of_lists_is_refused_in_every_format(upload, targets):
+    for cells in (["['a', 'b']", "['a']"], ["[1, 2]", "[3]"], ["a", "b", "['a', 'b']"]):
+        with pytest.raises(InvalidInputError, match="one label or number"):
+            targets(cells)
+    with pytest.raises(InvalidInputError, match="one label or number"):
+        upload([{"x": 1, "y": ["a", "b"]}, {"x": 2, "y": ["a"]}])
+    with pytest.raises(InvalidInputError, match="not a single label"):
+        targets(["a", "b"]).append([{"x": 1, "y": ["a", "b"]}])
+    assert targets(["[0,10]", "(10,20]", "[deleted]"]).schema.task == CLASSES

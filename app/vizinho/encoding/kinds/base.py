@@ -10,7 +10,8 @@ import polars as pl
 from vizinho.arrays import Floats
 from vizinho.encoding.spellings import Spellings
 from vizinho.tables.column import Column
-from vizinho.tables.convert.cell_reader import CellError, CellReader
+from vizinho.tables.convert.cell_error import CellError
+from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Kind, Scaling
 
 

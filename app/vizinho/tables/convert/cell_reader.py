@@ -4,22 +4,26 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import orjson
 
 from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST, in_utc, parse_date
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import Notation, ambiguous_number, parse_number, plain_digits
-from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.decimal_mark import DecimalDetector, default_decimal
+from vizinho.tables.convert.cell_error import AmbiguousCellError, CellError, StrayCellError
+from vizinho.tables.convert.number_reader import NumberReader
 from vizinho.vocabulary import MAX_NUMBER
 
 BOOLEANS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
+LIST_OF_TEXTS = r"""^\s*[\[{]\s*["'].*[\]}]\s*$"""
+EXACT_UP_TO = 2**53
+"""From here on, a float64 cannot hold every whole number."""
+ASK_DATE_FORMAT = f"Say which with date_format={DAY_FIRST} or date_format={MONTH_FIRST}"
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
 _ZERO_WIDTH = "\0\u200b\u200e\u200f\u2060\ufeff"
@@ -28,14 +32,13 @@ _GUARDED = re.compile("'[-+=@＝＋－＠]")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
 
 
-class CellError(Exception):
-    """A cell does not fit its column. Whoever knows where it stands adds that."""
+class Stray(NamedTuple):
+    """A value that did not fit, its first row, and how many cells hold it."""
 
-    def __init__(self, value: object, problem: str) -> None:
-        super().__init__(f"{quoted(value)} {problem}")
-        self.row = 0
-        self.position: int | None = None
-        """Within a vector."""
+    value: object
+    problem: str
+    row: int
+    cells: int
 
 
 def trim(text: str) -> str:
@@ -54,6 +57,8 @@ def as_text(value: object) -> str:
         return value.strip()
     if isinstance(value, bool | list | dict):
         return orjson.dumps(value, default=str).decode()
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(value).removesuffix(".0")
     return str(value).removesuffix(" 00:00:00")
@@ -75,13 +80,16 @@ class CellReader:
 
     def __init__(self, column: Column, missing: Missing, max_number: float = MAX_NUMBER) -> None:
         self.column, self.missing, self.max_number = column, missing, max_number
-        self.notation: Notation | None = None
-        """A file's notation for this column. Without it, each cell is judged alone."""
+        self.strays: list[Stray] | None = None
+        """If this is a list, `read_series` puts stray cells in it and reads them as missing."""
+        self.keeps_digits = False
+        """Whether to refuse a whole number that a float would round."""
         self.date_format = column.date_format
         self.escaped = False
         """Whether an apostrophe may guard a formula, as it does in an exported CSV."""
         self._read: Callable[[Any], Any] = getattr(self, f"_{column.holds}")
-        absences = {"label": missing.label, "category": missing.word, "text": missing.word}
+        self._is_no_word = word = missing.code if column.keeps_na else missing.word
+        absences = {"label": missing.label, "category": word, "text": word}
         self._absent = absences.get(column.holds, missing.value)
 
     def read(self, value: object) -> Any:
@@ -92,32 +100,38 @@ class CellReader:
                 return None
         return None if value is None else self._read(value)
 
-    def _notation_for(self, text: str) -> Notation:
-        if self.notation:
-            return self.notation
-        seen = DecimalDetector()
-        seen.observe(text)
-        decimal = default_decimal(text, self.column, None) if seen.ambiguous else seen.proven or "."
-        if decimal is None:
-            raise CellError(text, f"{ambiguous_number(text)}. Send it as a number")
-        return Notation(decimal)
+    @cached_property
+    def numbers(self) -> NumberReader:
+        return NumberReader(self.column)
 
     def _number(self, value: object) -> float | None:
-        number = parse_number(value, self._notation_for(value)) if isinstance(value, str) else value
+        return self._within_limits(
+            self.numbers.read(value) if isinstance(value, str) else value, value
+        )
+
+    def _within_limits(self, given: Any, value: object) -> float | None:
+        """Return what `NumberReader` made of a text, or a typed value, as a float."""
+        if given is None:
+            return None
+        number = float(given) if isinstance(given, str) else given
         if isinstance(number, bool) or not isinstance(number, int | float | Decimal):
-            raise CellError(value, "is not a number")
+            raise StrayCellError(value, "is not a number")
         if number in self.missing.numbers:
             return None
         if not -self.max_number <= number <= self.max_number:
             limit = f"±{self.max_number:g} (`max_number`)"
-            raise CellError(value, f"is not a finite number within the limit of {limit}")
+            raise StrayCellError(value, f"is not a finite number within the limit of {limit}")
+        is_long = self.keeps_digits and abs(float(number)) >= EXACT_UP_TO
+        if is_long and str(given).lstrip("-").isdigit() and Decimal(given) != float(number):
+            problem = "would lose its last digits in this column"
+            raise CellError(value, f"{problem}. Upload the dataset again, with this row in it")
         return float(number)
 
     def _integer(self, value: Any) -> int | None:
-        if (number := self._number(value)) is None:
+        digits: Any = self.numbers.read(value) if isinstance(value, str) else value
+        if (number := self._within_limits(digits, value)) is None:
             return None
         padded = isinstance(value, str) and re.match(PADDED, value)
-        digits = plain_digits(value, self._notation_for(value)) if isinstance(value, str) else value
         # Through Decimal, since a float would lose the last digits of a 64-bit integer.
         exact = Decimal((number and digits) or 0)
         if padded or exact != int(exact) or not -(2**63) <= exact < 2**63:
@@ -138,13 +152,15 @@ class CellReader:
 
     def _category(self, value: object) -> str | None:
         text = normalize_category(as_text(value))
-        if self.missing.word(text):
+        if self._is_no_word(text):
             return None
         # pandas writes the code 7 as 7.0 once its column has a gap.
         return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
 
     def _label(self, value: object) -> str | None:
         text = unicodedata.normalize("NFC", as_text(value))
+        if isinstance(value, list | dict) or re.match(LIST_OF_TEXTS, text):
+            raise CellError(value, "is not a single label")
         return None if self.missing.label(text) else text
 
     def _text(self, value: object) -> str | None:
@@ -154,12 +170,15 @@ class CellReader:
         if isinstance(value, date):
             return in_utc(value)
         formats = [self.date_format] if self.date_format else [DAY_FIRST, MONTH_FIRST]
-        readings = {moment for one in formats if (moment := parse_date(as_text(value), one))}
+        text, last_year = as_text(value), self.column.last_year
+        readings = {moment for one in formats if (moment := parse_date(text, one, last_year))}
         if len(readings) > 1:
-            raise CellError(value, f"{AMBIGUOUS_DATE}. Write it as YYYY-MM-DD")
+            raise AmbiguousCellError(
+                value, AMBIGUOUS_DATE, "Write it as YYYY-MM-DD", ASK_DATE_FORMAT
+            )
         if not readings:
             like = f"{self.date_format} or " if self.date_format else ""
-            raise CellError(value, f"is not a date like {like}2024-12-31")
+            raise StrayCellError(value, f"is not a date like {like}2024-12-31")
         return readings.pop()
 
     def _vector(self, value: object) -> list[float | None]:

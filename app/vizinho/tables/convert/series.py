@@ -13,8 +13,10 @@ import polars as pl
 
 from vizinho.arrays import Ints, Mask
 from vizinho.cells.dates import quick_dates
-from vizinho.cells.numbers import FEW_CELLS, Notation, quick_numbers
-from vizinho.tables.convert.cell_reader import CellError, CellReader, trim
+from vizinho.cells.durations import typed_seconds
+from vizinho.cells.numbers import FEW_CELLS
+from vizinho.tables.convert.cell_error import CellError, StrayCellError
+from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, Stray, trim
 
 
 def is_number_list(dtype: pl.DataType) -> bool:
@@ -33,9 +35,7 @@ def simplified(cells: pl.Series) -> pl.Series:
         # Python has no dates outside these years, and Polars panics when asked for one.
         cells = cells.cast(pl.Datetime("us"), strict=False)
         return cells if cells.dt.year().is_between(1, 9999).all() else cells.cast(pl.String)
-    if dtype in (pl.Categorical, pl.Enum, pl.Null):
-        return cells.cast(pl.String)
-    return cells.dt.total_seconds(fractional=True) if dtype == pl.Duration else cells
+    return cells.cast(pl.String) if dtype in (pl.Categorical, pl.Enum, pl.Null) else cells
 
 
 def bounds(numbers: pl.Series) -> tuple[float, float]:
@@ -49,11 +49,15 @@ def _picked(cells: pl.Series, which: Mask | None) -> tuple[Ints, list[Any]]:
     return rows, (cells if len(rows) == len(cells) else cells.gather(rows)).to_list()
 
 
+def _first_rows(values: list[Any], rows: Ints) -> dict[Any, int]:
+    return dict(zip(reversed(values), rows[::-1].tolist(), strict=True))
+
+
 def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
     """Yield each distinct text among the chosen cells, trimmed, with its count and first row."""
     if np.count_nonzero(which) > cells.null_count():
         rows, texts = _picked(cells, which)
-        first = dict(zip(reversed(texts), rows[::-1].tolist(), strict=True))
+        first = _first_rows(texts, rows)
         for text, count in Counter(texts).items():
             if text is not None:
                 yield trim(text), count, first[text]
@@ -64,6 +68,9 @@ def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
     column, dtype = reader.column, cells.dtype
     if column.holds == "number" and (dtype.is_numeric() or dtype == pl.String):
         return _numbers(cells, reader)
+    is_time = column.holds == "number" and dtype in (pl.Time, pl.Duration)
+    if is_time and (factor := reader.numbers.per_second()):
+        return _numbers(typed_seconds(cells) * factor, reader)
     if column.holds == "vector":
         return _vectors(cells, reader)
     if len(cells) > FEW_CELLS and (quick := _quick(cells, reader)) is not None:
@@ -78,13 +85,19 @@ def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
 def _read_each(cells: pl.Series, reader: CellReader, which: Mask | None = None) -> list[Any]:
     rows, values = _picked(cells, which)
     nested = cells.dtype.is_nested()
-    results = []
-    try:
-        for value in (keys := values if nested else dict.fromkeys(values)):
+    results, problems = [], {}
+    for value in (keys := values if nested else dict.fromkeys(values)):
+        try:
             results.append(reader.read(value))
-    except CellError as error:
-        error.row = int(rows[len(results) if nested else values.index(value)])
-        raise
+        except CellError as error:
+            if nested or reader.strays is None or not isinstance(error, StrayCellError):
+                error.row = int(rows[len(results) if nested else values.index(value)])
+                raise
+            problems[value] = str(error)
+            results.append(None)
+    if problems and reader.strays is not None:
+        first, counts = _first_rows(values, rows), Counter(values)
+        reader.strays += [Stray(one, why, first[one], counts[one]) for one, why in problems.items()]
     if len(results) == len(values):
         return results
     return list(map(dict(zip(keys, results, strict=True)).__getitem__, values))
@@ -106,15 +119,17 @@ def _quick(cells: pl.Series, reader: CellReader) -> pl.Series | None:
 
 
 def _numbers(cells: pl.Series, reader: CellReader) -> pl.Series:
+    # Larger numbers are read singly, to be refused.
+    limit = min(reader.max_number, EXACT_UP_TO - 1) if reader.keeps_digits else reader.max_number
     if isinstance(dtype := cells.dtype, pl.String):
-        values = quick_numbers(cells, reader.notation or Notation())
+        values = reader.numbers.quick(cells)
     else:
-        cells = cells if isinstance(dtype, pl.Float64) else cells.cast(pl.Float64)
-        low, high = bounds(cells)
-        if max(-low, high) <= reader.max_number and not reader.missing.numbers:
-            return cells
-        values = cells.to_numpy()
-    unread = ~(np.abs(values) <= reader.max_number)
+        floats = cells if isinstance(dtype, pl.Float64) else cells.cast(pl.Float64)
+        low, high = bounds(floats)
+        if max(-low, high) <= limit and not reader.missing.numbers:
+            return floats
+        values = floats.to_numpy()
+    unread = ~(np.abs(values) <= limit)
     if np.count_nonzero(unread) > cells.null_count():
         values = values.copy()
         values[unread] = np.array(_read_each(cells, reader, unread), np.float64)

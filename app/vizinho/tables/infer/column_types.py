@@ -2,23 +2,24 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from vizinho.cells.dates import AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST
-from vizinho.cells.numbers import DecimalMark, ambiguous_number
+from vizinho.cells.dates import AMBIGUOUS_DATE
+from vizinho.cells.numbers import DecimalMark
+from vizinho.cells.quantities import Marks
+from vizinho.cells.units import ELAPSED, SHORT_CLOCK, is_currency
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.decimal_mark import default_decimal
-from vizinho.tables.evidence import Evidence, LocatedCell, cell_refusal
+from vizinho.tables.convert.cell_reader import ASK_DATE_FORMAT, EXACT_UP_TO
+from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number
+from vizinho.tables.evidence import LocatedCell, cell_refusal
 from vizinho.tables.infer.profile import Profile
+from vizinho.tables.schema import percent_note
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
 _IDENTIFIERS = frozenset(("id", "uuid", "guid"))
 _RUN_TOGETHER = re.compile(r"(row|user|customer|passenger|patient|order|product|item|record)id")
-
-ASK_DECIMAL = "Say which with decimal=. or decimal=,"
-ASK_DATE_FORMAT = f"Say which with date_format={DAY_FIRST} or date_format={MONTH_FIRST}"
+_REGION_CODE = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
 
 
 def is_identifier_name(name: str) -> bool:
@@ -28,13 +29,25 @@ def is_identifier_name(name: str) -> bool:
     return bool(ends & _IDENTIFIERS or _RUN_TOGETHER.fullmatch(name.lower()))
 
 
+def keeps_na(profile: Profile) -> bool:
+    """Tell whether a column holds codes like EU and AS, among which NA is one more."""
+    are_codes = all(word.isupper() and 2 <= len(word) <= 5 for word in profile.words)
+    return (
+        are_codes and "YES" not in profile.words and any(map(_REGION_CODE.fullmatch, profile.words))
+    )
+
+
 @dataclass
 class ColumnTyper:
     """Turns profiles into columns, given what is known of their file."""
 
     unit: str
     delimiter: str | None
+    stated: DecimalMark | None
     decimal: DecimalMark | None
+    """The stated mark, or else the one that the file's number columns prove."""
+    has_odd_commas: bool
+    """Whether some column has decimal commas, but too few to speak for the file."""
     notes: list[str] = field(default_factory=list)
 
     def _refusal(self, profile: Profile, cell: LocatedCell, problem: str) -> InvalidInputError:
@@ -52,9 +65,11 @@ class ColumnTyper:
         if code := cell_type == "number" and profile.code:
             note = f"{quoted(name)} holds codes, not amounts: {quoted(code)} has a leading zero"
             self.notes.append(note)
-        if code or cell_type is None:
+        numbers = profile.numbers
+        # A float would round these, and no column of integers holds them.
+        long = _are_whole(profile) and (numbers.low < -(2**63) or numbers.high > 2**63)
+        if code or long or cell_type is None:
             return Column(name=name, kind="category", holds="category")
-        self.refuse_strays(profile, cell_type, f"categorical={name} or ignore={name}")
         if cell_type == "vector":
             size = next(iter(profile.sizes))
             if not size:
@@ -62,55 +77,94 @@ class ColumnTyper:
             return Column(name=name, kind="vector", holds="vector", size=size)
         return self.number(profile) if cell_type == "number" else self._date(profile)
 
-    def refuse_strays(self, profile: Profile, cell_type: str, otherwise: str) -> None:
-        """Raise for the first cell that is not of the column's type."""
-        if strays := [example for other, example in profile.examples.items() if other != cell_type]:
-            advice = f"Correct it, declare it with missing=, or pass {otherwise}"
-            raise self._refusal(profile, min(strays), f"is not a {cell_type}. {advice}")
-
     def number(self, profile: Profile) -> Column:
-        """Return a number column, with its decimal mark settled."""
-        seen, name = profile.decimals, quoted(profile.name)
-        self._refuse_mixture(profile, seen, "has another decimal mark")
-        decimal, grouped = seen.proven or self.decimal, profile.grouped
-        if seen.ambiguous and not seen.proven:
-            text = seen.ambiguous.text
-            decimal = decimal or default_decimal(text, None, self.delimiter)
-            if decimal is None:
-                problem = f"{ambiguous_number(text)}. {ASK_DECIMAL}"
-                raise self._refusal(profile, seen.ambiguous, problem)
-            if decimal not in text:
-                grouped = decimal == ","
-                self.notes.append(
-                    f"In {name}, the mark in {quoted(text)} was read as separating thousands; "
-                    f"if it marks decimals, pass decimal={'.' if grouped else ','}"
-                )
-        if profile.percent:
-            self.notes.append(f"In {name}, percentages count as written: 12% is 12")
-        column = Column(name=profile.name, kind="number", holds="number")
-        return column.changed(decimal=decimal or ".", grouped=grouped)
+        """Return a number column, with its decimal mark and its unit settled."""
+        numbers, name = profile.numbers, quoted(profile.name)
+        decimal, unit = self._decimal(profile), numbers.column_unit.unit
+        grouping = [marks for marks in numbers.marks.ambiguous if marks.decimal != decimal]
+        if grouping and not (self.stated or numbers.marks.proven):
+            text = numbers.marks.first[grouping[0]].text
+            self.notes.append(
+                f"In {name}, the mark in {quoted(text)} was read as separating thousands; "
+                f"if it marks decimals, pass decimal={grouping[0].decimal}"
+            )
+        if unit.key == "%":
+            self.notes.append(percent_note(profile.name))
+        elif unit in (SHORT_CLOCK, ELAPSED):
+            short = ", and 45:30 is minutes and seconds" if numbers.minutes_first else ""
+            self.notes.append(f"In {name}, times count as seconds{short}")
+        elif unit.key and not is_currency(unit.text):
+            self.notes.append(f"{name} holds numbers in {quoted(unit.text)}")
+        for sentinel in [] if grouping else numbers.sentinels:
+            self.notes.append(
+                f"In {name}, {sentinel:.10g} lies far from the other numbers; "
+                f"if it stands for no value, pass missing={sentinel:.10g}"
+            )
+        grouped = Marks.POINT_GROUPED if decimal == "." else Marks.COMMA_GROUPED
+        # The tally has 1,200 as 1.2.
+        largest = max(numbers.largest(""), 1000 * bool(grouping))
+        exact = _are_whole(profile) and EXACT_UP_TO <= largest <= 2**63
+        return Column(
+            name=profile.name,
+            kind="number",
+            holds="integer" if exact else "number",
+            decimal=decimal,
+            grouped=bool(grouping) or grouped in numbers.marks.first,
+            unit=unit.text,
+            largest=None if unit.key else largest,
+            minutes_first=numbers.minutes_first,
+        )
+
+    def _decimal(self, profile: Profile) -> DecimalMark:
+        """Return a column's decimal mark. A cell with the other one is then a stray."""
+        tally = profile.numbers.marks
+        if decimal := self.stated or tally.proven or self.decimal:
+            return decimal
+        for marks in tally.ambiguous:
+            # Semicolons hint at decimal commas, but too weakly to divide a value by a thousand.
+            hinted = marks.decimal == "," and self.delimiter == ";"
+            if hinted and tally.likeliest == ",":
+                return ","
+            if hinted or (self.has_odd_commas and not tally.likeliest):
+                problem = f"{ambiguous_number(marks)}. {ASK_DECIMAL}"
+                raise self._refusal(profile, tally.first[marks], problem)
+        return "."
 
     def _date(self, profile: Profile) -> Column:
-        order = profile.order
-        self._refuse_mixture(profile, order, "orders day and month otherwise")
-        if order.ambiguous and not order.date_format:
-            raise self._refusal(profile, order.ambiguous, f"{AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}")
-        return Column(name=profile.name, kind="date", holds="date", date_format=order.date_format)
-
-    def _refuse_mixture(self, profile: Profile, evidence: Evidence[Any], problem: str) -> None:
-        if len(evidence.proofs) > 1:
-            first, second = evidence.proofs.values()
+        dates, name = profile.dates, profile.name
+        if len(dates.proofs) > 1 and not dates.stated:
+            first, second = dates.proofs.values()
             than = f"than {quoted(first.text)} in {self.unit} {first.line}"
-            raise self._refusal(profile, second, f"{problem} {than}. Write the column one way")
+            problem = f"orders day and month otherwise {than}. Write the column one way"
+            raise self._refusal(profile, second, problem)
+        if dates.ambiguous and not dates.date_format:
+            raise self._refusal(profile, dates.ambiguous, f"{AMBIGUOUS_DATE}. {ASK_DATE_FORMAT}")
+        last_year = dates.last_year(name)
+        if years := dates.short_years(last_year):
+            read_as = " to ".join(map(str, sorted({min(years), max(years)})))
+            self.notes.append(f"In {quoted(name)}, two-digit years were read as {read_as}")
+        column = Column(name=name, kind="date", holds="date", last_year=last_year)
+        return column.changed(date_format=dates.date_format)
 
     def ignored_column(self, profile: Profile, reason: str) -> Column:
         """Return an ignored column: typed where that is safe, and never a cause to refuse."""
+        text = Column.unused(profile.name, reason)
         try:
             column = replace(self, notes=[]).column(profile)
         except InvalidInputError:
-            return Column.unused(profile.name, reason)
-        # Past 2**53, a float64 would lose the last digits of a whole number.
-        inexact = max(-profile.low, profile.high) >= 2**53
-        if column.holds == "category" or inexact or len(profile.sizes) > 1:
-            return Column.unused(profile.name, reason)
-        return column.ignored(reason)
+            return text
+        numbers, holds = profile.numbers, column.holds
+        if column.kind == "number":
+            mixed = numbers.marks.proofs("," if column.decimal == "." else ".")
+            uniform = numbers.cells(numbers.column_unit.unit.key) == profile.filled
+            fits = uniform or (is_currency(column.unit or "") and not profile.strays)
+            is_safe = fits and not mixed and max(-numbers.low, numbers.high) < EXACT_UP_TO
+        else:
+            is_safe = holds in profile.counts and profile.is_all(holds) and len(profile.sizes) <= 1
+        return column.ignored(reason) if is_safe else text
+
+
+def _are_whole(profile: Profile) -> bool:
+    """Tell whether the numbers are all written as plain whole ones."""
+    numbers = profile.numbers
+    return numbers.cells("") == profile.counts["number"] and not numbers.fractional

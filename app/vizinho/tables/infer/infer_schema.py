@@ -11,9 +11,10 @@ from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
-from vizinho.tables.convert.decimal_mark import file_decimal, stated_decimal
+from vizinho.tables.convert.number_reader import stated_decimal
 from vizinho.tables.convert.series import simplified
-from vizinho.tables.infer.column_types import ColumnTyper, is_identifier_name
+from vizinho.tables.infer.column_types import ColumnTyper, is_identifier_name, keeps_na
+from vizinho.tables.infer.decimal_mark import file_decimal
 from vizinho.tables.infer.parse_cache import ParseCache
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.infer.roles import assign_roles, exported_feature, exported_schema
@@ -42,7 +43,7 @@ def infer_schema(
     cache = ParseCache(source, 0 if source.typed else room)
     inference = _SchemaInference(source, options, cache)
     schema = inference.schema()
-    return schema, inference.typer.notes, cache.second_pass(schema)
+    return schema, inference.typer.notes, cache.second_pass(schema, inference.profiles)
 
 
 class _SchemaInference:
@@ -63,9 +64,14 @@ class _SchemaInference:
         self.dtypes = pl.Schema()
         self.padded: set[str] = set()
         self.distinct = self._profile(cache)
-        numeric = (one for one in self.profiles.values() if one.main_type == "number")
-        decimal = stated_decimal(options) or file_decimal(one.decimals.proven for one in numeric)
-        self.typer = ColumnTyper(source.unit, source.dialect.delimiter, decimal)
+        tallies = [
+            (profile.numbers.marks, profile.counts["number"])
+            for profile in self.profiles.values()
+            if profile.numbers.marks.first and profile.main_type == "number"
+        ]
+        stated, commas = stated_decimal(options), any(marks.proofs(",") for marks, _ in tallies)
+        decimal = stated or file_decimal(tallies)
+        self.typer = ColumnTyper(source.unit, source.dialect.delimiter, stated, decimal, commas)
 
     def _profile(self, cache: ParseCache) -> dict[str, pl.Series]:
         """Count every column, and return the distinct cells of the few that need a closer look."""
@@ -105,16 +111,18 @@ class _SchemaInference:
         target, task = self._target()
         others = [profile for name, profile in self.profiles.items() if name not in roles.special]
         columns = self._with_text({profile.name: self._feature(profile) for profile in others})
+        for name, column in columns.items():
+            if column.holds in ("category", "text") and keeps_na(self.profiles[name]):
+                columns[name] = column.changed(keeps_na=True)
         self._review(list(columns.values()))
         columns[target.name] = target
         if roles.id:
             columns[roles.id] = self._id(roles.id)
         if roles.row_weight:
             weights = self.profiles[roles.row_weight]
-            self.typer.refuse_strays(weights, "number", "another row_weight")
             exported = self._exported(weights.name, export.row_weight if export else None)
             columns[weights.name] = exported or self.typer.number(weights)
-        return Schema(
+        schema = Schema(
             stored=[columns[name] for name in self.profiles],
             target=target.name,
             task=task,
@@ -123,18 +131,23 @@ class _SchemaInference:
             decimal=export.decimal if export else self.typer.decimal or ".",
             missing=self.markers,
         )
+        return schema.completed(lambda name: self.profiles[name].numbers.largest(""))
 
     def _exported(self, name: str, role: str | None, *holds: str) -> Column | None:
         """Return the export's column if it had this same role, and fits it and the file."""
         column = self.export.by_name.get(name) if self.export and name == role else None
-        fits = column and column.holds in ("number", *holds) and column.dtype == self.dtypes[name]
+        fits = (
+            column
+            and column.holds in ("number", "integer", *holds)
+            and column.dtype == self.dtypes[name]
+        )
         return column if fits else None
 
     def _target(self) -> tuple[Column, Task]:
         name, export = self.roles.target, self.export
         task = self.options.task or ("classification" if name in self.roles.categorical else None)
         if export and task in (None, export.task):
-            labels = ("integer", "boolean", "label") if export.task == "classification" else ()
+            labels = ("boolean", "label") if export.task == "classification" else ()
             if column := self._exported(name, export.target, *labels):
                 return column, export.task
         profile, cells = self.profiles[name], self.distinct[name]
@@ -213,18 +226,18 @@ class _SchemaInference:
             profile, name = self.profiles[column.name], quoted(column.name)
             if column.reason == _MOSTLY_DIFFERS:
                 notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
-            if column.kind == "category" or column.reason == _MOSTLY_DIFFERS:
-                notes += self._category_notes(profile)
+            is_text = column.kind == "category" or column.reason == _MOSTLY_DIFFERS
+            is_numeric = 2 * profile.numbers.cells("") > profile.filled
+            if is_text and is_numeric and 0 < len(profile.stray_words) <= SHOWN:
+                notes.append(
+                    f"{name} holds numbers, but too often {listed(sorted(profile.stray_words))} to "
+                    "be read as such; name in missing whatever stands for no value"
+                )
             words = profile.none_words if column.holds in ("category", "text") else 0
             gaps = self.rows - profile.filled - words
-            if column.kind != "ignored" and gaps / self.rows > _NOTED_MISSING_SHARE:
+            if (
+                column.kind != "ignored"
+                and not column.keeps_na
+                and gaps / self.rows > _NOTED_MISSING_SHARE
+            ):
                 notes.append(f"{name} is missing in {gaps / self.rows:.0%} of the rows")
-
-    def _category_notes(self, profile: Profile) -> list[str]:
-        name, notes = quoted(profile.name), []
-        if 0 < len(profile.stray_words) <= SHOWN and 2 * profile.counts["number"] > profile.filled:
-            notes.append(
-                f"{name} holds numbers, but too often {listed(sorted(profile.stray_words))} to be "
-                "read as such; name in missing whatever stands for no value"
-            )
-        return notes

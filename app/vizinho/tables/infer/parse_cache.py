@@ -6,7 +6,8 @@ from functools import partial
 
 import polars as pl
 
-from vizinho.formats import LINE, Source
+from vizinho.formats import Source
+from vizinho.tables.column import Column
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import Schema
 
@@ -30,7 +31,7 @@ class ParseCache:
             types = {
                 profile.name: dtype
                 for profile in profiles
-                if (dtype := profile.plain_dtype(head[profile.name].alias(""), head[LINE]))
+                if (dtype := profile.plain_dtype(head[profile.name].alias("")))
             }
             self._parsed.update(types)
             self._from_file = partial(numeric_pass.batches, types)
@@ -46,12 +47,17 @@ class ParseCache:
         if self._room <= 0:
             self._batches.clear()
 
-    def second_pass(self, schema: Schema) -> Iterator[pl.DataFrame]:
-        """Yield the batches again: as text, if a parsed column turned out not to hold numbers."""
-        if any(schema.by_name[name].holds != "number" for name in self._parsed):
+    def second_pass(self, schema: Schema, profiles: dict[str, Profile]) -> Iterator[pl.DataFrame]:
+        """Yield the batches again: as text, if a parsed column turned out to be read otherwise."""
+        if not all(_is_plain(schema.by_name[name], profiles[name]) for name in self._parsed):
             self._batches.clear()
             yield from self._source.batches()
         elif not self._batches:
             yield from self._from_file()
         while self._batches:
             yield self._batches.popleft()
+
+
+def _is_plain(column: Column, profile: Profile) -> bool:
+    alike = all(marks.decimal == column.decimal for marks in profile.numbers.marks.first)
+    return column.holds == "number" and not column.unit and alike

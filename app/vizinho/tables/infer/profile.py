@@ -1,76 +1,61 @@
 """Profiling a column in one pass: the counts from which its kind is inferred."""
 
-import math
 import re
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
-from vizinho.cells.dates import DAY_FIRST, MONTH_FIRST, parse_date, quick_dates
+from vizinho.arrays import Mask
+from vizinho.cells.dates import DAY_FIRST, parse_date, quick_dates
+from vizinho.cells.durations import typed_seconds
 from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import FEW_CELLS, cast_numbers
+from vizinho.cells.quantities import Marks, Quantity, quick_quantities, read_quantity
+from vizinho.cells.units import ELAPSED, NO_UNIT, Unit, is_currency, unit_key
 from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
 from vizinho.tables.convert.cell_reader import BOOLEANS, as_text, normalize_category, parse_list
-from vizinho.tables.convert.decimal_mark import DecimalDetector
-from vizinho.tables.convert.series import bounds, distinct, is_number_list
-from vizinho.tables.evidence import Evidence, LocatedCell
+from vizinho.tables.convert.series import distinct, is_number_list
+from vizinho.tables.evidence import LocatedCell
+from vizinho.tables.infer.date_tally import DateTally
+from vizinho.tables.infer.decimal_mark import are_odd
+from vizinho.tables.infer.number_tally import MOST_CODED_LEVELS, NumberTally
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
-# A judgement: up to this share, other cells are likelier to be mistakes than categories.
-_STRAY_SHARE = 0.05
+# A word that fills more of a column than this is one of its levels, as "more" is beside 2 and 4.
+_STRAY_WORD_SHARE = 0.2
+# Enough to show that a column has decimal points; more cells would slow wide tables.
+_HEAD_CELLS = 16
 _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
 # Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
 _PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
-
-
-class DateOrderDetector(Evidence[str]):
-    """What a column's cells have shown so far about the order of day and month."""
-
-    def __init__(self, stated: str | None) -> None:
-        self.stated = stated
-        super().__init__(DAY_FIRST, MONTH_FIRST)
-
-    @property
-    def date_format(self) -> str | None:
-        """The format that was stated, or else proved first."""
-        return self.stated or self.proven
-
-    def observe(self, text: str, line: int) -> bool:
-        """Record what a trimmed cell proves, and tell whether it is a date."""
-        if self.date_format and parse_date(text, self.date_format):
-            return True
-        day, month = parse_date(text, DAY_FIRST), parse_date(text, MONTH_FIRST)
-        self.record(text, line, day, month)
-        return bool(day or month)
+_LEVEL = re.compile(r".*\d.*|[A-Z]{1,2}", re.DOTALL)
 
 
 class Profile:
     """Counts a column's numbers, dates, vectors, truth values and words."""
 
     def __init__(self, name: str, options: FileOptions, missing: Missing) -> None:
-        self.name, self.missing = name, missing
-        self.decimals = DecimalDetector(options.thousands)
-        self.order = DateOrderDetector(options.date_format)
+        self.name, self.missing, self.thousands = name, missing, options.thousands
+        self.numbers, self.dates = NumberTally(), DateTally(options.date_format)
         self.counts = dict.fromkeys(("number", "date", "vector", "flag", "word", "nested"), 0)
-        self.examples: dict[str, LocatedCell] = {}
-        """The first cell of each type, apart from those read in bulk."""
-        self.low, self.high = math.inf, -math.inf
         self.sizes: dict[int, None] = {}
         """The lengths of the vectors, in the order met."""
         self.none_words = 0
         """Cells like "None": missing among numbers, but a value among words."""
-        self.stray_words: set[str] = set()
-        """A few of the distinct words."""
-        self.grouped = False
-        self.percent = False
+        self.stray_words: dict[str, int] = {}
+        """A few of the distinct words, and how often each came."""
         self.words: set[str] = set()
-        """The distinct cells, apart from those read in bulk."""
+        """The distinct cells, apart from plain numbers and the dates read in bulk."""
+        self._plain_words = 0
+        """Those that are not like 3+ or G, which may be levels of a scale of numbers."""
         self._padded: set[str] = set()
-        self._read_singly = 0
+        self._has_plain_points = False
+        self._remembered = 0
         self._spaces = 0
 
     @property
@@ -80,11 +65,43 @@ class Profile:
 
     @property
     def main_type(self) -> str | None:
-        """`number`, `date` or `vector`, if the column holds that but for a few strays."""
+        """`number`, `date` or `vector`, if the column holds that but for some strays."""
         main = max(("number", "date", "vector"), key=self.counts.__getitem__)
-        strays = self.filled - self.counts[main]
-        few = strays < self.counts[main] and strays <= max(1, _STRAY_SHARE * self.filled)
-        return main if few else None
+        fitting = self.counts[main]
+        if main == "number":
+            return main if self._holds_numbers() else None
+        worded = main == "date" and self._are_strays(fitting, len(self.dates.years) > 1)
+        return main if worded or are_odd(self.filled - fitting, fitting) else None
+
+    @property
+    def strays(self) -> int:
+        """How many cells are not numbers in the column's unit."""
+        unit, fitting, _ = self.numbers.column_unit
+        lone = [n for word, n in self.stray_words.items() if unit_key(word) == unit.key]
+        return self.filled - fitting - sum(lone)
+
+    def _holds_numbers(self) -> bool:
+        numbers = self.numbers
+        unit, fitting, others = numbers.column_unit
+        if not fitting or not self.strays:
+            return fitting > 0
+        if not unit.known and not numbers.is_varied:
+            return False  # 1 stop, 2 stops, non-stop
+        if numbers.is_varied or is_currency(unit.text):
+            fitting += others
+        coded = self.filled - fitting > self._plain_words
+        varied = len(numbers.sample) > MOST_CODED_LEVELS or numbers.fractional
+        varied = (varied or not coded) and numbers.is_varied
+        return are_odd(self.filled - fitting, fitting) or self._are_strays(fitting, varied)
+
+    def _are_strays(self, fitting: int, varied: bool) -> bool:
+        """Tell whether the cells that do not fit are remarks, such as "pending", and no values."""
+        rest = self.filled - fitting
+        if are_odd(rest - self._plain_words, fitting) and rest <= _STRAY_WORD_SHARE * self.filled:
+            return True
+        words = len(self.stray_words)
+        is_few = words <= SHOWN and are_odd(rest - sum(self.stray_words.values()), fitting)
+        return varied and is_few and fitting > 2 * words
 
     def is_all(self, cell_type: str) -> bool:
         """Whether there are cells that are not missing, and all are of this type."""
@@ -92,46 +109,65 @@ class Profile:
 
     @property
     def mostly_differs(self) -> bool:
-        return 2 * len(self.words) > self._read_singly or len(self.words) >= _MOST_WORDS
+        values, cells = len(self.words), self._remembered
+        if (
+            len(self.numbers.sample) <= MOST_CODED_LEVELS
+            and (bare := self.numbers.cells(""))
+            and not self.code
+        ):
+            values, cells = values + min(len(self.numbers.sample), bare), cells + bare
+        return 2 * values > cells or len(self.words) >= _MOST_WORDS
 
     @property
     def is_prose(self) -> bool:
         """Whether the cells are sentences rather than names: three words or more on average."""
-        return self._spaces >= 2 * self._read_singly > 0
+        return self._spaces >= 2 * self._remembered > 0
 
     @property
     def is_constant(self) -> bool:
-        if self.is_all("number"):
-            return self.low == self.high
-        return len(self.words) == 1 and self._read_singly >= self.filled
+        if self.filled and not self.strays:
+            return self.numbers.low == self.numbers.high
+        return len(self.words) == 1 and self._remembered >= self.filled
 
     @property
     def code(self) -> str | None:
         """A cell like the postcode 02134, if there is one. Three zeros suggest padded amounts."""
-        least, seen = min(map(str.strip, self._padded), default="000"), self.decimals
-        return None if least.startswith("000") or seen.proofs or seen.ambiguous else least
+        least = min(map(str.strip, self._padded), default="000")
+        return None if least.startswith("000") or self.numbers.marks.first else least
 
-    def plain_dtype(self, first: pl.Series, lines: pl.Series) -> pl.DataType | None:
+    def plain_dtype(self, first: pl.Series) -> pl.DataType | None:
         """Return a type to parse the column as, if its `first` cells settle its notation."""
-        if self.order.stated:
-            return None
-        if self.decimals.observe_head(first, lines):
-            bare = cast_numbers(first, ".").null_count() == first.null_count()
-            return pl.Float64() if bare and self.decimals.proven == "." else None
-        # Longer ones may be codes, whose leading zeros count.
         texts = first.drop_nulls().to_list()
-        return pl.Int64() if texts and all(map(_SMALL_INTEGER.fullmatch, texts)) else None
+        if self.dates.stated or not texts:
+            return None
+        # Longer ones may be codes, whose leading zeros count.
+        if all(map(_SMALL_INTEGER.fullmatch, texts)):
+            return pl.Int64()
+        if cast_numbers(first, ".").null_count() > first.null_count():
+            return None
+        read = (read_quantity(text, self.thousands) for text in texts[:_HEAD_CELLS])
+        self._has_plain_points = sum(bool(one and one.marks == Marks.POINT) for one in read) > 1
+        return pl.Float64() if self._has_plain_points else None
 
     def add(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
         """Count a batch of simplified cells. Return them as numbers if all are plainly so."""
         dtype, filled = cells.dtype, len(cells) - cells.null_count()
-        if dtype.is_numeric():
-            self._add_numbers(cells)
+        if dtype.is_integer() or dtype.is_float():
+            self._add_typed(cells, NO_UNIT)
+            self.numbers.fractional |= dtype.is_float()
+            if self._has_plain_points and filled:
+                self.numbers.marks.add(Marks.POINT, filled, LocatedCell(lines[0], ""))
             return cells
         if dtype == pl.String:
             return self._add_text(cells, lines)
-        if dtype == pl.Datetime:
+        if dtype.is_decimal():
+            self._add_typed(cells, NO_UNIT)
+            self.numbers.fractional |= bool(dtype.scale)  # type: ignore[attr-defined]
+        elif dtype in (pl.Time, pl.Duration):
+            self._add_typed(typed_seconds(cells), ELAPSED)
+        elif dtype == pl.Datetime:
             self.counts["date"] += filled
+            self._add_years(cells)
         elif is_number_list(dtype):
             self.counts["vector"] += filled
             sizes = cells.arr.len() if dtype == pl.Array else cells.list.len()
@@ -143,73 +179,114 @@ class Profile:
             self._add_text(pl.Series(texts, dtype=pl.String), lines)
         return None
 
-    def _add_numbers(self, numbers: pl.Series) -> None:
-        if self.missing.numbers:
-            values = self.missing.blanked(numbers.cast(pl.Float64).to_numpy())
-            numbers = pl.Series(values, nan_to_null=True)
-        self.counts["number"] += len(numbers) - numbers.null_count()
-        low, high = bounds(numbers)
-        self.low, self.high = min(self.low, low), max(self.high, high)
+    def _add_typed(self, numbers: pl.Series, unit: Unit) -> None:
+        values = self.missing.blanked(numbers.cast(pl.Float64).to_numpy())
+        before = self.numbers.cells(unit.key)
+        self.numbers.add(values, unit)
+        self.counts["number"] += self.numbers.cells(unit.key) - before
+        if unit.key:
+            self.numbers.take_sample(values)
+
+    def _add_years(self, dates: pl.Series) -> None:
+        self.dates.years.update(dates.dt.year().drop_nulls().unique())
 
     def _add_text(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
-        dated = self._fits_stated_dates(cells)
-        values = np.full(len(cells), np.nan) if dated else self.decimals.read_in_bulk(cells, lines)
-        self._add_numbers(numbers := pl.Series(values, nan_to_null=True))
-        if self.decimals.proven == "," and not self.grouped:
-            dotted = cells.str.contains(".", literal=True).any()
-            self.grouped = dotted and cells.str.contains(r"[0-9]\.[0-9]").any()
-        elif not self.decimals.proven and self.high >= 100:
-            self._padded.update(cells.filter(cells.str.contains(_PADDED_CODE)).sort().head(1))
-            if self.code:
-                for text, count, _ in distinct(cells, ~np.isnan(values)):
-                    self._remember(text, count)
-        unread, plain = np.isnan(values), True
+        numbers, unread = None, np.ones(len(cells), np.bool_)
+        if not self._fits_stated_dates(cells):
+            numbers, unread = self._add_numbers(cells, lines)
         if len(cells) > FEW_CELLS and unread[0] and parse_date(cells[0] or "", DAY_FIRST):
-            dates = quick_dates(cells).is_not_null().to_numpy()
-            self.counts["date"] += int(np.count_nonzero(dates))
-            unread, plain = unread & ~dates, False
+            dates = quick_dates(cells)
+            self.counts["date"] += len(dates) - dates.null_count()
+            self._add_years(dates)
+            numbers, unread = None, unread & dates.is_null().to_numpy()
+        singles: defaultdict[Unit, list[tuple[float, int]]] = defaultdict(list)
         for text, count, row in distinct(cells, unread):
             if not self.missing.value(text):
-                self._add_cell(text, count, lines[row])
-                plain = False
+                numbers = None
+                if quantity := self._add_cell(text, count, lines, row):
+                    singles[quantity.unit].append((float(quantity.digits), count))
             elif not self.missing.word(text):
                 self.none_words += count
                 self._remember(text, count)
-        return numbers if plain else None
+        for unit, pairs in singles.items():
+            values, counts = zip(*pairs, strict=True)
+            self.numbers.add(np.array(values), unit, sum(counts))
+            self.numbers.take_sample(np.array(values))
+        if self.numbers.high >= 100 and not self.numbers.marks.first:
+            padded = cells.str.contains(_PADDED_CODE)
+            self._padded.update(cells.filter(padded).sort().head(1) if padded.any() else ())
+            if self.code:
+                for text, count, _ in distinct(
+                    cells, cells.str.contains(r"^\s*\d+\s*$").fill_null(False).to_numpy()
+                ):
+                    self._remember(text, count)
+        return numbers
+
+    def _add_numbers(self, cells: pl.Series, lines: pl.Series) -> tuple[pl.Series | None, Mask]:
+        """Count what can be read in bulk. Return any plain numbers, and the cells that are left."""
+        values, marks, codes, units = quick_quantities(cells, self.thousands)
+        if (unread := np.isnan(values)).all():
+            return None, unread
+        values, tally = self.missing.blanked(values), self.numbers
+        counted = ~np.isnan(values)
+        self.counts["number"] += int(np.count_nonzero(counted))
+        tally.take_sample(values)
+        for code, count in enumerate(np.bincount(marks[~unread])):
+            if code and count:
+                row = int((~unread & (marks == code)).argmax())
+                tally.marks.add(
+                    Marks(code), int(count), LocatedCell(lines[row], cells[row].strip())
+                )
+        for code, unit in enumerate(units):
+            tally.add(values[codes == code] if len(units) > 1 else values, unit)
+        if len(units) > 1 and len(self.words) < _MOST_WORDS:
+            for text, count, _ in distinct(cells, counted & (codes > 0)):
+                self._remember(text, count)
+        settled = all(marks.decimal == tally.marks.proven for marks in tally.marks.ambiguous)
+        is_plain = settled and not codes.any()
+        return pl.Series(values, nan_to_null=True) if is_plain else None, unread
 
     def _fits_stated_dates(self, cells: pl.Series) -> bool:
         """Tell whether `date_format` claims cells, like 20240131, that are numbers too."""
-        if not self.order.stated:
+        if not (stated := self.dates.stated):
             return False
         texts = [text.strip() for text in cells.drop_nulls().head(FEW_CELLS)]
-        return all(self.missing.value(t) or parse_date(t, self.order.stated) for t in texts)
+        return all(
+            self.missing.value(t) or parse_date(t, stated) for t in texts if _DIGIT.search(t)
+        )
 
-    def _add_cell(self, text: str, count: int, line: int) -> None:
-        cell_type = "flag" if text.lower() in BOOLEANS else "word"
+    def _add_cell(self, text: str, count: int, lines: pl.Series, row: int) -> Quantity | None:
+        """Count one distinct text, and return it if it is a number."""
+        cell_type, quantity = "flag" if text.lower() in BOOLEANS else "word", None
         if text[0] in "[({" and (size := _list_size(text)):
             cell_type = "vector"
             self.sizes[size] = None
         elif _DIGIT.search(text) or "inf" in text[:4].lower():
-            if self.order.stated and parse_date(text, self.order.stated):
-                cell_type = "date"
-            elif (number := self.decimals.observe(text, line)) is not None:
-                if number in self.missing.numbers:
-                    return
+            quantity = read_quantity(text, self.thousands)
+            is_number = quantity is not None and quantity.unit.known
+            if (self.dates.stated or not is_number) and self.dates.observe(
+                text, lines[row], only_stated=is_number
+            ):
+                cell_type, quantity = "date", None
+            elif quantity:
+                if quantity.marks:
+                    self.numbers.marks.add(quantity.marks, count, LocatedCell(lines[row], text))
+                if float(quantity.digits) in self.missing.numbers:
+                    return None
                 cell_type = "number"
-                self.low, self.high = min(self.low, number), max(self.high, number)
-                self.percent |= "%" in text
-            elif self.order.observe(text, line):
-                cell_type = "date"
         self.counts[cell_type] += count
-        if cell_type == "word" and len(self.stray_words) <= SHOWN:
-            self.stray_words.add(text)
-        self.examples.setdefault(cell_type, LocatedCell(line, text))
-        self._remember(text, count)
+        if cell_type in ("word", "flag"):
+            self._plain_words += 0 if _LEVEL.fullmatch(text) else count
+            if len(self.stray_words) <= SHOWN or text in self.stray_words:
+                self.stray_words[text] = self.stray_words.get(text, 0) + count
+        if quantity is None or quantity.unit.key:
+            self._remember(text, count)
+        return quantity
 
     def _remember(self, text: str, count: int) -> None:
         if len(self.words) < _MOST_WORDS:
             self.words.add(normalize_category(text[:200]))
-            self._read_singly += count
+            self._remembered += count
             self._spaces += count * text.count(" ")
 
 

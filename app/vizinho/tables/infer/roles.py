@@ -55,7 +55,7 @@ def exported_feature(export: Schema | None, name: str, dtype: pl.DataType) -> Co
     column = export.by_name.get(name) if export else None
     if export is None or column is None or name in (export.target, export.id, export.row_weight):
         return None
-    usable = column.kind == "ignored" or column.holds not in ("integer", "boolean", "label")
+    usable = column.kind != "category" or column.holds in ("category", "flag")
     return column if usable and column.dtype == dtype else None
 
 

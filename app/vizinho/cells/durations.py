@@ -39,6 +39,8 @@ def parse_duration(text: str) -> float | None:
     A number with a single unit, such as 19h, is left to be read as any other quantity.
     """
     text = text.lower()
+    if not (text[:1].isdigit() or text.startswith(("-", "p"))):
+        return None
     if found := _ELAPSED.fullmatch(text):
         days, minus, hours, minutes, seconds, fraction = found.groups()
         # Only seconds have a fraction, so 3:45.2 has no hours.

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 DecimalMark = Literal[".", ","]
+OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
 _MINUS = "-−–"
 _GAP = "[ \u00a0\u202f\u2009]"
@@ -36,7 +37,7 @@ NOTATIONS = (Notation("."), Notation(","))
 @lru_cache(maxsize=64)
 def number_grammar(notation: Notation) -> re.Pattern[str]:
     """Return the pattern of a number, with any sign, currency or percent sign."""
-    other = "," if notation.decimal == "." else "."
+    other = OTHER_MARK[notation.decimal]
     marks = f"{other}'’{_GAP[1:-1]}" if notation.thousands is None else notation.thousands
     marks = marks.replace(notation.decimal, "").replace(" ", _GAP[1:-1])
     whole = "[0-9]++"  # Possessive: giving digits back one at a time would never help.

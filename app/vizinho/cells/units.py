@@ -109,14 +109,14 @@ def _unit(before: str, after: str, spaced: bool, measured: bool, padded: bool) -
     key = unit_key(text)
     if is_currency(before or after) or key == "%":
         return Unit(text, key)
-    if _NO_UNITS.fullmatch(after) or (before and after):
+    if _NO_UNITS.fullmatch(after) or (before and (after or not spaced)):
         return None
     known = (
         text in _LETTERS if len(key) == 1 else bool(_MEASURES.fullmatch(key)) or key in SECONDS_IN
     )
     if before:
         # km 120 and RM 1,200, but not the flight KM 120, SKU 100 or v1.2.
-        certain = spaced and (measured or (known and len(text) > 1 and text[0].islower()))
+        certain = measured or (known and len(text) > 1 and text[0].islower())
     else:
         lettered = text.isalpha() and (text.isupper() or (len(text) == 1 and text.islower()))
         certain = known or spaced or measured or not lettered

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import DecimalMark
+from vizinho.cells.numbers import OTHER_MARK, DecimalMark
 from vizinho.cells.quantities import Marks
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
@@ -172,8 +172,10 @@ class _FileReader:
         }
         for (name, marks), (cells, lines) in self._shown.items():
             numbers = self.readers[name].numbers
-            other: DecimalMark = "," if numbers.decimal_of(marks) == "." else "."
-            if marks.ambiguous and other in foreign:
+            if (
+                marks.ambiguous
+                and (other := OTHER_MARK[numbers.decimal_of(marks) or "."]) in foreign
+            ):
                 text = numbers.shown[marks]
                 row = next(at for at, cell in enumerate(cells) if text in trim(cell or ""))
                 beside = (

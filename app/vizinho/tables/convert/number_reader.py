@@ -7,7 +7,7 @@ import polars as pl
 
 from vizinho.arrays import Floats
 from vizinho.cells.numbers import DecimalMark
-from vizinho.cells.quantities import Marks, quick_quantities, read_quantity
+from vizinho.cells.quantities import Marks, first_ambiguous, quick_quantities, read_quantity
 from vizinho.cells.units import (
     METRES,
     SHORT_CLOCK,
@@ -67,6 +67,8 @@ class NumberReader:
             self.shown.setdefault(marks, text)
             if self._is_grouped(marks, text):
                 digits = digits.replace(".", "")
+        if unit.key == self._key:
+            return digits
         if unit.key == "%" and not self._key:
             return self._among_plain_numbers(digits, text)
         if not unit.key and self._needs_unit(abs(float(digits))):
@@ -76,15 +78,17 @@ class NumberReader:
 
     def quick(self, cells: pl.Series) -> Floats:
         """Read most cells of a text column at once. Those left as NaN are for `read`."""
-        values, marks, codes, units = quick_quantities(cells, self.thousands)
-        if not (is_read := ~np.isnan(values)).any():
-            return values
-        for code in (np.flatnonzero(np.bincount(marks[is_read])[1:]) + 1).tolist():
-            alike = is_read & (marks == code)
-            text = cells[int(alike.argmax())].strip()
-            self.shown.setdefault(Marks(code), text)
+        if self._takes_plain_numbers():
+            plain = cells.cast(pl.Float64, strict=False)
+            if plain.null_count() == cells.null_count():
+                if Marks.POINT_AMBIGUOUS not in self.shown and (text := first_ambiguous(cells)):
+                    self.shown[Marks.POINT_AMBIGUOUS] = text
+                return plain.to_numpy()
+        values, _, codes, units = quantities = quick_quantities(cells, self.thousands)
+        for marks, alike in quantities.by_marks():
+            text = self.shown.setdefault(marks, cells[int(alike.argmax())].strip())
             try:
-                if self._is_grouped(Marks(code), text):
+                if self._is_grouped(marks, text):
                     values[alike] = np.round(values[alike] * 1000)
             except CellError:
                 values[alike] = np.nan
@@ -110,6 +114,11 @@ class NumberReader:
             # Semicolons hint at decimal commas, but too weakly to divide a value by a thousand.
             return None if self.delimiter == ";" else "."
         return "." if self.delimiter == "," else None
+
+    def _takes_plain_numbers(self) -> bool:
+        """Tell whether 1.5 and 1.234 are what they are to Python, and show nothing new."""
+        has_points = self._column.decimal == "." and self.decimal != ","
+        return has_points and self.delimiter != ";" and not self._needs_unit()
 
     def _is_grouped(self, marks: Marks, text: str) -> bool:
         """Tell whether a cell's one mark stands between thousands, or refuse its marks."""

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from vizinho.cells.dates import AMBIGUOUS_DATE
-from vizinho.cells.numbers import DecimalMark
-from vizinho.cells.quantities import Marks
+from vizinho.cells.numbers import OTHER_MARK, DecimalMark
 from vizinho.cells.units import ELAPSED, SHORT_CLOCK, is_currency
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
@@ -100,7 +99,6 @@ class ColumnTyper:
                 f"In {name}, {sentinel:.10g} lies far from the other numbers; "
                 f"if it stands for no value, pass missing={sentinel:.10g}"
             )
-        grouped = Marks.POINT_GROUPED if decimal == "." else Marks.COMMA_GROUPED
         # The tally has 1,200 as 1.2.
         largest = max(numbers.largest(""), 1000 * bool(grouping))
         exact = _are_whole(profile) and EXACT_UP_TO <= largest <= 2**63
@@ -109,7 +107,7 @@ class ColumnTyper:
             kind="number",
             holds="integer" if exact else "number",
             decimal=decimal,
-            grouped=bool(grouping) or grouped in numbers.marks.first,
+            grouped=numbers.marks.has_thousands(decimal),
             unit=unit.text,
             largest=None if unit.key else largest,
             minutes_first=numbers.minutes_first,
@@ -155,7 +153,7 @@ class ColumnTyper:
             return text
         numbers, holds = profile.numbers, column.holds
         if column.kind == "number":
-            mixed = numbers.marks.proofs("," if column.decimal == "." else ".")
+            mixed = numbers.marks.proofs(OTHER_MARK[column.decimal])
             uniform = numbers.cells(numbers.column_unit.unit.key) == profile.filled
             fits = uniform or (is_currency(column.unit or "") and not profile.strays)
             is_safe = fits and not mixed and max(-numbers.low, numbers.high) < EXACT_UP_TO

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from vizinho.cells.numbers import DecimalMark
+from vizinho.cells.numbers import OTHER_MARK, DecimalMark
 from vizinho.cells.quantities import Marks
 from vizinho.tables.evidence import LocatedCell
 
 # Up to this share, cells unlike the others are likelier to be mistakes than to be meant.
 _ODD_SHARE = 0.05
-_GROUPED = Marks.POINT_GROUPED, Marks.COMMA_GROUPED
+_WRITTEN_WITH = {
+    ".": (Marks.POINT, Marks.POINT_GROUPED, Marks.POINT_AMBIGUOUS),
+    ",": (Marks.COMMA, Marks.COMMA_GROUPED, Marks.COMMA_AMBIGUOUS),
+}
 
 
 def are_odd(count: int, others: int) -> bool:
@@ -36,28 +39,32 @@ class MarkTally:
 
     def proofs(self, decimal: DecimalMark) -> int:
         """Return how many cells can be read only with this mark."""
-        return self._written_with(decimal) - self._written_with(decimal, self.ambiguous)
-
-    def _written_with(self, decimal: DecimalMark, among: Iterable[Marks] = Marks) -> int:
-        return sum(self.counts[marks] for marks in among if marks and marks.decimal == decimal)
+        plain, grouped, _ = _WRITTEN_WITH[decimal]
+        return self.counts[plain] + self.counts[grouped]
 
     @property
     def likeliest(self) -> DecimalMark | None:
         """Of the marks that some cell proves, the one that most cells have."""
         proved = [marks.decimal for marks in self.first if not marks.ambiguous]
-        return max(proved, key=self._written_with, default=None)
+        return max(proved, key=lambda one: self.proofs(one) + self._ambiguous(one), default=None)
 
     @property
     def proven(self) -> DecimalMark | None:
         """The likeliest mark, if its proofs are enough to settle the cells like 1.234."""
         if (decimal := self.likeliest) is None:
             return None
-        own = self._written_with(decimal, self.ambiguous)
-        other = sum(self.counts[marks] for marks in self.ambiguous) - own
-        proofs = self.proofs(decimal)
+        proofs, grouped = self.proofs(decimal), self.counts[_WRITTEN_WITH[decimal][1]]
+        other = self._ambiguous(OTHER_MARK[decimal])
         # 1,5 says less about 1.234 than 1.234,5 does, which shows what a point is for.
-        grouping = proofs > other or not are_odd(self._written_with(decimal, _GROUPED), other)
-        return decimal if grouping and not are_odd(proofs, own) else None
+        grouping = proofs > other or not are_odd(grouped, other)
+        return decimal if grouping and not are_odd(proofs, self._ambiguous(decimal)) else None
+
+    def _ambiguous(self, mark: DecimalMark) -> int:
+        return self.counts[_WRITTEN_WITH[mark][2]]
+
+    def has_thousands(self, decimal: DecimalMark) -> bool:
+        """Tell whether some cell, read with this mark, has the other between thousands."""
+        return bool(self.counts[_WRITTEN_WITH[decimal][1]] or self._ambiguous(OTHER_MARK[decimal]))
 
 
 def file_decimal(columns: Iterable[tuple[MarkTally, int]]) -> DecimalMark | None:

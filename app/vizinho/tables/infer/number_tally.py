@@ -106,6 +106,13 @@ class NumberTally:
         return self.largest(SHORT_CLOCK.key) > DAY and 0 < self.largest(ELAPSED.key) < DAY
 
     @property
+    def is_stored_as_read(self) -> bool:
+        """Whether the numbers share one well-known unit, or none, so that none is converted."""
+        if self._units.keys() <= {SHORT_CLOCK.key, ELAPSED.key}:
+            return not self.minutes_first
+        return len(self._units) == 1 and all(seen.unit.known for seen in self._units.values())
+
+    @property
     def sentinels(self) -> list[float]:
         """Numbers like -999 that lie further from the others than twice the others' range."""
         low, high = self._usual

@@ -60,4 +60,4 @@ class ParseCache:
 
 def _is_plain(column: Column, profile: Profile) -> bool:
     alike = all(marks.decimal == column.decimal for marks in profile.numbers.marks.first)
-    return column.holds == "number" and not column.unit and alike
+    return column.holds == "number" and profile.numbers.is_stored_as_read and alike

@@ -28,6 +28,7 @@ _MOST_WORDS = 100_000
 _STRAY_WORD_SHARE = 0.2
 # Enough to show that a column has decimal points; more cells would slow wide tables.
 _HEAD_CELLS = 16
+_SAMPLED_QUANTITIES = 20_000
 _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
 # Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
@@ -224,26 +225,26 @@ class Profile:
 
     def _add_numbers(self, cells: pl.Series, lines: pl.Series) -> tuple[pl.Series | None, Mask]:
         """Count what can be read in bulk. Return any plain numbers, and the cells that are left."""
-        values, marks, codes, units = quick_quantities(cells, self.thousands)
+        values, _, codes, units = quantities = quick_quantities(cells, self.thousands)
         if (unread := np.isnan(values)).all():
             return None, unread
         values, tally = self.missing.blanked(values), self.numbers
         counted = ~np.isnan(values)
         self.counts["number"] += int(np.count_nonzero(counted))
         tally.take_sample(values)
-        for code, count in enumerate(np.bincount(marks[~unread])):
-            if code and count:
-                row = int((~unread & (marks == code)).argmax())
-                tally.marks.add(
-                    Marks(code), int(count), LocatedCell(lines[row], cells[row].strip())
-                )
+        for marks, alike in quantities.by_marks():
+            row = int(alike.argmax())
+            first = LocatedCell(lines[row], cells[row].strip())
+            tally.marks.add(marks, int(np.count_nonzero(alike)), first)
         for code, unit in enumerate(units):
             tally.add(values[codes == code] if len(units) > 1 else values, unit)
         if len(units) > 1 and len(self.words) < _MOST_WORDS:
-            for text, count, _ in distinct(cells, counted & (codes > 0)):
+            # Enough to tell whether they mostly differ, should the column turn out to be text.
+            sampled = counted & (codes > 0) & (np.arange(len(cells)) < _SAMPLED_QUANTITIES)
+            for text, count, _ in distinct(cells, sampled):
                 self._remember(text, count)
-        settled = all(marks.decimal == tally.marks.proven for marks in tally.marks.ambiguous)
-        is_plain = settled and not codes.any()
+        settled = {marks.decimal for marks in tally.marks.ambiguous} <= {tally.marks.proven}
+        is_plain = settled and tally.is_stored_as_read
         return pl.Series(values, nan_to_null=True) if is_plain else None, unread
 
     def _fits_stated_dates(self, cells: pl.Series) -> bool:

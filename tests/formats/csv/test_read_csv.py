@@ -110,6 +110,7 @@ def test_options_settle_a_file(read):
         (CLEAN.replace("120,", ""), {}, "Line 3 has 2 cells where the table has 3"),
         (CLEAN.replace("120", "1,20"), {}, "Line 3 has 4 cells"),
         (CLEAN.replace("80.5", "80,5"), {}, "Line 2 has 4 cells"),
+        (CLEAN.replace("Recife,120", "#1 town"), {}, "Line 3 has 2 cells"),
         (CLEAN + "Manaus,3", {}, "Line 6 has 2 cells"),
         (CLEAN + "Manaus", {}, "Line 6 has 1 cell "),
         ("x,y,z\n1,2\n3,4\n", {}, "Line 2 has 2 cells"),

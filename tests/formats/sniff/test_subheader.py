@@ -31,6 +31,10 @@ def test_a_first_row_with_strays_or_gaps_is_data(read, save, first):
     assert len(read(save(f"h,w,y\n{first}\n{ROWS}"), ["y"]).rows) == 4
 
 
+def test_words_above_categories_that_start_with_digits_are_data(read):
+    assert len(read("class,age,y\ncrew,adult,c\n1st,0 to 9,a\n2nd,10 to 19,b\n", ["y"]).rows) == 3
+
+
 @pytest.mark.parametrize("expected", [(), ["rain"]])
 def test_of_three_header_rows_the_one_with_the_names_is_taken(read, expected):
     body = "Weather\n\n,Oslo,Oslo,Oslo\nday,rain,rain,rain\n,,quality,series\n"

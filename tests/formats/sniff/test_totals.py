@@ -40,6 +40,8 @@ def test_a_row_that_adds_up_by_chance_is_kept(read):
         "a,b\n1,1\n2,1\n3,2\n4,1\n10,5\n",
         "k,a\nx,1\ny,2\nz,3\nw,4\n,10\n",
         "k,a,b\nPoor,1,10\nGood,5,50\nAverage,3,30\n",
+        "k,a\nPoor,1\nGood,5\nAverage,3\nAverage,3\nAbove Average,3\n",
+        "k,a\nx,1\ny,2\nAverage,3\n",
         "k,a\nx,500\ny,500\nTotal,1001\n",
         "k,a,b\nx,1,1\ny,2,5\nTotal,3,9\n",
         "k,a\nx,4\nTotal,4\ny,7\n",

@@ -1,6 +1,7 @@
 """The rows of a delimited file, streamed: Polars reads the regular blocks, Python the odd ones."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,11 +17,11 @@ from vizinho.cells.figures import is_figure
 from vizinho.formats.csv.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
 from vizinho.formats.csv.formula_guard import unguarded
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
+from vizinho.formats.csv.table_end import Block, above_footer, holds, without_blank_rows
 from vizinho.formats.decoding import undecodable
-from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
-from vizinho.formats.sniff.footer import TAIL_ROWS, line_before_footer
+from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.sniff.row import Row
-from vizinho.formats.sniff.shape import REPEATED_HEADER, TableShape, ragged_error
+from vizinho.formats.sniff.shape import REPEATED_HEADER, TableShape
 from vizinho.formats.sniff.totals import Totals
 from vizinho.formats.source import BATCH_CELLS, LINE
 
@@ -36,9 +37,8 @@ POLARS_FROM = 4 << 10
 _LINE_OVERHEAD = 32
 # A quote still open after so many lines may be a stray one, which Python sorts out.
 _MOST_EXTRA_LINES = 100
-# More blank rows than this at the end of a scored file are a spreadsheet's padding. A judgement:
-# either mistake leaves every other answer in its place.
-_MOST_LAST_BLANK_ROWS = 10
+# With several cells, a line that starts so may be a faulty row as well as a comment.
+_HASHTAG = re.compile(r"#\w")
 
 NumericTypes = dict[int, pl.DataType]
 """The positions to parse as numbers. One is taken out once a cell there does not fit."""
@@ -78,43 +78,9 @@ class BlockReader:
         return (frame for frame in frames if frame.height)
 
     def _above_footer(self, types: NumericTypes) -> Iterator[pl.DataFrame]:
-        """Hold the last rows back until it is known where the table ends."""
-        held: list[pl.DataFrame] = []
-        ragged: list[Row] = []
-        for frame, more_ragged in self._blocks(types):
-            ragged += more_ragged
-            if ragged and len(ragged) + (frame[LINE] > ragged[0].line).sum() > TAIL_ROWS:
-                raise ragged_error(ragged[0], self._fewest_cells)
-            cells = sum(part.height * part.width for part in held)
-            if 2 * cells >= BATCH_CELLS and not _without_blank_rows(frame[-1:]).height:
-                self.limit.check(cells * CELL_BYTES, "The blank rows in the file")
-            elif 2 * cells >= BATCH_CELLS:
-                earlier = pl.concat(held, how="vertical_relaxed")
-                if (ready := earlier.height - max(0, TAIL_ROWS - frame.height)) > 0:
-                    yield earlier[:ready]
-                    held = [earlier[ready:]] * (ready < earlier.height)
-            held += [frame] * bool(frame.height or not held)
-        if held:
-            yield self._without_footer(pl.concat(held, how="vertical_relaxed"), ragged)
+        return above_footer(self._blocks(types), self.shape, self.limit, BATCH_CELLS // 2)
 
-    def _without_footer(self, frame: pl.DataFrame, ragged: list[Row]) -> pl.DataFrame:
-        last = (_without_blank_rows(frame) if self.shape.scoring else frame).tail(TAIL_ROWS)
-        fitting = [
-            Row(line, [cell or "" for cell in cells], 1 + "".join(filter(None, cells)).count("\n"))
-            for cells, line in zip(last[:, :-1].cast(pl.String).rows(), last[LINE], strict=True)
-        ]
-        end = line_before_footer(sorted(fitting + ragged), self.shape)
-        if ragged and (end is None or ragged[0].line <= end):
-            raise ragged_error(ragged[0], self._fewest_cells)
-        if end is None and fitting and frame[LINE][-1] > fitting[-1].line:
-            blank = (frame[LINE] > fitting[-1].line).sum()
-            if blank > _MOST_LAST_BLANK_ROWS and self.shape.width > 1:
-                self.shape.note(f"The {blank:,} blank rows under the table were left out")
-                end = fitting[-1].line
-        return frame if end is None else frame.filter(frame[LINE] <= end)
-
-    def _blocks(self, types: NumericTypes) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
-        """Yield each block's rows, and apart from them those of the wrong width."""
+    def _blocks(self, types: NumericTypes) -> Iterator[Block]:
         line = self.shape.first_line
         size = largest = LARGEST_BLOCK * min(
             1 + self.shape.width // _COLUMNS_PER_BLOCK, _MOST_BLOCKS
@@ -191,9 +157,9 @@ class BlockReader:
             frame = frame.with_columns(unguarded(text, self.delimiter) for text in texts)
         frame = frame.hstack([pl.Series(LINE, line + starts)])
         if not self.shape.scoring:
-            frame = _without_blank_rows(frame)
+            frame = without_blank_rows(frame)
 
-        if self._header_cell and _holds(frame[:, self._header_cell[0]], self._header_cell[1]):
+        if self._header_cell and holds(frame[:, self._header_cell[0]], self._header_cell[1]):
             return None
         # Polars fills up a short row with nulls, which only a count of the delimiters reveals.
         if frame[:, self.shape.width - 1].has_nulls():
@@ -219,17 +185,18 @@ class BlockReader:
         is_blank_row = len(row.cells) > 1 or self.shape.width == 1
         return (self.shape.scoring and is_blank_row) or row.has_text()
 
-    def split_ragged(self, rows: Iterable[Row]) -> tuple[pl.DataFrame, list[Row]]:
-        """Return the rows that fit the table, and apart from them those of the wrong width."""
-        width = self.shape.width
+    def split_ragged(self, rows: Iterable[Row]) -> Block:
+        width, fewest = self.shape.width, self.shape.fewest_cells
         kept, ragged = [], []
         for row in rows:
-            fits = len(row.cells) >= self._fewest_cells and not "".join(row.cells[width:]).strip()
+            fits = len(row.cells) >= fewest and not "".join(row.cells[width:]).strip()
             if self.shape.is_repeated_header(row.cells):
                 self.shape.note(REPEATED_HEADER)
             elif fits or not row.has_text():
                 kept.append(row)
-            elif row.is_comment_only():
+            elif row.is_comment_only() and (
+                len(row.cells) == 1 or not _HASHTAG.match(row.cells[0])
+            ):
                 self.shape.note("Comment lines among the rows were left out")
             else:
                 ragged.append(row)
@@ -260,25 +227,8 @@ class BlockReader:
         return {f"column_{at + 1}": pl.String() for at in range(self.shape.width)}
 
     @cached_property
-    def _fewest_cells(self) -> int:
-        """A row may stop short only of empty columns that have no name."""
-        return max(self.shape.used) + 1
-
-    @cached_property
     def _header_cell(self) -> tuple[int, str] | None:
         """One header cell and its position, to look for where the header may come again."""
         cells = enumerate(cell.strip() for cell in self.shape.header or ())
         words = [(at, cell) for at, cell in cells if cell and not is_figure(cell)]
         return words[-1] if words else None
-
-
-def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
-    if not (frame[:, 0].has_nulls() or _holds(frame[:, 0], "")):
-        return frame
-    numbers = pl.selectors.numeric() - pl.selectors.by_name(LINE)
-    filled = numbers.is_not_null(), pl.col(pl.String).str.strip_chars() != ""
-    return frame.filter(pl.any_horizontal(filled))
-
-
-def _holds(column: pl.Series, text: str) -> bool:
-    return column.dtype == pl.String and column.str.strip_chars().eq(text).any()

@@ -37,6 +37,11 @@ class TableShape(NamedTuple):
     """What the file counts: `line` or `row`."""
     notes: list[str]
 
+    @property
+    def fewest_cells(self) -> int:
+        """A row may stop short only of empty columns that have no name."""
+        return max(self.used) + 1
+
     def must_answer(self, cells: Sequence[object]) -> bool:
         """Whether a row is to be scored whatever it looks like: no word stands for a number."""
         said = (str(cell).strip() for at, cell in enumerate(cells) if at in self.figures)

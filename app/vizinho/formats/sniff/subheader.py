@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from vizinho.cells.figures import is_figure
 from vizinho.formats.sniff.row import Row, column_values, is_no_value, is_word
 
 # Anything in brackets, with a symbol or as a ratio, then common units and names of types.
@@ -26,11 +27,16 @@ def is_subheader(
     """
     cells = {at: cell.strip() for at, cell in enumerate(row.cells[: len(header)])}
     cells = {at: cell for at, cell in cells.items() if not is_no_value(cell)}
-    words = {at: cell for at, cell in cells.items() if at in figures}
-    if not words or not all(map(is_word, cells.values())):
+    if not all(map(is_word, cells.values())) or cells.keys().isdisjoint(figures):
         return False
-    if any(cell in column_values(below, at) for at, cell in cells.items()):
+    columns = {at: column_values(below, at) for at in cells}
+    if any(cell in columns[at] for at, cell in cells.items()):
         return False
+    # A column of `1st` and `2nd` has no words either, but may well have `crew`.
+    numeric = {
+        at for at in cells if at in figures and (scoring or any(map(is_figure, columns[at])))
+    }
+    words = {at: cells[at] for at in numeric}
     different = len(set(words.values())) > 1
     # One letter beside other text is as likely a size or a grade.
     is_lone_letter = len(cells) > 1 and re.fullmatch("[A-Za-z]", "".join(words.values()))

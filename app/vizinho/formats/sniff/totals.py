@@ -14,10 +14,11 @@ from vizinho.formats.names import listed, quoted
 from vizinho.formats.sniff.shape import TableShape
 from vizinho.formats.source import LINE
 
+_MEAN = re.compile("average|mean|média|promedio|moyenne|mittelwert|平均", re.IGNORECASE)
 _WORDS = (
     "(grand|sub|sous)?[ -]?(totals?|totais|totales?|totaal|totalt|sum|soma|suma|somme|somma)"
     "|(zwischen|gesamt)?summe|(ins)?gesamt|razem|celkem|toplam|итого|всего|[合小总總][计計]|[합소]계"
-    "|average|mean|média|promedio|moyenne|mittelwert|平均"
+    f"|{_MEAN.pattern}"
 )
 TOTAL = re.compile(rf"\s*({_WORDS})( geral| general| général)?\s?:?\s*", re.IGNORECASE)
 # Also with the name of its group: "North Total", "Total for 2024".
@@ -39,7 +40,7 @@ class _LabelledRow(NamedTuple):
     """Shaped (2, 2, columns): the sums of all rows above, and how many values each one has."""
     is_unlike_data: bool
     """Whether its label stands among figures, or a column of words is blank."""
-    has_labelled_neighbour: bool
+    is_beside_a_total: bool
 
 
 class Totals:
@@ -88,14 +89,12 @@ class Totals:
             above = np.concatenate([[carried], steps]).cumsum(axis=0)
             carried = above[-1]
             rows = labels.is_not_null().arg_true()
-            places = set(rows)
+            totals = set((~labels.str.contains(f"(?i){_MEAN.pattern}")).arg_true())
             for at, label, cells in zip(rows, labels[rows], frame[rows].iter_rows(), strict=True):
                 words = [cells[position] for position in self._words]
                 is_unlike = label not in words or None in words
-                has_neighbour = at - 1 in places or at + 1 in places
-                yield _LabelledRow(
-                    cells[-1], label, numbers[at], above[at], is_unlike, has_neighbour
-                )
+                is_beside = at - 1 in totals or at + 1 in totals
+                yield _LabelledRow(cells[-1], label, numbers[at], above[at], is_unlike, is_beside)
 
     @cached_property
     def _lines(self) -> list[int]:
@@ -153,10 +152,12 @@ def _count_sums(row: _LabelledRow, sums: Floats, counts: Floats) -> int | None:
     # A figure that names the group, such as its year, passes as a mean.
     fitting = (is_sum | is_mean).any(axis=0).sum()
     mostly_fits = 2 * fitting > (~np.isnan(row.values)).any(axis=0).sum()
-    if summed := int((is_sum & (row.values != 0)).any(axis=0).sum()):
-        return summed if mostly_fits or row.is_unlike_data else None
-    # "Average" is a common grade, and its figures are then apt to be the means.
-    return 0 if mostly_fits and (row.is_unlike_data or row.has_labelled_neighbour) else None
+    if _MEAN.search(row.label):
+        # "Average" is also a common grade, whose figures are apt to be the means.
+        is_summary = row.is_unlike_data or row.is_beside_a_total
+        return 0 if is_summary and mostly_fits and is_mean.any() else None
+    summed = int((is_sum & (row.values != 0)).any(axis=0).sum())
+    return summed if summed and (mostly_fits or row.is_unlike_data) else None
 
 
 def _numbers(column: pl.Series) -> Floats:

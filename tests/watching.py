@@ -15,14 +15,17 @@ def eventually(check, seconds=90):
     return result
 
 
-def via(server, request_id):
-    """Return the way that a prediction took, as the access log names it."""
-
-    def logged():
+def logged(server, request_id):
+    def found():
         lines = server.log.read_text().split("\n")[:-1]
         return [line for line in lines if f'"request_id":"{request_id}"' in line]
 
-    return json.loads(eventually(logged)[0])["via"]
+    return json.loads(eventually(found)[0])
+
+
+def via(server, request_id):
+    """Return the way that a prediction took, as the access log names it."""
+    return logged(server, request_id)["via"]
 
 
 class Scraped:

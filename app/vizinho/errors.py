@@ -51,6 +51,15 @@ class ForbiddenError(VizinhoError):
     """The caller may not do this."""
 
 
+class AbandonedError(VizinhoError):
+    """The caller left, so its work was stopped."""
+
+    MESSAGE = "The connection closed before the answer was ready."
+
+    def __init__(self, detail: str = MESSAGE, pointer: str | None = None) -> None:
+        super().__init__(detail, pointer)
+
+
 class UnavailableError(VizinhoError):
     """The service cannot answer now, but may shortly."""
 

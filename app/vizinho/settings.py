@@ -1,6 +1,5 @@
 """The server's settings: a flag beats a `VIZINHO_*` variable, which beats the TOML file."""
 
-import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,19 +8,8 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from vizinho.errors import InvalidInputError
+from vizinho.machine import usable_memory
 from vizinho.vocabulary import MAX_NUMBER
-
-CONTAINER_MEMORY_LIMITS = (
-    Path("/sys/fs/cgroup/memory.max"),
-    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
-)
-
-
-def half_of_memory() -> int:
-    """Return half of the machine's memory, or of the container's if that is less."""
-    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    limits = [path.read_text().strip() for path in CONTAINER_MEMORY_LIMITS if path.exists()]
-    return min([machine, *(int(limit) for limit in limits if limit.isdigit())]) // 2
 
 
 class Settings(BaseSettings):
@@ -46,8 +34,10 @@ class Settings(BaseSettings):
 
     max_upload_bytes: int = Field(2 * 2**30, ge=1)
     max_predict_bytes: int = Field(64 * 2**20, ge=1)
-    memory_budget: int = Field(default_factory=half_of_memory, ge=1)
+    memory_budget: int = Field(default_factory=lambda: usable_memory() // 2, ge=1)
+    max_request_memory: int = Field(default_factory=lambda: min(2**30, usable_memory() // 8), ge=1)
     max_neighbors: int = Field(10_000_000, ge=1)
+    max_file_neighbors: int = Field(1_000_000_000, ge=1)
     max_number: float = Field(MAX_NUMBER, gt=0, le=MAX_NUMBER)
     max_waiting: int = Field(1024, ge=1)
 
@@ -56,6 +46,19 @@ class Settings(BaseSettings):
     def _split_origins(cls, origins: str | list[str]) -> list[str]:
         listed = origins.strip("[]").split(",") if isinstance(origins, str) else origins
         return [str(origin).strip(' "').rstrip("/").lower() for origin in listed if origin]
+
+    @property
+    def max_parsed_bytes(self) -> int:
+        return self.max_request_memory // 4
+
+    @property
+    def max_encoded_bytes(self) -> int:
+        return min(self.max_request_memory // 2, self.memory_budget // 4)
+
+    @property
+    def max_answer_bytes(self) -> int:
+        """An answer is held twice while its parts are joined, and so takes the last quarter."""
+        return self.max_request_memory // 8
 
     @property
     def store_url(self) -> str:

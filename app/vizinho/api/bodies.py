@@ -5,6 +5,7 @@ import codecs
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar, get_args, get_origin
 
@@ -21,7 +22,11 @@ from vizinho.errors import InvalidInputError, TooLargeError
 
 # Bodies that only carry options.
 MAX_OPTIONS_BYTES = 2**20
-# A sender that stalls must not keep its place in the queue for ever.
+# The most that is parsed in one go: under 0.1 s, and room for a `where` of 100,000 ids.
+MAX_VALUES = 2**17
+# Pydantic can only list all of a body's faults, at about a kilobyte each.
+MAX_LISTED_FAULTS = 10_000
+# A client that stalls must not keep its connection and its files for ever.
 STALL_SECONDS = 60
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
@@ -54,11 +59,29 @@ def limited(scope: Scope, receive: Receive, limit: int, setting: str, read: int 
     return request
 
 
+def too_many_values() -> TooLargeError:
+    return TooLargeError(
+        f"The options, or one instance, hold over {MAX_VALUES:,} values, which is the limit."
+    )
+
+
 def parse_json(model: type[Parsed], body: bytes) -> Parsed:
+    # Strings are searched too, and escapes counted, since V2's `where` is JSON inside a string.
+    if len(body) > MAX_VALUES and _count_exceeds(body, b",[{\\", MAX_VALUES):
+        raise too_many_values()
     try:
         return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
+        if (faults := error.error_count()) > MAX_LISTED_FAULTS:
+            detail = f"The body has {faults:,} faults. Check its fields against /docs."
+            raise InvalidInputError(detail, "#") from None
         raise invalid(error, "body") from None
+
+
+def _count_exceeds(body: bytes, marks: bytes, limit: int) -> bool:
+    pieces = (body[at : at + 2**20] for at in range(0, len(body), 2**20))
+    counts = (len(piece) - len(piece.translate(None, marks)) for piece in pieces)
+    return any(total > limit for total in accumulate(counts))
 
 
 async def read_options(request: Request, model: type[Parsed]) -> Parsed:
@@ -71,9 +94,20 @@ async def read_options(request: Request, model: type[Parsed]) -> Parsed:
 async def received_file(
     request: Request, service: Service, queue: WorkQueue, query: BaseModel, model: type[Parsed]
 ) -> AsyncIterator[tuple[Path, Parsed]]:
-    """Hold a place in a queue, and give the request's file on disk with all of its options."""
+    """As `saved_file`, and then hold a place in a queue."""
+    queue.refuse_if_full()
+    async with saved_file(request, service, query, model) as saved:
+        with queue.place():
+            yield saved
+
+
+@asynccontextmanager
+async def saved_file(
+    request: Request, service: Service, query: BaseModel, model: type[Parsed]
+) -> AsyncIterator[tuple[Path, Parsed]]:
+    """Give the request's file on disk, with all of its options."""
     limit = service.settings.max_upload_bytes
-    with queue.place(), service.scratch.file() as file:
+    with service.scratch.file() as file:
         yield file, _with_fields(query, await _save_file(request, limit, file), model)
 
 

@@ -18,6 +18,7 @@ from vizinho.models.problems import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[Exception], int] = {
+    errors.AbandonedError: 400,
     errors.UnauthorizedError: 401,
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,

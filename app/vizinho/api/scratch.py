@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
@@ -28,15 +29,26 @@ class Scratch:
     @contextmanager
     def file(self) -> Iterator[Path]:
         """Give a path in a folder of its own, which is removed afterwards."""
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-                yield Path(folder) / "body"
-        except OSError as error:
-            if error.errno in NO_ROOM:
-                raise DiskFullError from error
-            raise
+        with noticing_full_disk(), tempfile.TemporaryDirectory(dir=self._made()) as folder:
+            yield Path(folder) / "body"
+
+    def nameless_file(self) -> BinaryIO:
+        return tempfile.TemporaryFile(dir=self._made())
 
     def close(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._lock.release()
+
+    def _made(self) -> Path:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self._folder
+
+
+@contextmanager
+def noticing_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise DiskFullError from error
+        raise

@@ -1,9 +1,9 @@
 """What the routes share: the catalog, and the threads that keep it off the event loop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
-from contextlib import asynccontextmanager
-from typing import Annotated
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
 
@@ -11,12 +11,17 @@ from vizinho.api.predict.batch import search_together
 from vizinho.api.queues.coalesce import Coalescer
 from vizinho.api.queues.work_queue import WorkQueue
 from vizinho.api.scratch import Scratch
+from vizinho.api.spool import SpoolSpace
 from vizinho.catalog import Catalog, Snapshot
-from vizinho.errors import UnavailableError, in_background
+from vizinho.errors import TooLargeError, UnavailableError, in_background
 from vizinho.settings import Settings
 
 # How often other processes' writes are loaded ahead of the requests that will need them.
 SYNC_SECONDS = 1
+# A judgement: room for a few wide embeddings or a sheet of rows, yet read in milliseconds.
+QUICK_BODY_BYTES = 2**18
+
+Result = TypeVar("Result")
 
 
 class Service:
@@ -27,15 +32,21 @@ class Service:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.catalog = Catalog(settings)
         self.scratch = Scratch(settings.data_dir / "tmp")
+        self.spool_space = SpoolSpace(settings.max_request_memory // 8, self.scratch)
         self.is_loaded = False
         # The heavier the work, the less of it may wait.
         limit = settings.max_waiting
         self.batcher = Coalescer("small predictions", search_together, limit)
+        self.quick = WorkQueue("quick predictions", threads=8, limit=limit)
         self.predicting = WorkQueue("large predictions", threads=4, limit=limit // 16)
         self.reading = WorkQueue("reads", threads=8, limit=limit)
+        self.exporting = WorkQueue("exports", threads=4, limit=limit // 4)
         self.writing = WorkQueue("writes", threads=4, limit=limit // 4)
         self.learning = WorkQueue("evaluations, tunings and audits", threads=2, limit=limit // 64)
-        self.queues = (self.batcher, self.predicting, self.reading, self.writing, self.learning)
+        self.queues = (
+            self.batcher, self.quick, self.predicting, self.reading, self.exporting,
+            self.writing, self.learning,
+        )  # fmt: skip
         self._versions = Coalescer("versions", self._read_version)
         self._syncing = WorkQueue("loads", threads=1, limit=1)
 
@@ -50,6 +61,16 @@ class Service:
     def surely_current(self, name: str) -> Snapshot | None:
         """Return the loaded snapshot if it is surely the latest, without asking the database."""
         return self.catalog.loaded_at(name, self.catalog.store.known_version(name))
+
+    async def predict_in_thread(self, body_bytes: int, work: Callable[[bool], Result]) -> Result:
+        """Keep small work from waiting behind large work, though only a thread can tell which is.
+
+        `work(True)` must raise `TooLargeError` before it has done much, unless it is small.
+        """
+        if body_bytes <= QUICK_BODY_BYTES:
+            with suppress(TooLargeError):
+                return await self.quick.queue(work, True)
+        return await self.predicting.queue(work, False)
 
     async def sync(self) -> None:
         """Take in what other processes wrote and deleted."""

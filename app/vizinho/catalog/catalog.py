@@ -3,18 +3,20 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ChunkReader, naming_damage, open_rows
 from vizinho.catalog.cluster.cluster import Cluster
-from vizinho.catalog.manifest import Version, no_dataset
+from vizinho.catalog.manifest import Manifest, Version, no_dataset, read_manifest
 from vizinho.catalog.memory import heap
-from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
+from vizinho.catalog.memory.cache_budget import CacheBudget
+from vizinho.catalog.memory.shard import Resources, Shard
 from vizinho.catalog.settings import Configuration
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
@@ -41,7 +43,7 @@ class Catalog:
         # Polars counts the CPUs that a container's quota allows, which `os` does not.
         threads = settings.threads or max(1, pl.thread_pool_size() // settings.workers)
         self._resources = Resources(
-            self.store, settings.search == "auto", threads, self._enforce_budget
+            self.store, settings.search == "auto", threads, CacheBudget(self._cache_room)
         )
         self._budget = settings.memory_budget // settings.workers
         self.loaded: dict[str, Snapshot] = {}
@@ -83,7 +85,7 @@ class Catalog:
                 with in_background(f"Loading dataset '{name}'"):
                     self.current(name)
         del held
-        self._enforce_budget()
+        self._resources.cache_budget.make_room()
         heap.trim()
 
     @contextmanager
@@ -93,7 +95,7 @@ class Catalog:
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
             # A write that needs no more than the dataset has now is never refused.
-            room = max(self.room_for(name), snapshot.manifest.bytes_per_shard)
+            room = max(self.room_for(writer), snapshot.manifest.bytes_per_shard)
             draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room)
             with naming_damage(name):
                 yield snapshot, draft
@@ -130,10 +132,15 @@ class Catalog:
             snapshot = self._load(draft.finish(), draft.rows)
         if isinstance(snapshot.shards, Cluster):
             snapshot.shards.start()
+        elif self._grows(draft):
+            # On PostgreSQL another dataset may have taken the room since this write began.
+            draft.writer.serialize_commits()
+            draft.check_fits(snapshot.model, self.room_for(draft.writer))
+        stop_if_abandoned()
         with self._loading[name]:
             draft.writer.commit()
             self.loaded[name] = snapshot
-        self._enforce_budget()
+        self._resources.cache_budget.make_room()
         return snapshot
 
     def delete(self, name: str, precondition: Precondition = UNCONDITIONAL) -> None:
@@ -144,10 +151,18 @@ class Catalog:
                 writer.commit()
                 self.loaded.pop(name, None)
 
-    def room_for(self, name: str) -> int:
-        """Return how much of the memory budget the other datasets leave to this one."""
-        others = [shard.version.manifest for shard in self._local_shards()]
-        return self._budget - sum(other.bytes_per_shard for other in others if other.name != name)
+    def room_for(self, writer: Writer) -> int:
+        """Return what the other stored datasets, loaded here or not, leave of the memory budget."""
+        others = []
+        for name, version in writer.other_versions().items():
+            loaded = self.loaded_at(name, version)
+            with suppress(NotFoundError, DamagedError):
+                others.append(loaded.manifest if loaded else read_manifest(writer.other(name)))
+        return self._left_by(others)
+
+    def _grows(self, draft: Draft) -> bool:
+        before = self.loaded_at(draft.manifest.name, draft.manifest.version - 1)
+        return not before or draft.manifest.bytes_per_shard > before.manifest.bytes_per_shard
 
     @contextmanager
     def _locked(self, name: str, precondition: Precondition) -> Iterator[Writer]:
@@ -157,12 +172,11 @@ class Catalog:
             precondition.check(name, writer.version - 1)
             yield writer
 
-    def _enforce_budget(self) -> None:
-        enforce_budget(self._local_shards(), self._budget)
+    def _cache_room(self) -> int:
+        return self._left_by(snapshot.manifest for snapshot in list(self.loaded.values()))
 
-    def _local_shards(self) -> list[Shard]:
-        held = [snapshot.shards for snapshot in list(self.loaded.values())]
-        return [shard for shard in held if isinstance(shard, Shard)]
+    def _left_by(self, manifests: Iterable[Manifest]) -> int:
+        return self._budget - sum(one.bytes_per_shard for one in manifests if one.shards == 1)
 
     def _catch_up(self, reader: Reader, version: int) -> Snapshot:
         name = reader.name

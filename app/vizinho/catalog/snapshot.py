@@ -4,11 +4,14 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
+import orjson
 import polars as pl
 
 from vizinho.arrays import Floats, Targets
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
@@ -44,8 +47,10 @@ class Snapshot:
         self.voting = voting_of(manifest.settings, model.table.task, manifest.rows)
         self.vote_columns = tuple(model.vote_columns)
         """What a search must look up for its rows to become `voters`."""
+        self._longest: dict[str, int] = {}
         self._calibrations: dict[Voting, Calibration] = {}
-        self._calibrating = threading.Lock()
+        self._calibrating: WeakValueDictionary[Voting, threading.Lock] = WeakValueDictionary()
+        self._lock = threading.Lock()
 
     def voters(self, found: Neighbours) -> Voters:
         """Give the rows that a search found their targets and weights."""
@@ -56,16 +61,37 @@ class Snapshot:
         return Voters(distances, positions, targets, weights, offsets, keys, self._balance(targets))
 
     def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
+        stop_if_abandoned()
         request = SearchRequest(self.model.project(encoded), k, self.vote_columns, None, offsets)
         return self.voters(self.shards.search(request))
 
     def calibration(self, voting: Voting) -> Calibration:
-        with self._calibrating:
-            if voting not in self._calibrations:
-                if len(self._calibrations) == CALIBRATIONS_KEPT:
+        """Calibrate once for each way of voting. A slow one holds up none of the others."""
+        with self._lock:
+            calibrating = self._calibrating.setdefault(voting, threading.Lock())
+        # The calibration may be another caller's, and outlast this one.
+        while not calibrating.acquire(timeout=0.1):
+            stop_if_abandoned()
+        try:
+            calibration = self._calibrations.get(voting) or Calibration(self, voting)
+            with self._lock:
+                self._calibrations[voting] = calibration
+                if len(self._calibrations) > CALIBRATIONS_KEPT:
                     del self._calibrations[next(iter(self._calibrations))]
-                self._calibrations[voting] = Calibration(self, voting)
-            return self._calibrations[voting]
+            return calibration
+        finally:
+            calibrating.release()
+
+    @cached_property
+    def longest_label(self) -> int:
+        """In bytes of JSON; 0 for a target of numbers."""
+        return max(map(len, map(orjson.dumps, self.model.labels)), default=0)
+
+    def longest_cell(self, key: str) -> int:
+        """Return the bytes of the longest text or vector among the ids, or in a stored column."""
+        if key not in self._longest:
+            self._longest[key] = self.shards.longest_cell(key)
+        return self._longest[key]
 
     def gather(self, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat([no_rows(self.table), *frames])

@@ -7,6 +7,7 @@ import zipfile
 from functools import partial
 from pathlib import Path
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError
 from vizinho.formats.damage import refusing_damage
 from vizinho.formats.memory_limit import MemoryLimit
@@ -25,6 +26,7 @@ def gunzip(path: Path, target: Path, limit: MemoryLimit) -> None:
     packed, size = path.stat().st_size, 0
     with refusing_damage("gzip file"), path.open("rb") as raw, target.open("wb") as copy:
         for chunk in iter(partial(gzip.GzipFile(fileobj=raw).read, _CHUNK), b""):
+            stop_if_abandoned()
             size += len(chunk)
             # Halved, because a file may pack better at its start than further on.
             projected = size * packed / raw.tell() / 2 if size > _PROJECTED_FROM else 0

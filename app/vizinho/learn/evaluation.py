@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from vizinho.arrays import Targets
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn.dataset import Dataset, Sample, concatenated
 from vizinho.learn.leaks import leaking_features
@@ -73,6 +74,7 @@ class _LeaveOneOutSearch:
             self._pieces.append(found._replace(offsets=None, keys=None))
 
     def predictions(self, voting: Voting) -> Targets:
+        stop_if_abandoned()
         return concatenated(
             self._fits.get(voting) or [decide(found, voting).predictions for found in self._pieces]
         )

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from vizinho.arrays import Floats
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog import Snapshot
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import AGGREGATOR_NEEDS_REGRESSION, too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Voting, decide
+from vizinho.query.answer_size import instance_bytes
 from vizinho.query.filters import condition
 from vizinho.query.neighbour_list import neighbours_output
 from vizinho.query.outputs import OUTPUTS, Answer, Array
@@ -19,6 +21,13 @@ from vizinho.vocabulary import Task
 
 # Instances are answered in slices of about this many neighbours: 8 MiB for each array of them.
 SLICE_CELLS = 2**20
+# Or fewer, where a slice's answer could otherwise be larger than this.
+SLICE_BYTES = 2**23
+# Work is quick up to about this long, and so up to about this many numbers searched or found.
+QUICK_SECONDS, QUICK_CELLS = 0.25, 2**18
+# A calibration searches for thousands of rows, so with a larger k even one instance is not quick.
+QUICK_CALIBRATED_K = 1024
+DEFAULT_LIMITS = Settings.model_construct()
 
 _OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task in (None, task)] for task in get_args(Task)}
 
@@ -26,8 +35,15 @@ _OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task in (None, task)] for task in 
 class Plan:
     """Checks the options against the dataset once, then answers any number of instances."""
 
-    def __init__(self, snapshot: Snapshot, options: PredictOptions, shows_ids: bool = True) -> None:
-        self.snapshot, self.options = snapshot, options
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        options: PredictOptions,
+        shows_ids: bool = True,
+        limits: Settings = DEFAULT_LIMITS,
+    ) -> None:
+        self.snapshot, self.options, self.limits = snapshot, options, limits
+        self._instance_bytes = 0
         self.answered = 0
         self.voting = voting = _voting(snapshot, options)
         self.outputs, self._is_calibrated = [], False
@@ -55,21 +71,28 @@ class Plan:
     def arrays(self) -> dict[str, Array]:
         return {array.name: array for output in self.outputs for array in output.arrays}
 
+    @property
+    def instance_bytes(self) -> int:
+        """About the most that one instance adds to an answer. It may have to read stored rows."""
+        if not self._instance_bytes:
+            self._instance_bytes = instance_bytes(self.snapshot, self.outputs, self.voting.k)
+        return self._instance_bytes
+
     def describe(self) -> dict[str, Any]:
         """Return the way of voting, as an answer reports it."""
         task, k, weights, aggregator = self.voting
         used = {"task": task, "k": k, "weights": weights}
         return used | {"aggregator": aggregator} if task == "regression" else used
 
-    def read_instances(self, instances: list[Any], limits: Settings) -> tuple[Floats, list[str]]:
+    def read_instances(self, instances: list[Any]) -> tuple[Floats, list[str]]:
         """Return JSON instances as the vectors to search for, with notes on them."""
-        encoder = self.snapshot.encoder
-        self.check_size(len(instances), limits)
-        if len(instances) * encoder.width * 8 > limits.memory_budget // 4:
+        encoder, limits = self.snapshot.encoder, self.limits
+        self.check_size(len(instances))
+        if len(instances) * encoder.width * 8 > limits.max_encoded_bytes:
             raise TooLargeError(
                 f"{len(instances):,} instances × {encoder.width:,} encoded columns would take over "
-                "a quarter of the `memory_budget` setting. Send fewer at a time, or score them as "
-                "a file."
+                f"{limits.max_encoded_bytes:,} bytes: half of `max_request_memory`, or a quarter "
+                "of `memory_budget`. Send fewer at a time, or score them as a file."
             )
         encoded, notes = encoder.encode_instances(instances, limits.max_number)
         vectors = self.snapshot.model.project(encoded)
@@ -79,15 +102,34 @@ class Plan:
             raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
         return vectors, notes
 
-    def check_size(self, instances: int, limits: Settings) -> None:
+    def check_size(self, instances: int) -> None:
         """Refuse to build a JSON answer for too many neighbours."""
-        if instances * self.voting.k > limits.max_neighbors:
+        if instances * self.voting.k > (limit := self.limits.max_neighbors):
             raise InvalidInputError(
                 f"{instances:,} instances × k of {self.voting.k:,} is past the limit of "
-                f"{limits.max_neighbors:,} (`max_neighbors`). Send fewer at a time, or score a "
+                f"{limit:,} (`max_neighbors`). Send fewer at a time, or score a "
                 "file.",
                 json_pointer("instances"),
             )
+
+    def check_answer(self, nbytes: int) -> None:
+        if nbytes > (limit := self.limits.max_answer_bytes):
+            raise TooLargeError(
+                f"The answer would take over {limit:,} bytes, an eighth of `max_request_memory`. "
+                "Send fewer instances at a time, lower k, or ask for fewer outputs."
+            )
+
+    def check_quick(self, instances: int) -> None:
+        """Refuse what would hold up the small requests that wait behind it."""
+        snapshot, reach = self.snapshot, self.voting.reach
+        width = snapshot.encoder.width
+        cells = width + reach * (width if self._offsets else 1)
+        # Shards give no estimate.
+        seconds = snapshot.shards.seconds(instances, reach) if snapshot.manifest.shards == 1 else 0
+        size = max(cells / QUICK_CELLS, self.instance_bytes / SLICE_BYTES) * instances
+        is_many = instances > 1 and (size > 1 or seconds > QUICK_SECONDS)
+        if is_many or size > 4 or (self._is_calibrated and reach > QUICK_CALIBRATED_K):
+            raise TooLargeError("This is not a quick prediction.")
 
     def search_request(self, vectors: Floats) -> SearchRequest:
         return SearchRequest(vectors, self.voting.reach, self._columns, self._where, self._offsets)
@@ -98,8 +140,11 @@ class Plan:
             # First, since it reads stored rows, which a write during a long search may remove.
             self.snapshot.calibration(self.voting)
         cells = self.voting.reach * (vectors.shape[1] if self._offsets else 1)
-        step, search = max(1, SLICE_CELLS // cells), self.snapshot.shards.search
+        self.check_answer(self.instance_bytes)
+        step = max(1, min(SLICE_CELLS // cells, SLICE_BYTES // self.instance_bytes))
+        search = self.snapshot.shards.search
         for start in range(0, len(vectors), step):
+            stop_if_abandoned()
             yield self.answer(search(self.search_request(vectors[start : start + step])))
 
     def answer(self, neighbours: Neighbours) -> Answer:

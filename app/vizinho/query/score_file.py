@@ -1,12 +1,13 @@
 """Predictions for a whole file, a batch at a time."""
 
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.predictions import ScoreOptions
@@ -14,8 +15,12 @@ from vizinho.query.json_body import render_json
 from vizinho.query.outputs import Answer
 from vizinho.query.plan import Plan
 from vizinho.search import first_unmeasurable
-from vizinho.settings import Settings
 from vizinho.tables import read_features
+
+# A small file that unpacks to more than this is not quick to read.
+QUICK_UNPACKED_BYTES = 2**23
+# With a larger k a pass to count the rows costs little beside the search, and refuses early.
+COUNTED_FIRST_K = 32
 
 
 class ScoredFile(NamedTuple):
@@ -24,24 +29,30 @@ class ScoredFile(NamedTuple):
     notes: list[str]
 
 
-def score(plan: Plan, file: Path, options: ScoreOptions, limits: Settings, out: Path) -> ScoredFile:
+def score(
+    plan: Plan, file: Path, options: ScoreOptions, out: Path, only_if_quick: bool
+) -> ScoredFile:
     """Write the answer for a file of instances to `out`."""
     in_table = [] if options.answer == "json" else plan.outputs
     if unfit := [output.option for output in in_table if not output.fits_a_table]:
         raise InvalidInputError(
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
+    budget = plan.limits.memory_budget
+    budget = min(budget, QUICK_UNPACKED_BYTES) if only_if_quick else budget
     expected = plan.snapshot.table.names
     numbers = [one.name for one in plan.snapshot.table.features if one.kind in ("number", "date")]
     with open_table(
-        file, options, memory_budget=limits.memory_budget, expected=expected, scored_numbers=numbers
+        file, options, memory_budget=budget, expected=expected, scored_numbers=numbers
     ) as source:
         if len(in_table) > 1 and source.dialect.format == "npy":
             raise InvalidInputError(
                 f"A .npy answer holds only the predictions. For `{in_table[1].option}`, add "
                 "`answer=json` or send Arrow."
             )
-        answered = _answered(plan, source, options, limits)
+        if plan.voting.k > COUNTED_FIRST_K:
+            _check_all_rows(plan, source, options, only_if_quick)
+        answered = _answered(plan, source, options, only_if_quick)
         if options.answer == "json":
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
@@ -53,16 +64,34 @@ def score(plan: Plan, file: Path, options: ScoreOptions, limits: Settings, out: 
         return ScoredFile(source.dialect.media_type, plan.answered, source.notes)
 
 
+def _check_all_rows(plan: Plan, source: Source, options: ScoreOptions, only_if_quick: bool) -> None:
+    for rows in accumulate(map(len, source.batches())):
+        stop_if_abandoned()
+        _check_rows(plan, rows, options, only_if_quick)
+
+
+def _check_rows(plan: Plan, rows: int, options: ScoreOptions, only_if_quick: bool) -> None:
+    k, limit = plan.voting.k, plan.limits.max_file_neighbors
+    if options.answer == "json":
+        plan.check_size(rows)
+    elif rows * k > limit:
+        raise InvalidInputError(
+            f"{rows:,} rows or more × k of {k:,} is past the limit of {limit:,} "
+            "(`max_file_neighbors`). Lower k, or split the file."
+        )
+    if only_if_quick:
+        plan.check_quick(rows)
+
+
 def _answered(
-    plan: Plan, source: Source, options: ScoreOptions, limits: Settings
+    plan: Plan, source: Source, options: ScoreOptions, only_if_quick: bool
 ) -> Iterator[tuple[pl.DataFrame, Answer]]:
     """Yield answers, each with the cells to send back beside it."""
     table, encoder, model = plan.snapshot.table, plan.snapshot.encoder, plan.snapshot.model
     echoed = options.answer == "rows"
     categories = []
-    for cells, features in read_features(source, table, options, max_number=limits.max_number):
-        if options.answer == "json":
-            plan.check_size(plan.answered + len(features), limits)
+    for cells, features in read_features(source, table, options, max_number=plan.limits.max_number):
+        _check_rows(plan, plan.answered + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
         done = 0
         for piece, vectors in model.vectors(features):

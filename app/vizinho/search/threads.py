@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+
+from vizinho.cancellation import stop_if_abandoned
 
 # It starts a thread only when none is idle, so the size is just a cap above any likely need.
 _POOL = ThreadPoolExecutor(256, thread_name_prefix="vizinho-search")
@@ -15,9 +18,10 @@ def parallel_for(work: Callable[[slice], object], count: int, most: int, threads
 
     def drain() -> None:
         for part in parts:
+            stop_if_abandoned()
             work(part)
 
-    futures = [_POOL.submit(drain) for _ in range(min(threads, count) - 1)]
+    futures = [_POOL.submit(copy_context().run, drain) for _ in range(min(threads, count) - 1)]
     drain()
     for future in futures:
         if not future.cancel():

@@ -98,6 +98,10 @@ class PostgreSQL:
     def note_removal(self, connection: Connection) -> None:
         """The server's own vacuum reuses the space."""
 
+    def serialize_commits(self, connection: Connection) -> None:
+        # The key is past those that a dataset's name can hash to.
+        connection.execute(select(func.pg_advisory_xact_lock(2**32)))
+
     def flush(self) -> None:
         """The server writes its log as it goes."""
 

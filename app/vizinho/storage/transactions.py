@@ -30,6 +30,9 @@ class Database(Protocol):
     def note_removal(self, connection: Connection) -> None:
         """Record that this transaction removes rows, whose bytes are to be erased."""
 
+    def serialize_commits(self, connection: Connection) -> None:
+        """Wait for the writers of any dataset that asked this before, and hold up later ones."""
+
     def flush(self) -> None:
         """Do now what can be done of a commit's waiting for the disk."""
 
@@ -170,6 +173,17 @@ class Writer(Reader):
             self.put_model(source.model())
             for chunk in source.chunks():
                 self.add_chunk(chunk, source.chunk_data(chunk.number))
+
+    def other_versions(self) -> dict[str, int]:
+        """Return the latest version of every other dataset."""
+        return {name: version for name, version in self._run(VERSIONS) if name != self.name}
+
+    def other(self, name: str) -> Reader:
+        return Reader(self._database, self._connection, name)
+
+    def serialize_commits(self) -> None:
+        """From now until the commit, no writer that also asks this can change its dataset."""
+        self._database.serialize_commits(self._connection)
 
     def flush(self) -> None:
         self._database.flush()

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import FEW_CELLS
 from vizinho.errors import InvalidInputError
@@ -129,6 +130,7 @@ class ColumnMatcher:
     ) -> Iterator[tuple[pl.DataFrame, CellsByName]]:
         """Yield each batch as it came, and its cells by stored name, with their lines."""
         for batch in self.source.batches() if batches is None else batches:
+            stop_if_abandoned()
             given = batch.to_dict()
             cells = {name: simplified(given[origin]) for name, origin in self._origins.items()}
             cells[LINE] = given[LINE]

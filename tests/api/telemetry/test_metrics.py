@@ -6,7 +6,7 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api
-from tests.watching import Scraped, eventually
+from tests.watching import Scraped, eventually, logged
 from vizinho.storage import Store
 
 LINE = {"features": [[x] for x in range(1000)], "targets": [x + 0.5 for x in range(1000)]}
@@ -61,9 +61,35 @@ def test_every_worker_s_requests_are_counted_at_once(server, api):
     assert buckets == sorted(buckets)
 
 
+def test_every_way_of_predicting_names_the_dataset_and_version(server, api):
+    version = api.upload(LINE, "named")["version"]
+    tensor = {"name": "features", "datatype": "FP64", "shape": [1, 1], "data": [1]}
+    with Api(server.url) as kept_alive:
+        kept_alive.get("/datasets/named")
+        responses = [
+            kept_alive.ask([[1]], "named"),
+            api.ask([[1]], "named", coverage=0.5),
+            api.ask([[1.5]] * 9000, "named"),
+            api.post("/datasets/named/predict", json={"features": [[1]]}),
+            api.post("/v2/models/named/infer", json={"inputs": [tensor]}),
+            api.ask([[1]], "named", k=5000),
+        ]
+    for response in responses:
+        line = logged(server, response.headers["x-request-id"])
+        assert (line["dataset"], line["version"]) == ("named", version)
+    scraped = Scraped(api)
+    assert scraped.values("predicted_rows_total", dataset="named") == [9004]
+    assert scraped.total("requests_total", dataset="named", status="200") == 5
+    assert scraped.total("request_duration_seconds_count", dataset="named") == 6
+    api.delete("/datasets/named")
+
+
 def test_callers_cannot_make_up_labels(api):
     for path in ("/made-up", "/datasets/made-up", "/static/made-up"):
         api.get(path)
+    api.ask([[1]], "made-up")
+    api.post("/datasets/made-up/predict", content="x\n1\n")
+    api.post("/v2/models/made-up/infer", json={})
     api.request("PROPFIND", "/health")
     labels = {value for sample in Scraped(api).samples for value in sample.labels.values()}
     assert {"/datasets/{name}", "other"} <= labels
@@ -77,7 +103,7 @@ def test_a_dataset_is_reported_until_it_is_deleted(api):
     assert scraped.total("dataset_memory_bytes", dataset="data") >= 8 * 1001
     api.delete("/datasets/data")
     for _ in range(3):
-        assert not [sample for sample in Scraped(api).samples if "dataset" in sample.labels]
+        assert not [sample for sample in Scraped(api).samples if "_dataset_" in sample.name]
 
 
 def test_waiting_work_shows_in_its_queue(server, api):
@@ -85,7 +111,7 @@ def test_waiting_work_shows_in_its_queue(server, api):
     with store.write("data"):
         for _ in range(3):
             with pytest.raises(httpx.ReadTimeout):
-                api.patch("/datasets/data", json={"k": 2}, timeout=httpx.Timeout(30, read=0.05))
+                api.patch("/datasets/data", json={"k": 2}, timeout=httpx.Timeout(30, read=0.3))
         eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 3)
     store.close()
     eventually(lambda: Scraped(api).total("queue_depth") == 0)

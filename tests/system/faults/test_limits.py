@@ -3,11 +3,9 @@
 import gzip
 import io
 import re
-import resource
 import sys
 import zipfile
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, closing
 
 import numpy as np
 import openpyxl
@@ -18,7 +16,9 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
-from tests.system.faults.wire import begin, wait_until
+from tests.system.faults.wire import begin, cap_memory, memory, wait_until
+from tests.watching import Scraped
+from vizinho.storage import Store
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="memory is capped and read on Linux"
@@ -37,18 +37,10 @@ SECONDS_CAP = 20
 TABLE = "x,label\n0,old\n1,old\n"
 
 
-def memory(server, field):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024
-
-
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("limits"), **LIMITS) as running:
-        # Spares the machine if a guard fails. It counts stacks and reserved pages too.
-        hard_cap = memory(running, "VmData") + 8 * MEMORY_CAP
-        resource.prlimit(running.process.pid, resource.RLIMIT_DATA, (hard_cap, hard_cap))
-        running.idle = memory(running, "VmRSS")
+        cap_memory(running, 8 * MEMORY_CAP)
         yield running
 
 
@@ -172,17 +164,33 @@ def test_too_large_a_number(api):
         assert re.search(r"1e\+?100", refusal(response, 422))
 
 
-@pytest.mark.parametrize(
-    ("method", "path", "places"),
-    [("PUT", "/datasets/other?target=label", 4), ("POST", "/datasets/data/predict", 1)],
-)
-def test_overload_is_refused_while_other_work_goes_on(api, server, method, path, places):
-    with ExitStack() as waiting:
-        for _ in range(places):
-            waiting.enter_context(begin(server, f"{method} {path}", 100))
-        refused = api.request(method, path, content=TABLE)
+def test_overload_is_refused_while_other_work_goes_on(api, server):
+    with closing(Store(f"sqlite:///{server.data_dir}/vizinho.db")) as store, ExitStack() as waiting:
+        waiting.enter_context(store.write("other"))
+        for _ in range(4):
+            request_line = "PUT /datasets/other?target=label"
+            waiting.enter_context(begin(server, request_line, len(TABLE), TABLE.encode()))
+        wait_until(lambda: Scraped(api).total("queue_depth", queue="writes") == 4)
+        refused = put(api, TABLE, "other")
         assert "max_waiting" in refusal(refused, 503)
         assert int(refused.headers["retry-after"]) > 0
         ok(api.get("/health"))
         ok(api.ask([[0]]))
-    wait_until(lambda: api.request(method, path, content=TABLE).is_success)
+    wait_until(lambda: put(api, TABLE, "other").is_success)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("PUT", "/datasets/other?target=label", TABLE),
+        ("POST", "/datasets/data/predict", TABLE),
+        ("POST", "/predict", '{"dataset": "data", "instances": [[0]]}'),
+    ],
+    ids=["upload", "file", "predict"],
+)
+def test_stalled_bodies_take_no_place(api, server, method, path, body):
+    with ExitStack() as stalled:
+        for _ in range(LIMITS["max_waiting"] + 1):
+            stalled.enter_context(begin(server, f"{method} {path}", MIB, b" " * 100_000))
+        for padded in body, body.ljust(MIB // 2, "\n"):
+            assert api.request(method, path, content=padded).is_success

@@ -1,7 +1,11 @@
 """Requests that are sent a part at a time, and waiting for what they cause."""
 
+import re
+import resource
 import socket
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 
 def begin(server, request_line, length, first_bytes=b""):
@@ -27,3 +31,24 @@ def wait_until(is_done):
 
 def scratch_files(server):
     return list(server.data_dir.glob("tmp/*/*/*"))
+
+
+def memory(server, field):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024
+
+
+def cap_memory(server, nbytes):
+    """Spare the machine if a guard fails. The cap counts stacks and reserved pages too."""
+    hard_cap = memory(server, "VmData") + nbytes
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (hard_cap, hard_cap))
+    server.idle = memory(server, "VmRSS")
+
+
+@contextmanager
+def taking_at_most(server, nbytes):
+    """Check by how much the server's resident memory rises meanwhile."""
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # Resets the peak.
+    before = memory(server, "VmRSS")
+    yield
+    assert memory(server, "VmHWM") - before < nbytes

@@ -13,5 +13,6 @@ A request takes the first that fits, and the access log names it as `via`.
 Small is a body of up to 32 KiB and 2,048 neighbours in all. Plain is unsharded, with no `where`,
 `coverage`, `novelty`, `linear` or columns in `neighbors`. Past the shortcut, `DirectRoute` spares
 them FastAPI's router.
+A thread is one of the quick queue's, unless the body's size or `Plan.check_quick` rules that out.
 V2 takes the same ways but for the shortcut and the matrix, and a scored file is logged as `file`.
 """

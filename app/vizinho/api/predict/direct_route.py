@@ -24,6 +24,8 @@ class DirectRoute:
             body = await predict_json(self._service, scope, receive)
         except Exception as error:
             return await response_for(error, "/predict")(scope, receive, send)
+        if not isinstance(body, bytes):
+            return await body(scope, receive, send)
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         return await send({"type": "http.response.body", "body": body})

@@ -2,36 +2,38 @@
 
 import math
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Generic, TypeVar
 
 from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from starlette.types import Receive, Scope
 
-from vizinho.api.bodies import limited, parse_json, receive_in_time
+from vizinho.api.bodies import limited, receive_in_time
+from vizinho.api.download import spooled
+from vizinho.api.large_json import parse_large_json
 from vizinho.api.predict.json_matrix import split_matrix
 from vizinho.api.public import permit
-from vizinho.api.service import Service
-from vizinho.api.telemetry.requests import PREDICTED
+from vizinho.api.service import QUICK_BODY_BYTES, Service
+from vizinho.api.spool import Spool
+from vizinho.api.telemetry.requests import DATASET, PREDICTED
 from vizinho.catalog import Snapshot
-from vizinho.errors import InvalidInputError
-from vizinho.models.predictions import PredictRequest
+from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.models.predictions import PredictOptions, PredictRequest
 from vizinho.query.json_body import render_json
 from vizinho.query.outputs import Answer
-from vizinho.query.plan import Plan
+from vizinho.query.plan import QUICK_SECONDS, Plan
 
 # The event loop parses, encodes and renders requests up to these sizes, in about a millisecond.
 SMALL_BODY_BYTES = 32 * 2**10
 SMALL_NEIGHBOURS = 2048
+SMALL_ANSWER_BYTES = 2**20
 # A search estimated below this is quicker than a trip to a thread, so it is done on the spot.
 INSTANT_SECONDS = 400e-6
-# A longer search than this would keep the others in its batch waiting.
-BATCHED_SECONDS = 0.25
 
 # Where the shortcut leaves a prediction that it could not answer, so that it is parsed once.
 PARSED = "vizinho.parsed"
 
-Result = TypeVar("Result")
+Result = TypeVar("Result", bound=bytes | Response)
 Render = Callable[[Plan, Iterable[Answer], list[str]], Result]
 
 
@@ -52,78 +54,107 @@ class Prediction(Generic[Result]):
                 return self._answer(plan, "shortcut")
         return None
 
-    async def dispatch(self) -> Result:
+    async def dispatch(self) -> Result | Response:
         """Answer a request with a small body."""
         service = self._service
         plan = self._plan_for(await service.current(self.request.dataset))
         seconds = self._search_seconds(plan)
         if seconds <= INSTANT_SECONDS:
             return self._answer(plan, "event_loop")
-        if seconds > BATCHED_SECONDS:
-            return await service.predicting.queue(self.in_thread)
-        vectors, notes = plan.read_instances(self.request.instances, service.settings)
+        if seconds > QUICK_SECONDS:
+            return await service.predict_in_thread(0, self.in_thread)
+        vectors, notes = plan.read_instances(self.request.instances)
         found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
         self._scope[PREDICTED] = len(vectors), "batch"
         return self._render(plan, [plan.answer(found)], notes)
 
-    def in_thread(self, via: str = "thread") -> Result:
+    def in_thread(self, only_if_quick: bool, via: str = "thread") -> Response:
         """Answer in the calling thread, which may block."""
-        return self._service.catalog.using(
-            self.request.dataset, lambda snapshot: self._answer(self._plan_for(snapshot), via)
-        )
+
+        def answer(snapshot: Snapshot) -> Response:
+            plan = self._plan_for(snapshot)
+            if only_if_quick:
+                plan.check_quick(len(self.request.instances))
+            return as_response(self._answer(plan, via))
+
+        response = self._service.catalog.using(self.request.dataset, answer)
+        return spooled(response, self._service.spool_space)
 
     def _plan_for(self, snapshot: Snapshot) -> Plan:
         if self._plan is None or self._plan.snapshot is not snapshot:
-            self._plan = Plan(snapshot, self.request, permit(self._scope, snapshot, self.request))
+            self._plan = plan_for(self._service, self._scope, snapshot, self.request)
         return self._plan
 
     def _search_seconds(self, plan: Plan) -> float:
         """Estimate the search; infinity if there is more work than the event loop may do."""
         count, reach = len(self.request.instances), plan.voting.reach
         if plan.is_plain and count * reach <= SMALL_NEIGHBOURS:
-            return plan.snapshot.shards.seconds(count, reach)
+            seconds = plan.snapshot.shards.seconds(count, reach)
+            if seconds < math.inf and count * plan.instance_bytes <= SMALL_ANSWER_BYTES:
+                return seconds
         return math.inf
 
     def _answer(self, plan: Plan, via: str) -> Result:
-        vectors, notes = plan.read_instances(self.request.instances, self._service.settings)
+        vectors, notes = plan.read_instances(self.request.instances)
         result = self._render(plan, plan.answers(vectors), notes)
         self._scope[PREDICTED] = len(vectors), via
         return result
 
 
+def plan_for(service: Service, scope: Scope, snapshot: Snapshot, options: PredictOptions) -> Plan:
+    """Check a request against its dataset, which its log line and its metrics then name."""
+    scope[DATASET] = snapshot.manifest.name, snapshot.manifest.version
+    return Plan(snapshot, options, permit(scope, snapshot, options), service.settings)
+
+
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
-    return Prediction(service, scope, parse_json(PredictRequest, body), render_json)
+    request = parse_large_json(PredictRequest, body, "instances", _itself, service.settings)
+    return Prediction(service, scope, request, render_json)
 
 
-async def predict_json(service: Service, scope: Scope, receive: Receive) -> bytes:
+def as_response(answer: bytes | Response) -> Response:
+    return Response(answer, media_type="application/json") if isinstance(answer, bytes) else answer
+
+
+async def predict_json(service: Service, scope: Scope, receive: Receive) -> bytes | Response:
     """Read a `PredictRequest` and return its `PredictResponse`."""
-    body = await read_body(service, scope, receive)
-    if len(body) > SMALL_BODY_BYTES:
-        return await service.predicting.queue(_predict_large, service, scope, body)
-    return await (scope.pop(PARSED, None) or parse_prediction(service, scope, body)).dispatch()
+    with Spool(service.spool_space) as body:
+        await read_body(service, scope, receive, body)
+        if body.size > SMALL_BODY_BYTES:
+            return await service.predict_in_thread(
+                body.size, lambda quick: _predict_large(service, scope, body.read(), quick)
+            )
+        prediction = scope.pop(PARSED, None) or parse_prediction(service, scope, body.read())
+    return await prediction.dispatch()
 
 
-async def read_body(service: Service, scope: Scope, receive: Receive) -> bytes:
+async def read_body(service: Service, scope: Scope, receive: Receive, body: Spool) -> None:
     """Read a prediction's body. Nearly all come in one piece, and need no stream."""
     limit = service.settings.max_predict_bytes
     message = await receive_in_time(receive)
     if message["type"] == "http.disconnect":
         raise ClientDisconnect
-    body: bytes = message.get("body", b"")
-    if not message.get("more_body") and len(body) <= limit:
-        return body
-    rest = limited(scope, receive, limit, "`max_predict_bytes`", len(body))
-    if int(rest.headers.get("content-length", limit)) <= SMALL_BODY_BYTES:
-        return body + await rest.body()
-    with service.predicting.place():
-        return b"".join([body, *[piece async for piece in rest.stream()]])
+    body.write(message.get("body", b""))
+    if message.get("more_body") or body.size > limit:
+        rest = limited(scope, receive, limit, "`max_predict_bytes`", body.size)
+        if int(rest.headers.get("content-length", 0)) > QUICK_BODY_BYTES:
+            service.predicting.refuse_if_full()
+        async for piece in rest.stream():
+            body.write(piece)
 
 
-def _predict_large(service: Service, scope: Scope, body: bytes) -> bytes:
-    if split := split_matrix(body):
-        # Whatever is wrong with a matrix is worded by the ordinary reading, below.
-        with suppress(InvalidInputError):
+def _itself(request: PredictRequest) -> list[PredictRequest]:
+    return [request]
+
+
+def _predict_large(service: Service, scope: Scope, body: bytes, only_if_quick: bool) -> Response:
+    # Whatever is wrong with a matrix is worded by the ordinary reading, below.
+    if split := split_matrix(body, service.settings.max_parsed_bytes):
+        try:
             prediction = parse_prediction(service, scope, split[0])
             prediction.request = prediction.request.model_copy(update={"instances": split[1]})
-            return prediction.in_thread("matrix")
-    return parse_prediction(service, scope, body).in_thread()
+            return prediction.in_thread(only_if_quick, "matrix")
+        except InvalidInputError as error:
+            if error.pointer == json_pointer("instances"):  # There are too many.
+                raise
+    return parse_prediction(service, scope, body).in_thread(only_if_quick)

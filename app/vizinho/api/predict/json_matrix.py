@@ -2,24 +2,33 @@
 
 import io
 import re
+import sys
 
 from vizinho.arrays import Floats
+from vizinho.errors import TooLargeError
 from vizinho.formats.json.matrix import read_matrix
+from vizinho.formats.memory_limit import MemoryLimit
 
 _START = re.compile(rb'[^\[]*"instances"\s*:\s*\[')
+# A row is parsed in one go, so a far longer one is left to the reading that counts its values.
+_LONGEST_ROW = 2**17
 
 
-def split_matrix(body: bytes) -> tuple[bytes, Floats] | None:
+def split_matrix(body: bytes, max_bytes: int = sys.maxsize) -> tuple[bytes, Floats] | None:
     """Return the body with one empty instance, and the matrix; None for any other kind of body.
 
     Validating a Python object for each number would cost more than searching a small dataset does.
     """
     found = _START.match(body, 0, body.find(b"[") + 1)
-    if not found:
+    windows = range(0, len(body) - _LONGEST_ROW, _LONGEST_ROW)
+    if not found or any(body.find(b"]", at, at + _LONGEST_ROW) < 0 for at in windows):
         return None
     file = io.BytesIO(body)
     file.seek(found.end())
-    matrix = read_matrix(file)
+    try:
+        matrix = read_matrix(file, MemoryLimit(max_bytes))
+    except TooLargeError:
+        return None
     # With a second array in the body, this one might not be the request's own `instances`.
     if matrix is None or b"]" in (rest := file.read()):
         return None

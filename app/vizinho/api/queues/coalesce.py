@@ -9,10 +9,13 @@ from queue import SimpleQueue
 from typing import Generic, TypeVar
 
 from vizinho.api.queues.work_queue import overloaded
+from vizinho.cancellation import CALLER_LEFT
+from vizinho.errors import AbandonedError
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Left = asyncio.Future[None] | None
 
 
 class Coalescer(Generic[Key, Item, Result]):
@@ -30,7 +33,9 @@ class Coalescer(Generic[Key, Item, Result]):
         self.work = work
         self.waiting = 0
         self._run, self._limit = run, limit
-        self._queue: SimpleQueue[tuple[Key, Item, asyncio.Future[Result]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[Key, Item, asyncio.Future[Result], Left] | None] = (
+            SimpleQueue()
+        )
         threading.Thread(target=self._serve, name=work, daemon=True).start()
 
     def submit(self, key: Key, item: Item) -> asyncio.Future[Result]:
@@ -38,7 +43,7 @@ class Coalescer(Generic[Key, Item, Result]):
             raise overloaded(self.work, self.waiting)
         self.waiting += 1
         future = asyncio.get_running_loop().create_future()
-        self._queue.put((key, item, future))
+        self._queue.put((key, item, future, CALLER_LEFT.get()))
         return future
 
     def close(self) -> None:
@@ -53,13 +58,13 @@ class Coalescer(Generic[Key, Item, Result]):
         waiting = [self._queue.get()]
         waiting += [self._queue.get() for _ in range(self._queue.qsize())]
         groups = defaultdict(list)
-        for key, item, future in filter(None, waiting):
-            groups[key].append((item, future))
-        for key, group in groups.items():
+        for key, item, future, left in filter(None, waiting):
+            groups[key, bool(left and left.done())].append((item, future))
+        for (key, is_abandoned), group in groups.items():
             items, futures = zip(*group, strict=True)
             results: Sequence[Result | Exception]
             try:
-                results = self._run(key, items)
+                results = [AbandonedError()] * len(items) if is_abandoned else self._run(key, items)
             except Exception as error:
                 results = [error] * len(items)
             with suppress(RuntimeError):  # The loop has closed meanwhile.

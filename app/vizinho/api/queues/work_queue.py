@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar, TypeVarTuple
+from contextvars import copy_context
+from typing import Any, TypeVar, TypeVarTuple
 
+from vizinho.cancellation import CALLER_LEFT, stop_if_abandoned
 from vizinho.errors import UnavailableError
 
 Arguments = TypeVarTuple("Arguments")
@@ -27,11 +29,14 @@ class WorkQueue:
         self._limit = max(1, limit)
         self._pool = ThreadPoolExecutor(threads, work)
 
-    @contextmanager
-    def place(self) -> Iterator[None]:
-        """Hold a place in the queue. Take it before reading a body, so that refusal is quick."""
+    def refuse_if_full(self) -> None:
         if self.waiting >= self._limit:
             raise overloaded(self.work, self._limit)
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold a place in the queue. Take it once the body is whole: a sender may stall."""
+        self.refuse_if_full()
         self.waiting += 1
         try:
             yield
@@ -39,8 +44,21 @@ class WorkQueue:
             self.waiting -= 1
 
     async def run(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        """Run a job for a caller who holds a place."""
-        return await asyncio.wrap_future(self._pool.submit(job, *arguments))
+        """Run a job for a caller who holds a place. If that caller leaves, it is not started."""
+        stop_if_abandoned()
+        context = copy_context()
+        submitted = self._pool.submit(lambda: context.run(job, *arguments))
+        result = asyncio.wrap_future(submitted)
+        try:
+            if left := CALLER_LEFT.get():
+                either: list[asyncio.Future[Any]] = [result, left]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                if submitted.cancel():
+                    stop_if_abandoned()
+            # A job that has started keeps its place and its files until it stops.
+            return await result
+        finally:
+            result.cancel()
 
     async def queue(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         with self.place():

@@ -1,7 +1,6 @@
 """How good is it, make it better, which labels look wrong."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
@@ -9,7 +8,6 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
-from starlette.requests import ClientDisconnect
 
 from vizinho import learn
 from vizinho.api.bodies import read_options
@@ -58,7 +56,7 @@ async def tune(
     """Learn a distance, k, weighting and aggregator, and store them as the dataset's settings.
 
     With `Accept: application/x-ndjson` the answer is a line of `{"progress": …}` now and then,
-    and last a line of `{"result": …}` or `{"error": …}`. Hanging up then cancels the tuning.
+    and last a line of `{"result": …}` or `{"error": …}`.
     """
     seconds = (await read_options(request, TuneRequest)).seconds
     precondition.check(name, (await service.current(name)).manifest.version)
@@ -80,12 +78,10 @@ async def audit(name: Name, request: Request, service: TheService) -> Audit:
 async def _tuning_lines(
     service: Service, job: Callable[[Callable[[Progress], None]], TuneResult]
 ) -> AsyncIterator[bytes]:
-    loop, hung_up = asyncio.get_running_loop(), threading.Event()
+    loop = asyncio.get_running_loop()
     steps: asyncio.Queue[Progress | None] = asyncio.Queue()
 
     def report(progress: Progress) -> None:
-        if hung_up.is_set():
-            raise ClientDisconnect
         loop.call_soon_threadsafe(steps.put_nowait, progress)
 
     tuning = asyncio.create_task(service.learning.queue(job, report))
@@ -97,7 +93,6 @@ async def _tuning_lines(
     except Exception as error:
         yield _line("error", problem_for(error))
     finally:
-        hung_up.set()
         tuning.cancel()
 
 

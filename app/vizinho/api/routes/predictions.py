@@ -9,19 +9,18 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
-from vizinho.api.bodies import received_file
+from vizinho.api.bodies import saved_file
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.predict.dispatch import predict_json
-from vizinho.api.public import permit
+from vizinho.api.predict.dispatch import as_response, plan_for, predict_json
 from vizinho.api.service import TheService
+from vizinho.api.spool import PIECE_BYTES
 from vizinho.api.telemetry.requests import PREDICTED
+from vizinho.catalog import Snapshot
 from vizinho.models.predictions import NOTES_HEADER, PredictRequest, PredictResponse, ScoreOptions
-from vizinho.query.plan import Plan
-from vizinho.query.score_file import score
+from vizinho.query.score_file import ScoredFile, score
 
 router = APIRouter(tags=["predictions"])
 
-PIECE_BYTES = 2**20
 # nginx allows 4 KiB for all of an answer's headers. Escaped, a character takes up to 12 bytes.
 MAX_NOTES_BYTES, MAX_NOTE = 3000, 240
 
@@ -34,8 +33,7 @@ MAX_NOTES_BYTES, MAX_NOTE = 3000, 240
 )
 async def predict(request: Request, service: TheService) -> Response:
     """Predict a class or a number for each instance, from its k nearest rows."""
-    body = await predict_json(service, request.scope, request.receive)
-    return Response(body, media_type="application/json")
+    return as_response(await predict_json(service, request.scope, request.receive))
 
 
 @router.post(
@@ -48,21 +46,18 @@ async def score_file(
     name: Name, options: Annotated[ScoreOptions, Query()], request: Request, service: TheService
 ) -> Response:
     """Return a file's rows with a `prediction` column, in the format and dialect it came in."""
-    received = received_file(request, service, service.predicting, options, ScoreOptions)
-    async with received as (file, options):
+    async with saved_file(request, service, options, ScoreOptions) as (file, options):
         # The answer is whole on disk before it is sent, so a bad last row is still a clear error.
         out = file.with_name("answer")
-        scored = await service.predicting.run(
-            service.catalog.using,
-            name,
-            lambda snapshot: score(
-                Plan(snapshot, options, permit(request.scope, snapshot, options)),
-                file,
-                options,
-                service.settings,
-                out,
-            ),
-        )
+
+        def work(only_if_quick: bool) -> ScoredFile:
+            def scored_by(snapshot: Snapshot) -> ScoredFile:
+                plan = plan_for(service, request.scope, snapshot, options)
+                return score(plan, file, options, out, only_if_quick)
+
+            return service.catalog.using(name, scored_by)
+
+        scored = await service.predict_in_thread(file.stat().st_size, work)
         request.scope[PREDICTED] = scored.rows, "file"
         response = _sent_from(out, scored.media_type)
     if scored.notes:

@@ -39,7 +39,7 @@ async def get_rows(
     if query.format == "json":
         return await service.reading.queue(service.catalog.using, name, page)
     download = Download(
-        service.reading,
+        service.exporting,
         lambda: service.catalog.using(name, pieces),
         media_type=export.EXPORT_DIALECTS[query.format].media_type,
         headers={

@@ -40,7 +40,7 @@ class Metrics:
 
     def __init__(self, service: Service, stats_folder: str | None) -> None:
         self._service = service
-        self._histograms: defaultdict[tuple[str, str, int], list[float]] = defaultdict(
+        self._histograms: defaultdict[tuple[str, str, int, str], list[float]] = defaultdict(
             lambda: [0.0] * (len(BUCKETS) + 3)
         )
         self._files = StatsFiles(stats_folder) if stats_folder else None
@@ -48,7 +48,9 @@ class Metrics:
     def count(self, records: list[RequestRecord]) -> None:
         for request in records:
             method = METHODS.get(request.method, "other")
-            histogram = self._histograms[request.route, method, request.status]
+            histogram = self._histograms[
+                request.route, method, request.status, request.dataset or ""
+            ]
             histogram[bisect_left(BUCKETS, request.seconds)] += 1
             histogram[SECONDS] += request.seconds
             histogram[ROWS] += request.rows
@@ -112,27 +114,32 @@ class Scrape(NamedTuple):
 
 
 def _request_metrics(workers: list[WorkerStats]) -> list[Metric]:
-    counts = Counter[tuple[str, str, int]]()
-    by_route: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
+    counts, rows = Counter[tuple[str, ...]](), Counter[str]()
+    by_route: defaultdict[tuple[str, ...], list[list[float]]] = defaultdict(list)
     for worker in workers:
-        for key, histogram in worker.histograms:
-            counts[key] += int(sum(histogram[:SECONDS]))
-            by_route[key[:2]].append(histogram)
+        for (route, method, status, dataset), histogram in worker.histograms:
+            # A series without a dataset has no such label.
+            named = (dataset,) if dataset else ()
+            counts[route, method, str(status), *named] += int(sum(histogram[:SECONDS]))
+            by_route[route, method, *named].append(histogram)
+            rows.update(dict.fromkeys(named, int(histogram[ROWS])))
     requests = CounterMetricFamily(
-        "vizinho_requests", "Requests answered.", labels=["route", "method", "status"]
+        "vizinho_requests", "Requests answered.", labels=["route", "method", "status", "dataset"]
     )
-    for (route, method, status), count in counts.items():
-        requests.add_metric([route, method, str(status)], count)
+    for labels, count in counts.items():
+        requests.add_metric(labels, count)
     latency = HistogramMetricFamily(
-        "vizinho_request_duration_seconds", "Time to answer.", labels=["route", "method"]
+        "vizinho_request_duration_seconds", "Time to answer.", labels=["route", "method", "dataset"]
     )
-    rows = 0
     for labels, histograms in by_route.items():
         total = np.sum(histograms, axis=0).tolist()
         buckets = zip([*map(str, map(float, BUCKETS)), "+Inf"], accumulate(total), strict=False)
         latency.add_metric(labels, list(buckets), total[SECONDS])
-        rows += total[ROWS]
-    predicted = CounterMetricFamily("vizinho_predicted_rows", "Instances predicted.", rows)
+    predicted = CounterMetricFamily(
+        "vizinho_predicted_rows", "Instances predicted.", labels=["dataset"]
+    )
+    for dataset, count in rows.items():
+        predicted.add_metric([dataset], count)
     return [requests, latency, predicted]
 
 

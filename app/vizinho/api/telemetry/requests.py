@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# What a route leaves in the scope: its pattern, and a prediction's row count and `via`.
-ROUTE, PREDICTED = "vizinho.route", "vizinho.predicted"
+# What a route leaves in the scope: its pattern, a prediction's row count and `via`, and the name
+# and version of the stored dataset that was asked.
+ROUTE, PREDICTED, DATASET = "vizinho.route", "vizinho.predicted", "vizinho.dataset"
 
 # Requests are logged and counted in batches, at a small part of the cost of doing each alone.
 FLUSH_SECONDS = 0.1
@@ -34,6 +35,9 @@ class RequestRecord:
     rows: int
     via: str | None
     """Which way a prediction took; `api.predict` lists them."""
+    dataset: str | None
+    """Of a prediction, and only one that is stored: a caller cannot make up a metric's label."""
+    version: int | None
 
 
 class RequestTracker:
@@ -85,7 +89,10 @@ class RequestTracker:
         rows, via = scope.get(PREDICTED, (0, None))
         request = (request_id.decode(), scope["method"], scope["path"], route)
         seconds = time.perf_counter() - started
-        self._records.append(RequestRecord(time.time(), *request, status, seconds, rows, via))
+        dataset, version = scope.get(DATASET, (None, None))
+        self._records.append(
+            RequestRecord(time.time(), *request, status, seconds, rows, via, dataset, version)
+        )
 
     def _flush_when_due(self) -> None:
         self._is_flush_due = False

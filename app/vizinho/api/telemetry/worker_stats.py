@@ -14,8 +14,8 @@ MEMORY_FOLDER = Path("/dev/shm")
 
 class WorkerStats(BaseModel):
     pid: int
-    histograms: list[tuple[tuple[str, str, int], list[float]]]
-    """The histogram of each route, method and status."""
+    histograms: list[tuple[tuple[str, str, int, str], list[float]]]
+    """The histogram of each route, method, status and dataset."""
     waiting: dict[str, int]
     memory: dict[str, int]
 

@@ -1,22 +1,24 @@
 """One inference: a request's body as a `PredictRequest`, and its answers as the response."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import orjson
 from fastapi import Request, Response
 
-from vizinho.api.bodies import parse_json
-from vizinho.api.v2.inputs import as_instances
+from vizinho.api.large_json import check_parsed_size, parse_large_json
+from vizinho.api.v2.inputs import as_instances, instances_bytes
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
-from vizinho.api.v2.outputs import as_tensor, datatype_of
+from vizinho.api.v2.outputs import as_tensor, datatype_of, tensor_bytes
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.models.predictions import PredictOptions, PredictRequest
 from vizinho.query.outputs import Answer, Array
 from vizinho.query.plan import Plan
+from vizinho.settings import Settings
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 
@@ -32,10 +34,16 @@ def check_version(snapshot: Snapshot, version: str | None) -> None:
 
 class Inference:
     def __init__(
-        self, request: Request, body: bytes, snapshot: Snapshot, version: str | None
+        self,
+        request: Request,
+        body: bytes,
+        snapshot: Snapshot,
+        version: str | None,
+        limits: Settings,
     ) -> None:
         length = _json_length(request, body)
-        asked = parse_json(InferRequest, body[:length])
+        asked = parse_large_json(InferRequest, body[:length], "data", attrgetter("inputs"), limits)
+        check_parsed_size(instances_bytes(asked.inputs, len(body) - length), limits)
         self._id, self._wanted, self._version = asked.id, asked.outputs, version
         self._parameters = parameters = asked.parameters or InferParameters()
         tensors = read_tensors(asked.inputs, memoryview(body)[length:])
@@ -50,7 +58,10 @@ class Inference:
         # A write may have come between the request and its search.
         check_version(plan.snapshot, self._version)
         outputs = self._chosen(plan.arrays)
-        slices = [[as_tensor(output, answer) for _, output in outputs] for answer in answers]
+        slices, nbytes = [], 0
+        for answer in answers:
+            slices.append([as_tensor(output, answer) for _, output in outputs])
+            plan.check_answer(nbytes := nbytes + sum(map(tensor_bytes, slices[-1])))
         tensors, binary = [], []
         for (wanted, output), *parts in zip(outputs, *slices, strict=True):
             array = np.concatenate(parts)

@@ -1,8 +1,10 @@
 """The tensors that a dataset takes, and the instances that they stand for."""
 
+import math
 from typing import Any
 
-from vizinho.api.v2.messages import TensorMetadata
+from vizinho.api.large_json import DICT_BYTES, LIST_BYTES, QUOTE_BYTES, VALUE_BYTES
+from vizinho.api.v2.messages import InputTensor, TensorMetadata
 from vizinho.api.v2.tensors import Tensor, as_cells
 from vizinho.errors import InvalidInputError
 from vizinho.tables import Column, Schema
@@ -21,6 +23,17 @@ def describe_inputs(table: Schema) -> list[TensorMetadata]:
         )
         for column in table.features
     ]
+
+
+def instances_bytes(tensors: list[InputTensor], binary_bytes: int) -> int:
+    """Return about what the instances will take, going by the tensors' shapes."""
+    total = 0
+    for tensor in tensors:
+        # A shape that the data cannot fill is refused later, in better words.
+        count = min(math.prod(tensor.shape), len(tensor.data or ()) + binary_bytes)
+        total += count * (VALUE_BYTES + (2 * QUOTE_BYTES if tensor.datatype == "BYTES" else 0))
+    rows = min(tensors[0].shape[0], len(tensors[0].data or ()) + binary_bytes)
+    return total + binary_bytes + rows * (LIST_BYTES if len(tensors) == 1 else DICT_BYTES)
 
 
 def as_instances(tensors: dict[str, Tensor], table: Schema) -> list[Any]:

@@ -8,6 +8,7 @@ from vizinho.api.v2.messages import Datatype, TensorMetadata
 from vizinho.api.v2.tensors import Tensor, numpy_type
 from vizinho.catalog import Snapshot
 from vizinho.catalog.chunk_reader import id_dtype
+from vizinho.query.answer_size import NUMBER_BYTES
 from vizinho.query.outputs import Answer, Array
 from vizinho.query.plan import Plan
 
@@ -30,6 +31,12 @@ def as_tensor(array: Array, answer: Answer) -> Tensor:
     elif array.holds == "rows":
         values = [[orjson.dumps(row).decode() for row in rows] for rows in values]
     return np.asarray(values, numpy_type(datatype_of(array, answer.snapshot)))
+
+
+def tensor_bytes(tensor: Tensor) -> int:
+    """Return about what a tensor takes on its way out, as Python objects and then as JSON."""
+    texts = sum(map(len, tensor.ravel().tolist())) if tensor.dtype == object else 0
+    return texts + tensor.size * NUMBER_BYTES
 
 
 def describe_outputs(plan: Plan) -> list[TensorMetadata]:

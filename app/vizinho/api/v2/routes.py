@@ -9,6 +9,8 @@ from vizinho.api.openapi import NO_QUERY, Name, json_body
 from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, Prediction, read_body
 from vizinho.api.public import check_public
 from vizinho.api.service import Service, TheService
+from vizinho.api.spool import Spool
+from vizinho.api.telemetry.requests import DATASET
 from vizinho.api.v2.inference import Inference, check_version
 from vizinho.api.v2.inputs import describe_inputs
 from vizinho.api.v2.messages import (
@@ -123,14 +125,16 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
         raise InvalidInputError(
             "This route takes no query. Put options in the body's `parameters`."
         )
-    body = await read_body(service, scope, request.receive)
-    check_public(scope, await service.current(name))
-    snapshot = await _model(service, name, version)
+    with Spool(service.spool_space) as body:
+        await read_body(service, scope, request.receive, body)
+        check_public(scope, await service.current(name))
+        snapshot = await _model(service, name, version)
+        scope[DATASET] = name, snapshot.manifest.version
 
-    def parse() -> Prediction[Response]:
-        inference = Inference(request, body, snapshot, version)
-        return Prediction(service, scope, inference.request, inference.render)
+        def parse() -> Prediction[Response]:
+            inference = Inference(request, body.read(), snapshot, version, service.settings)
+            return Prediction(service, scope, inference.request, inference.render)
 
-    if len(body) <= SMALL_BODY_BYTES:
-        return await parse().dispatch()
-    return await service.predicting.queue(lambda: parse().in_thread())
+        if body.size <= SMALL_BODY_BYTES:
+            return await parse().dispatch()
+        return await service.predict_in_thread(body.size, lambda quick: parse().in_thread(quick))

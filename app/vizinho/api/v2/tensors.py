@@ -98,8 +98,10 @@ def _from_binary(tensor: InputTensor, data: memoryview) -> Tensor:
 
 def _texts(tensor: InputTensor, data: bytes) -> list[str]:
     texts: list[str] = []
-    end = 0
+    end, most = 0, math.prod(tensor.shape)
     while end < len(data):
+        if len(texts) > most:
+            raise _refusal(tensor, f"has more elements than its shape, {tensor.shape}")
         start = end + _LENGTH.size
         end = start + int.from_bytes(data[end:start], "little")
         if end > len(data):

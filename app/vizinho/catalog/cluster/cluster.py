@@ -68,6 +68,10 @@ class Cluster:
     def value_counts(self, column: str) -> Counter[float]:
         return sum(self._ask("value_counts", column), Counter[float]())
 
+    def longest_cell(self, key: str) -> int:
+        lengths: list[int] = self._ask("longest_cell", key)
+        return max(lengths)
+
     def memory(self) -> int:
         return self._actors.memory() if self._actors else 0
 

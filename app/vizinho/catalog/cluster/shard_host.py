@@ -12,7 +12,8 @@ from pydantic import SecretStr
 
 from vizinho.catalog.chunk_reader import ChunkReader, open_rows
 from vizinho.catalog.manifest import Manifest, Version, overtaken, read_manifest
-from vizinho.catalog.memory.shard import Resources, Shard, enforce_budget
+from vizinho.catalog.memory.cache_budget import CacheBudget
+from vizinho.catalog.memory.shard import Resources, Shard
 from vizinho.errors import UnavailableError, in_background
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store
@@ -98,14 +99,17 @@ class ShardHost:
         spec = self._spec
         store = Store(spec.store_url.get_secret_value(), "read")
         threads = spec.threads or pl.thread_pool_size()
-        return Resources(store, spec.accelerate, threads, self._enforce_budget, spec.number)
+        return Resources(
+            store, spec.accelerate, threads, CacheBudget(self._cache_room), spec.number
+        )
 
     def _latest(self) -> list[Shard]:
         held = dict(self._held)
         return [held[max(held)]] if held else []
 
-    def _enforce_budget(self) -> None:
-        enforce_budget(self._latest(), self._spec.memory_budget)
+    def _cache_room(self) -> int:
+        rows = sum(shard.version.manifest.bytes_per_shard for shard in self._latest())
+        return self._spec.memory_budget - rows
 
     def _follow(self) -> None:
         while True:
@@ -152,6 +156,7 @@ class ShardHost:
         shard = Shard.load(self._resources, Version(manifest, model), stored, earlier)
         self._held = held | {manifest.version: shard}
         self._evict()
+        self._resources.cache_budget.make_room()
         return shard
 
     def _evict(self) -> None:

@@ -1,23 +1,27 @@
 """A shard's typed columns, row for row with its index."""
 
 import copy
-from collections.abc import Callable, Iterable
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
 
 from vizinho.arrays import Ints, Mask
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ID, POSITION, id_dtype, no_rows
 from vizinho.catalog.memory.append_buffer import AppendBuffer
+from vizinho.catalog.memory.cache_budget import CacheBudget, ColumnCache, series_bytes
 from vizinho.catalog.model import FittedModel
 from vizinho.tables import Schema
 
 # Each append adds a piece to a series, and gathering from many pieces is slow.
 MAX_PIECES = 32
+# A number of a vector, as a Python object in a list.
+ELEMENT_BYTES = 32
 
-ReadColumn = Callable[[str, int], Iterable[pl.DataFrame]]
-"""Yields the stored chunks from a position on, each with at least the named column."""
+ReadColumns = Callable[[list[str], int], Iterable[pl.DataFrame]]
+"""Yields the stored chunks from a position on, each with at least the named columns."""
 
 
 def column_reference(table: Schema, name: str) -> pl.Expr:
@@ -26,39 +30,33 @@ def column_reference(table: Schema, name: str) -> pl.Expr:
 
 
 class ColumnStore:
-    """Always holds positions, ids and what votes need. Other columns are cached on first use."""
+    """Always holds positions, ids and what votes need. Others are cached if there is room."""
 
-    def __init__(self, model: FittedModel) -> None:
+    def __init__(self, model: FittedModel, budget: CacheBudget) -> None:
         self._table = model.table
         self._arrays = {key: AppendBuffer() for key in (POSITION, *model.vote_columns)}
         # Until a row has an id of its own, the positions serve as the ids.
         self._ids = pl.Series(ID, dtype=id_dtype(model.table)) if model.table.id else None
-        self._cache: dict[str, pl.Series] = {}
+        self._cache = ColumnCache(budget)
 
     def __len__(self) -> int:
         return len(self._positions)
 
     @property
-    def cached_bytes(self) -> int:
-        return sum(int(column.estimated_size()) for column in list(self._cache.values()))
-
-    @property
     def nbytes(self) -> int:
-        ids = 0 if self._ids is None else int(self._ids.estimated_size())
-        return ids + self.cached_bytes + sum(held.values.nbytes for held in self._arrays.values())
-
-    def drop_cache(self) -> None:
-        self._cache = {}
+        ids = 0 if self._ids is None else series_bytes(self._ids)
+        cached = sum(self._cache.sizes().values())
+        return ids + cached + sum(held.values.nbytes for held in self._arrays.values())
 
     def extended(self, rows: pl.DataFrame, model: FittedModel) -> Self:
         """Return a store for a later version, with these rows after the present ones."""
         store = copy.copy(self)
-        store._cache = dict(self._cache)
+        store._cache = ColumnCache(self._cache.budget, self._cache)
         if len(rows):
             more = {POSITION: rows[POSITION].to_numpy(), **model.vote_arrays(rows)}
             store._arrays = {key: held.extended(more[key]) for key, held in self._arrays.items()}
             if self._ids is not None or not rows[ID].equals(rows[POSITION]):
-                store._ids = _joined(self.ids(), rows[ID])
+                store._ids = _joined([self.ids(), rows[ID]])
         return store
 
     def ids(self) -> pl.Series:
@@ -72,10 +70,23 @@ class ColumnStore:
             return self.take(POSITION, rows)
         return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
 
-    def cells(self, name: str, rows: Ints, read: ReadColumn) -> np.ndarray:
+    def cells(self, name: str, rows: Ints, read: ReadColumns) -> np.ndarray:
         """Return a stored column's cells as Python values, shaped as `rows` is."""
-        cells = self._column(name, read)[rows.ravel()].to_list()
-        return np.fromiter(cells, object, len(cells)).reshape(rows.shape)
+        cells = np.empty(rows.shape, object)
+        for start, (piece,) in self._scan([name], read):
+            inside = (rows >= start) & (rows < start + len(piece))
+            found = piece[rows[inside] - start].to_list()
+            cells[inside] = np.fromiter(found, object, len(found))
+        return cells
+
+    def longest_cell(self, key: str, read: ReadColumns) -> int:
+        """Return the bytes of the longest text or vector among the ids, or in a stored column."""
+        dtype = id_dtype(self._table) if key == ID else self._table.by_name[key].dtype
+        if dtype != pl.String:
+            return dtype.size * ELEMENT_BYTES if isinstance(dtype, pl.Array) else 0
+        pieces = [self.ids()] if key == ID else (piece for _, (piece,) in self._scan([key], read))
+        lengths = (piece.alias("").str.len_bytes().max() for piece in pieces)
+        return max((cast("int", length or 0) for length in lengths), default=0)
 
     def rows_at(self, positions: Ints) -> Ints:
         """Return the rows that have these positions. Other shards' positions are passed over."""
@@ -84,28 +95,74 @@ class ColumnStore:
         inside = rows < len(held)
         return np.extract(held[rows[inside]] == positions[inside], rows[inside])
 
-    def matching(self, where: pl.Expr, read: ReadColumn) -> Mask:
-        names = {number: self._table.names[int(number)] for number in where.meta.root_names()}
-        columns = {number: self._column(name, read) for number, name in names.items()}
-        return pl.DataFrame(columns).select(where).to_series().to_numpy(writable=True)
+    def matching(self, where: pl.Expr, read: ReadColumns) -> Mask:
+        numbers = list(dict.fromkeys(where.meta.root_names()))
+        allowed = np.zeros(len(self), np.bool_)
+        for start, pieces in self._scan([self._table.names[int(n)] for n in numbers], read):
+            passed = pl.DataFrame(dict(zip(numbers, pieces, strict=True))).select(where)
+            allowed[start : start + len(passed)] = passed.to_series().to_numpy()
+        return allowed
 
     @property
     def _positions(self) -> np.ndarray:
         return self._arrays[POSITION].values
 
-    def _column(self, name: str, read: ReadColumn) -> pl.Series:
-        """Return a stored column, reading the rows of it that the cache lacks."""
-        known = self._cache.get(name, pl.Series(dtype=self._table.by_name[name].dtype))
-        if len(known) < len(self):
-            wanted = pl.DataFrame({POSITION: self._positions[len(known) :].astype(np.int64)})
-            frames = [no_rows(self._table, [name]), *read(name, wanted[POSITION][0])]
-            stored = pl.concat(pl.DataFrame({POSITION: f[POSITION], "": f[name]}) for f in frames)
-            # Removed rows are no longer stored, and get nulls.
-            added = wanted.join(stored, on=POSITION, how="left", maintain_order="left")
-            known = self._cache[name] = _joined(known, added[""])
-        return known
+    def _scan(self, names: list[str], read: ReadColumns) -> Iterator[tuple[int, list[pl.Series]]]:
+        """Yield runs of rows, each with its first row's number: the cached, then a chunk each.
+
+        What is read is kept only while it fits, so a column of any size can be gone through.
+        """
+        cache, budget = self._cache, self._cache.budget
+        cached = cache.columns
+        start = min(len(cached.get(name, ())) for name in names)
+        if start:
+            yield 0, [cached[name].head(start) for name in names]
+        if start == len(self):
+            return
+        kept = [[cached[name].head(start)] if start else [] for name in names]
+        sizes = held = np.array([sum(map(series_bytes, pieces)) for pieces in kept])
+        del cached
+        is_filling = budget.filling.acquire(blocking=False)
+        try:
+            known = sum(cache.known_bytes.get(name, 0) for name in names)
+            fits = is_filling and budget.make_room(0 if start else known)
+            for pieces in self._read_from(start, names, read):
+                yield start, pieces
+                start, sizes = start + len(pieces[0]), sizes + list(map(series_bytes, pieces))
+                is_held = cache.columns.keys() >= set(names)
+                fits = fits and budget.make_room(int((sizes - held * is_held).sum()))
+                kept = [[*old, new] for old, new in zip(kept, pieces, strict=True)] if fits else []
+            cache.known_bytes |= zip(names, sizes.tolist(), strict=True)
+            if fits:
+                cache.columns |= zip(names, map(_joined, kept), strict=True)
+                budget.make_room()
+        finally:
+            if is_filling:
+                budget.filling.release()
+
+    def _read_from(
+        self, start: int, names: list[str], read: ReadColumns
+    ) -> Iterator[list[pl.Series]]:
+        """Yield the stored columns row for row. Removed rows are not stored, and get nulls."""
+        positions = self._positions
+        for frame in filter(len, read(names, int(positions[start]))):
+            stop_if_abandoned()
+            stored = frame[POSITION].to_numpy()
+            wanted = positions[start : np.searchsorted(positions, stored[-1], "right")]
+            found = np.searchsorted(stored, wanted)
+            rows = pl.Series(found).scatter(np.flatnonzero(stored[found] != wanted), None)
+            yield [_compact(frame[name].alias("").gather(rows)) for name in names]
+            start += len(wanted)
+        if removed := len(self) - start:
+            empty = no_rows(self._table, names)
+            yield [empty[name].alias("").clear(removed) for name in names]
 
 
-def _joined(series: pl.Series, more: pl.Series) -> pl.Series:
-    joined = series.clone().append(more)
+def _compact(series: pl.Series) -> pl.Series:
+    """Copy gathered strings, whose views would keep the whole of their chunk in memory."""
+    return series + "" if series.dtype == pl.String else series
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    joined = pl.concat(pieces, rechunk=False)
     return joined.rechunk() if joined.n_chunks() > MAX_PIECES else joined

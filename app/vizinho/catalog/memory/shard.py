@@ -2,8 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows, open_rows, rows_before
 from vizinho.catalog.manifest import Version
+from vizinho.catalog.memory.cache_budget import CacheBudget
 from vizinho.catalog.memory.columns import ColumnStore
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.search import Index
@@ -24,8 +24,7 @@ class Resources(NamedTuple):
     store: Store
     accelerate: bool
     threads: int
-    enforce_budget: Callable[[], None]
-    """Called when a shard's cache of columns has grown."""
+    cache_budget: CacheBudget
     shard_number: int = 0
 
 
@@ -36,7 +35,7 @@ class Shard:
         self._resources = resources
         self.version = version
         self._removed: Ints = np.empty(0, np.int64)
-        self.columns = ColumnStore(version.model)
+        self.columns = ColumnStore(version.model, resources.cache_budget)
         self._index = Index(
             self._load_rows(stored, from_position=0),
             version.manifest.metric,
@@ -86,6 +85,9 @@ class Shard:
         values, counts = np.unique(self.columns.take(column, live), return_counts=True)
         return Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
 
+    def longest_cell(self, key: str) -> int:
+        return self.columns.longest_cell(key, self._read_columns)
+
     def memory(self) -> int:
         return self._index.nbytes + self.columns.nbytes
 
@@ -118,31 +120,14 @@ class Shard:
     def _look_up(self, key: str, rows: Ints) -> np.ndarray:
         if key not in self.version.model.table.by_name:
             return self.columns.take(key, rows)
-        with self._within_budget():
-            return self.columns.cells(key, rows, self._read_column)
-
-    @contextmanager
-    def _within_budget(self) -> Iterator[None]:
-        cached = self.columns.cached_bytes
-        yield
-        if self.columns.cached_bytes > cached:
-            self._resources.enforce_budget()
+        return self.columns.cells(key, rows, self._read_columns)
 
     def _matching(self, where: pl.Expr) -> Mask:
-        with self._within_budget():
-            allowed = self.columns.matching(where, self._read_column)
+        allowed = self.columns.matching(where, self._read_columns)
         allowed[self._removed] = False
         return allowed
 
-    def _read_column(self, name: str, from_position: int) -> Iterator[pl.DataFrame]:
+    def _read_columns(self, names: list[str], from_position: int) -> Iterator[pl.DataFrame]:
         with open_rows(self._resources.store, self.version.manifest) as stored:
             for chunk in stored.shard_chunks(self._resources.shard_number, from_position):
-                yield stored.frame(chunk, [name])
-
-
-def enforce_budget(shards: Sequence[Shard], budget: int) -> None:
-    """Cached columns may take what the rows leave of a process's budget; past that, all go."""
-    rows = sum(shard.version.manifest.bytes_per_shard for shard in shards)
-    if rows + sum(shard.columns.cached_bytes for shard in shards) > budget:
-        for shard in shards:
-            shard.columns.drop_cache()
+                yield stored.frame(chunk, names)

@@ -32,6 +32,6 @@ def copy_dataset(
         manifest.uploaded_at = manifest.fitted_at = manifest.model_at = writer.version
         # Who may reach a name is no part of the data: a promotion neither opens nor closes it.
         manifest.settings = updated(manifest.settings, {"public": replaced.settings.public})
-        draft = Draft(writer, manifest, model.table, model, catalog.room_for(request.to))
+        draft = Draft(writer, manifest, model.table, model, catalog.room_for(writer))
         snapshot = catalog.publish(draft)
     return describe(snapshot), not writer.exists

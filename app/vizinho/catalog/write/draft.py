@@ -105,8 +105,7 @@ class Draft:
             if model.untuned != self._untuned:
                 model = model.model_copy(update={"untuned": self._untuned})
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
-        shape = f"{manifest.rows:,} rows × {model.encoder.width:,} encoded columns"
-        self._check_room(manifest.rows * manifest.footprint, shape)
+        self.check_fits(model, self._room)
         if model is not self._model:
             manifest.model_at = manifest.version
             self.writer.put_model(model.model_dump_json().encode())
@@ -131,6 +130,11 @@ class Draft:
                     f"{quoted(column.name)} has values now, but stays ignored ({column.reason}); "
                     "only a new upload can make it a feature"
                 )
+
+    def check_fits(self, model: FittedModel, room: int) -> None:
+        self._room, rows = room, self.manifest.rows
+        shape = f"{rows:,} rows × {model.encoder.width:,} encoded columns"
+        self._check_room(rows * self.manifest.footprint, shape)
 
     def _needs_refit(self) -> bool:
         manifest = self.manifest

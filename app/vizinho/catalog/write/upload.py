@@ -53,7 +53,7 @@ def upload_file(
                 uploaded_at=writer.version,
                 settings=DatasetSettings(shards=options.shards),
             )
-            draft = Draft(writer, manifest, table, None, catalog.room_for(name))
+            draft = Draft(writer, manifest, table, None, catalog.room_for(writer))
             row_ids = RowIdAssigner(draft.manifest, table, source)
             rows = read_rows(
                 source, table, options, notes, max_number=limits.max_number, batches=batches

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.models.learning import Progress
 
 
@@ -33,6 +34,7 @@ class TimeBudget:
         )
 
     def announce(self, stage: str, share: float = 0.0) -> None:
+        stop_if_abandoned()
         self.report(Progress(fraction=round(self._along(share), 4), stage=stage))
 
     def rounds(self, stage: str, count: int) -> Iterator[int]:

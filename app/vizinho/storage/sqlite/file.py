@@ -89,6 +89,9 @@ class SQLiteFile:
         # SQLite's backup API raises this in the file that it writes to, whatever its source has.
         return int(connection.exec_driver_sql("PRAGMA schema_version").scalar_one())
 
+    def serialize_commits(self, connection: Connection) -> None:
+        """The write lock already covers every dataset."""
+
     def note_removal(self, connection: Connection) -> None:
         # The mark is in the file's header and in the transaction, so it outlives a crash.
         connection.exec_driver_sql("PRAGMA user_version = 1")

@@ -165,7 +165,7 @@ def _bare_marks(cells: pl.Series, marks: Codes, thousands: str | None) -> Codes:
     ambiguous = cells.str.contains(_AMBIGUOUS).to_numpy()
     if thousands is not None:
         ambiguous = ambiguous & np.where(marks == Marks.POINT, "." in thousands, "," in thousands)
-    marks = marks * cells.str.contains("[.,]").to_numpy()
+    marks[~cells.str.contains("[.,]").to_numpy()] = Marks.NONE
     marks[ambiguous] += Marks.POINT_AMBIGUOUS - Marks.POINT
     return marks
 

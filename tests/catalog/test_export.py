@@ -72,3 +72,10 @@ def test_whole_numbers_and_days_are_written_as_people_write_them(api):
     api.upload(header + rows[0], target="y")
     api.append(header + rows[1])
     assert api.get(ROWS, params={"format": "csv"}).text == header + "".join(rows)
+
+
+def test_guarded_text_uploads_again_unchanged(api):
+    texts = ["+A$1", "a;=1+1;", "'=x", "@b"]
+    api.upload([{"=t": text, "y": text} for text in texts], target="y")
+    api.upload(api.get(ROWS, params={"format": "csv"}).content, target="y")
+    assert ok(api.get(ROWS))["rows"] == [{"=t": text, "y": text} for text in texts]

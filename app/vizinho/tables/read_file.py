@@ -107,7 +107,6 @@ class _FileReader:
         missing, stated = Missing(self._schema.missing), stated_decimal(options)
         for column in (*matcher.columns, *matcher.spread):
             reader = self.readers[column.name] = CellReader(column, missing, max_number)
-            reader.escaped = self._delimiter is not None
             reader.date_format = options.date_format or reader.date_format
             if column.holds in ("number", "integer"):
                 numbers = reader.numbers

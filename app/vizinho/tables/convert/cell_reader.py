@@ -27,8 +27,6 @@ ASK_DATE_FORMAT = f"Say which with date_format={DAY_FIRST} or date_format={MONTH
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)
 _ZERO_WIDTH = "\0\u200b\u200e\u200f\u2060\ufeff"
-# The apostrophe that an exported CSV puts before text that looks like a formula.
-_GUARDED = re.compile("'[-+=@＝＋－＠]")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0")
 
 
@@ -85,8 +83,6 @@ class CellReader:
         self.keeps_digits = False
         """Whether to refuse a whole number that a float would round."""
         self.date_format = column.date_format
-        self.escaped = False
-        """Whether an apostrophe may guard a formula, as it does in an exported CSV."""
         self._read: Callable[[Any], Any] = getattr(self, f"_{column.holds}")
         self._is_no_word = word = missing.code if column.keeps_na else missing.word
         absences = {"label": missing.label, "category": word, "text": word}
@@ -95,7 +91,7 @@ class CellReader:
     def read(self, value: object) -> Any:
         """Return the stored value, or None for a missing one. Raise CellError if there is none."""
         if isinstance(value, str):
-            value = trim(value[1:] if self.escaped and _GUARDED.match(value) else value)
+            value = trim(value)
             if self._absent(value):
                 return None
         return None if value is None else self._read(value)

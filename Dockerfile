@@ -16,9 +16,10 @@ ENV PATH=/opt/vizinho/bin:$PATH \
     VIZINHO_HOST=0.0.0.0 \
     VIZINHO_PORT=8000 \
     VIZINHO_DATA_DIR=/data
-# Compiles the kernels. On another kind of CPU the first start compiles them again, into that folder.
+# Compiles the kernels. On another kind of CPU the first start compiles them again.
 RUN python -c "import vizinho.server"
-VOLUME /data
+# With /tmp a volume too, the container runs with --read-only.
+VOLUME /data /tmp
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=8s --start-period=2m \
     CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['VIZINHO_PORT'])); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]

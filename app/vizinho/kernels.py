@@ -9,6 +9,8 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 import numba
 import numpy as np
 
+from vizinho.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = TypeVar("Array")
 
@@ -31,8 +33,12 @@ def kernel(**options: object) -> Callable[[Function], Function]:
         function.__qualname__ += _steps_digest(function.__module__.split(".")[1])
         hints = get_type_hints(function, include_extras=True)
         signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
-        compiler = numba.njit(signature, **{"cache": True, "nogil": True, **options})
-        return cast("Function", compiler(function))
+        compiled = numba.njit(**{"nogil": True, **options})(function)
+        # What a signature and `cache=True` would do, but with a cache that may be read-only.
+        compiled._cache = KernelCache(function)
+        compiled.compile(signature)
+        compiled.disable_compile()
+        return cast("Function", compiled)
 
     return compile_kernel
 

@@ -97,3 +97,25 @@ def test_copy_fills_an_empty_database_only(vizinho, houses, server, tmp_path):
     assert vizinho("copy", *urls) == "Copied houses\n"
     with pytest.raises(SystemExit, match="has datasets"):
         vizinho("copy", *urls)
+
+
+AS_ON_WINDOWS = """
+import asyncio, os, signal, ssl, subprocess, sys, urllib.request, zoneinfo
+sys.platform = "win32"
+sys.modules.update(dict.fromkeys(["fcntl", "termios", "resource", "pwd", "uvloop"]))
+del signal.SIGPIPE, os.sysconf, os.pwrite
+from vizinho.cli import main
+main()
+"""
+
+
+def test_on_windows_only_the_client_commands_run(vizinho, houses):
+    def run(*words):
+        command = [sys.executable, "-c", AS_ON_WINDOWS, *words]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+    refused = run("serve")
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+    assert "Linux and macOS" in refused.stderr
+    shown = run("show", "houses")
+    assert "price" in shown.stdout, shown.stderr

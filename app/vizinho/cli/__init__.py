@@ -7,15 +7,22 @@ import signal
 import sys
 from typing import Any
 
-from vizinho.cli.arguments import parse
+from vizinho.cli.arguments import LOCAL_COMMANDS, parse
 from vizinho.cli.terminal import printable
 from vizinho.errors import VizinhoError
+
+# The server needs POSIX files and signals, and its libraries have wheels for these.
+SERVER_PLATFORMS = ("linux", "darwin")
+# What a shell reports for SIGPIPE, which Windows does not have.
+BROKEN_PIPE_STATUS = 128 + 13
 
 
 def main(argv: list[str] | None = None) -> None:
     flags = parse(argv)
     command = flags.pop("command")
     try:
+        if command in LOCAL_COMMANDS and sys.platform not in SERVER_PLATFORMS:
+            sys.exit(f"vizinho: `{command}` runs on Linux and macOS only. Use a container or WSL.")
         if command == "serve":
             _serve(**flags)
         elif command == "copy":
@@ -25,7 +32,7 @@ def main(argv: list[str] | None = None) -> None:
     except BrokenPipeError:
         # `head` has seen enough. Python would fail again as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
+        sys.exit(BROKEN_PIPE_STATUS)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except VizinhoError as error:

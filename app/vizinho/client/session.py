@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes, ProgressStream, Sink
 from vizinho.client.errors import error_in, foreign_answer, unreachable
+from vizinho.client.proxies import proxy_for
 from vizinho.client.serialising import as_query
 from vizinho.errors import InvalidInputError
 
@@ -68,11 +69,8 @@ class Session:
         url = (url or os.environ.get("VIZINHO_URL") or DEFAULT_URL).rstrip("/")
         self.url = url if "://" in url else f"http://{url}"
         self.retries = retries
-        defaults: dict[str, Any] = {"timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS)}
-        if self.url.startswith("http://"):
-            # Plain HTTP needs no certificates, and loading them takes longer than a call.
-            defaults["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self.backend = backend(**{**defaults, **http_options})
+        options = {"timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS), **http_options}
+        self.backend = backend(**_with_environment(_address(self.url, ""), options))
         if key := (api_key or os.environ.get("VIZINHO_API_KEY", "")).strip():
             if not (key.isascii() and key.isprintable()):
                 raise InvalidInputError("The key has characters that a header cannot carry.")
@@ -136,6 +134,21 @@ class Session:
             request = httpx.Request(call.method, url, headers=headers, **body)
             request.stream = ProgressStream(request, call.progress)
             yield request
+
+
+def _with_environment(server: httpx.URL, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return httpx's options, with the proxy and the certificates that the environment names."""
+    options, trust_env = {**given, "trust_env": False}, given.get("trust_env", True)
+    if trust_env and not (given.get("proxy") or given.get("transport")):
+        options["proxy"] = proxy_for(server)
+    if given.get("verify", True) is True:
+        # Plain HTTP needs no certificates, and loading them takes longer than a call.
+        options["verify"] = (
+            httpx.create_ssl_context(trust_env=trust_env)
+            if server.scheme == "https"
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
+    return options
 
 
 @lru_cache(maxsize=64)

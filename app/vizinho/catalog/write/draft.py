@@ -12,6 +12,7 @@ from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, changes_distance, check_settings
 from vizinho.catalog.write.chunk_writer import ChunkWriter
+from vizinho.catalog.write.forgetting import lacks_any, without_lost_values
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
@@ -55,6 +56,7 @@ class Draft:
         self._untuned = model.untuned if model else None
         self._missing = Counter(manifest.missing)
         self._added_values: defaultdict[str, Counter[Any]] = defaultdict(Counter)
+        self._removed_values: defaultdict[str, set[object]] = defaultdict(set)
         self._must_refit = model is None
 
     def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
@@ -76,6 +78,10 @@ class Draft:
         if len(positions):
             for rows in self.rows.remove(positions):
                 self._missing.subtract(rows.null_count().row(0, named=True))
+                for name in self._spellings:
+                    self._removed_values[name].update(rows[name])
+            # The upload's notes may quote cells.
+            self.manifest.notes = []
             self.removed += len(positions)
             self.manifest.rows -= len(positions)
             self.manifest.removed += len(positions)
@@ -142,7 +148,13 @@ class Draft:
             manifest.rows <= ALWAYS_REFIT_ROWS
             or manifest.changed_rows >= manifest.fitted_rows * REFIT_SHARE
         )
-        return self._must_refit or (is_due and bool(self.added or self.removed))
+        if self._must_refit or (is_due and (self.added or self.removed)):
+            return True
+        gone = {
+            name: values.difference(self._added_values.get(name, ()))
+            for name, values in self._removed_values.items()
+        }
+        return any(gone.values()) and lacks_any(self.rows, gone)
 
     def _fit(self) -> FittedModel:
         manifest, target = self.manifest, self.table.target
@@ -166,12 +178,13 @@ class Draft:
         manifest.changed_rows = 0
         self.writer.forget_removals()
         variants = find_variants(values[target], self._spellings.get(target, Spellings()))
+        encoder = encoder.extended(values)
         return FittedModel(
             table=self.table,
-            encoder=encoder.extended(values),
+            encoder=encoder,
             labels=[label for label in values[target] if label not in variants],
             label_variants=variants,
-            tuning=self._tuning,
+            tuning=self._tuning and without_lost_values(self._tuning, encoder),
             untuned=self._untuned,
         )
 

@@ -19,7 +19,7 @@ from vizinho.vocabulary import Scaling
 # by its value and a tuning learn it. With less than this share, tuning meets under 20 of its rows.
 MOST_COMMON, LEAST_COMMON_SHARE = 128, 1e-3
 # Categories are trimmed, so none can be spelled like these.
-_MISSING_PART, RARE_PART = "", " other"
+MISSING_PART, RARE_PART = "", " other"
 # The place of a value that no stored row has.
 _UNSEEN = -1
 
@@ -83,7 +83,7 @@ class CategoryEncoder(ColumnEncoder):
 
     def dimensions(self) -> list[Dimension]:
         common = self._spellings.values[: self.width]
-        return [Dimension(self.name, value or _MISSING_PART, "category") for value in common]
+        return [Dimension(self.name, value or MISSING_PART, "category") for value in common]
 
     def encode_values(self, values: list[str | None], vectors: Floats) -> None:
         places, nearest = self.places, self._spellings.nearest

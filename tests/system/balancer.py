@@ -22,8 +22,8 @@ def balancer(folder, replicas):
         site = site.replace(f"replica-{number}:8000", f"127.0.0.1:{replica.port}")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-    main = "daemon off; master_process off; pid pid; events {}"
-    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch}\n{site} }}")
+    main = "daemon off; master_process off; pid pid; error_log errors info; events {}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log accesses; {scratch}\n{site} }}")
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "errors"]) as process:
         try:
             yield f"http://{address}"

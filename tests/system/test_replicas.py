@@ -131,6 +131,20 @@ def test_the_balancer_streams_uploads_and_passes_over_a_dead_replica(replicas, t
         assert [api.predict([[x]], k=1)["predictions"] for x in (3, 4)] == [[3.5], [4.5]]
 
 
+def test_the_balancer_takes_1000_ids_and_logs_no_query_string(replicas, apis, tmp_path):
+    names = [f"{number:036}" for number in range(1000)]
+    apis[0].upload(rows(range(1000)) | {"ids": names})
+    dead = Server(tmp_path / "never started")
+    with balancer(tmp_path, [dead, replicas[1]]) as front, Api(front) as api:
+        eventually((tmp_path / "pid").exists)
+        for _ in range(2):
+            page = ok(api.get("/datasets/data/rows", params={"id": names}))
+            assert page["ids"] == names
+        assert api.get("/datasets", params={"id": names[1]}, headers={"X": "x" * 2**17}).is_error
+    logs = [file.read_text() for file in tmp_path.iterdir() if file.is_file()]
+    assert not any("id=" in log for log in logs)
+
+
 def test_a_replica_killed_in_mid_write_loses_no_acknowledged_row(replicas, apis, url):
     apis[0].append(rows([5]))
     with ThreadPoolExecutor(1) as pool, psycopg.connect(url) as database:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from typing import Any, NoReturn, TypeVar
 
 import psycopg
@@ -46,18 +45,23 @@ class Watchdog:
 
         def check_deadline() -> None:
             if time.monotonic() > deadline:
-                self._fail_fast()
+                raise ConnectionTimeout
 
         try:
-            with closing(self.connect()) as connection:
-                connection.on_silence = check_deadline
-                # A pooler takes connections by itself, so only a query reaches the database.
-                connection.execute("SELECT 1")
+            connection = self.connect()
         except ConnectionTimeout:
             raise
         except psycopg.OperationalError:
             # A refusal, such as for too many clients, is an answer too.
             return
+        connection.on_silence = check_deadline
+        try:
+            # A pooler takes connections by itself, so only a query reaches the database.
+            connection.execute("SELECT 1")
+        except psycopg.OperationalError:
+            self._fail_fast()
+        finally:
+            connection.close()
 
 
 class WatchedConnection(psycopg.Connection[Any]):

@@ -4,9 +4,11 @@ import json
 import struct
 from typing import get_args
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tritonclient.http import InferInput
 
 from bench.servers import Server
 from tests.calls import Api, ok
@@ -75,6 +77,22 @@ def test_each_mistake_is_named(api):
     assert "nothing" in error(infer(api, GOOD, path="/v2/models/nothing/infer"), 404)
 
 
+def test_an_emptied_dataset_is_not_ready(api, triton):
+    api.upload(TABLE)
+    assert triton.is_model_ready("data")
+    version = ok(api.delete("/datasets/data/rows", params={"id": [0, 1]}))["version"]
+    assert not triton.is_model_ready("data")
+    assert not triton.is_model_ready("data", str(version))
+
+
+def test_what_other_servers_take_is_not_refused(api, triton):
+    api.upload(TABLE)
+    tensor = InferInput("x", [1, 2], "FP64").set_data_from_numpy(np.ones((1, 2)))
+    result = triton.infer("data", [tensor], timeout=10**6, priority=2, parameters={"k": 1})
+    assert result.as_numpy("prediction").tolist() == [b"near"]
+    assert ok(api.get("/v2/")) == ok(api.get("/v2"))
+
+
 elements = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
 
 
@@ -109,7 +127,7 @@ def test_no_tensor_gives_a_500(api, other):
 
 
 def test_limits_and_keys_hold(tmp_path):
-    limits = {"max_predict_bytes": 50_000, "max_neighbors": 100}
+    limits = {"max_predict_bytes": 50_000, "max_neighbors": 100, "cors_origins": "*"}
     with (
         Server(tmp_path, api_key="all", predict_key="some", **limits) as server,
         Api(server.url, "all") as owner,
@@ -118,6 +136,8 @@ def test_limits_and_keys_hold(tmp_path):
         owner.upload(TABLE, public=True)
         assert "Bearer" in error(page.post(INFER, headers={"Authorization": ""}), 401)
         assert infer(page, GOOD).is_success
+        exposed = page.post(INFER, headers={"Origin": "http://page"}).headers
+        assert "Inference-Header-Content-Length" in exposed["access-control-expose-headers"]
         for option in ({"neighbors": True}, {"task": "regression"}, {"where": "{}"}):
             assert "API key" in error(infer(page, GOOD, parameters=option), 403)
         for rows, status, limit in [(3000, 400, "max_neighbors"), (4000, 413, "max_predict_bytes")]:

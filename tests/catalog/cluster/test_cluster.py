@@ -182,6 +182,17 @@ def test_a_shard_may_be_empty_and_goes_with_its_dataset(nodes, front, twins):
     eventually(lambda: not nodes.shards())
 
 
+def test_workers_that_cannot_read_the_database_fail_the_upload(nodes, postgres, tmp_path):
+    url = postgres.new_database().replace(f":{PASSWORD}", "")
+    server = Server(tmp_path, database_url=url, ray_address=nodes.address)
+    server.env["PGPASSWORD"] = PASSWORD
+    before, rows = set(nodes.shards()), {"features": [[0], [1]], "targets": ["a", "b"]}
+    with server, Api(server.url) as api:
+        assert "needs a password" in refusal(api.put("/datasets/data?shards=2", json=rows), 500)
+        refusal(api.get("/datasets/data"), 404)
+        eventually(lambda: set(nodes.shards()) <= before)
+
+
 def test_shards_without_a_ray_address_are_refused(api):
     rows = {"features": [[0], [1]], "targets": ["a", "b"]}
     assert "ray_address" in refusal(api.put("/datasets/data?shards=2", json=rows), 422)

@@ -83,6 +83,21 @@ def test_a_full_disk(small_disk):
         assert ok(api.get("/datasets/second/rows", params={"offset": 511}))["ids"] == [511]
 
 
+def test_a_dataset_deleted_on_a_full_disk_is_erased_without_room_to_rebuild(small_disk):
+    with Api(small_disk.url) as api:
+        ok(put(api, "secret", "x,label\n" + "".join(f"{n},hidden{n % 9}\n" for n in range(9000))))
+        ok(put(api, "kept", table(5)))
+        ok(put(api, "data", SMALL))
+        fill(small_disk.data_dir)
+        assert api.delete("/datasets/secret").status_code == 204
+        small_disk.stop()
+        files = [file for file in small_disk.data_dir.rglob("*") if file.is_file()]
+        assert not any(b"hidden" in file.read_bytes() for file in files)
+        assert "until the next stop" in small_disk.log.read_text()
+        small_disk.start()
+        assert_still_serves(api)
+
+
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_file_size_limit(api, server):
     ok(put(api, "data", SMALL))

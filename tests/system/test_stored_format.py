@@ -104,6 +104,14 @@ def test_a_stored_database_answers_as_it_did_and_only_a_write_changes_it(tmp_pat
             assert format_of(file) == FORMAT_VERSION
 
 
+def test_a_percentage_is_read_by_the_numbers_of_a_dataset_with_no_recorded_units(tmp_path):
+    server = Server(tmp_path)
+    restore(1, server.data_dir / "vizinho.db")
+    with server, Api(server.url) as api:
+        written, plain = api.predict([["37%", "50%"], [0.37, 0.5]], "tuned")["predictions"]
+        assert written == plain
+
+
 @pytest.mark.parametrize("version", FORMATS)
 def test_a_copy_has_its_sources_format_and_leaves_it_alone(tmp_path, version):
     source, target = restore(version, tmp_path / "source.db"), tmp_path / "target.db"

@@ -50,6 +50,7 @@ def test_units_and_times_in_real_files_are_numbers(public):
     assert units == {"mileage": "kmpl", "engine": "CC", "max_power": "bhp"}
     assert cars.rows["mileage", "engine", "max_power"].row(0) == (23.4, 1248, 74)
     assert flights.rows["Dep_Time", "Duration", "Total_Stops"].row(0) == (81900, 5100, "non-stop")
+    assert flights["Arrival_Time"][0] == 600
 
 
 def test_one_refusal_names_every_stray_of_a_real_file(upload, shared_data):

@@ -85,18 +85,14 @@ class Version(NamedTuple):
 
         @cache
         def first_rows() -> pl.DataFrame:
-            chunks = reader.chunks(0)
-            return (
-                pl.read_ipc_stream(reader.chunk_data(chunks[0].number))
-                if chunks
-                else pl.DataFrame()
-            )
+            for chunk in reader.chunks(0):
+                return pl.read_ipc_stream(reader.chunk_data(chunk.number))
+            return pl.DataFrame(schema=model.table.dtypes())
 
         def largest(name: str) -> float:
-            values = first_rows().get_column(name, default=pl.Series(dtype=pl.Float64)).to_numpy()
-            return float(np.fmax.reduce(np.abs(values), initial=0))
+            return float(np.fmax.reduce(np.abs(first_rows()[name].to_numpy()), initial=0))
 
-        model.table = model.table.completed(largest, manifest.notes)
+        model.table = model.encoder.table = model.table.completed(largest, manifest.notes)
         return cls(manifest, model)
 
 

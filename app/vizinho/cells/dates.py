@@ -54,6 +54,10 @@ _FORMS = [
         rf"(?P<month>\d\d(?=/)|[^\W\d]{{3,10}}){_GAP}(?P<year>(?:19|20)\d\d)",
     )
 ]
+_DATED_TIME = re.compile(
+    r"(\d\d?:\d\d(?: ?[ap]m)?),? ?\(?(?:\d\d? ([^\W\d]+)|([^\W\d]+) \d\d?|\+\d(?: ?d| days?)?)\)?",
+    re.IGNORECASE,
+)
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?Z?)?$"
 
@@ -63,6 +67,13 @@ def in_utc(moment: date) -> datetime:
     if not isinstance(moment, datetime):
         return datetime(moment.year, moment.month, moment.day)
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def without_day(text: str) -> str | None:
+    """Return the time in 00:10 22 Mar or 00:10 +1, as timetables mark an arrival on another day."""
+    found = _DATED_TIME.fullmatch(text)
+    names = [name.lower() for name in found.groups()[1:] if name] if found else []
+    return found[1] if found and _MONTHS.keys() >= set(names) else None
 
 
 def full_year(two_digits: int, last_year: int) -> int:

@@ -18,10 +18,13 @@ _LONGEST = 64
 
 def is_figure(cell: str) -> bool:
     """Whether a cell looks like a quantity, date or time: like data, and unlike a name."""
-    if len(cell) >= _LONGEST:
+    return len(cell) < _LONGEST and (bool(_FIGURE.fullmatch(cell.strip())) or has_unit(cell))
+
+
+def has_unit(cell: str) -> bool:
+    """Whether a cell is like 10 kg or 1h 25m. The unit must be well known, unlike 2024 sales."""
+    text = cell.strip()
+    if not text.lstrip("-")[:1].isdigit() or _FIGURE.fullmatch(text):
         return False
-    if _FIGURE.fullmatch(cell := cell.strip()):
-        return True
-    # Only a well-known unit counts: "2024 sales" and "Q1" are names.
-    quantity = read_quantity(cell) if cell.lstrip("-")[:1].isdigit() else None
+    quantity = read_quantity(text)
     return quantity is not None and quantity.unit.known

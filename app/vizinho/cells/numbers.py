@@ -16,7 +16,10 @@ _SIGN = f"[{_MINUS}+]"
 _NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
 _NON_DIGITS = {".": "[^-0-9eE.]", ",": "[^-0-9eE,]"}
-FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Full-width forms, and the Arabic, Persian and Devanagari digits.
+TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
+    zero + digit: ord("0") + digit for zero in (0x660, 0x6F0, 0x966) for digit in range(10)
+}
 INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 # Below this many cells, a Polars expression costs more to plan than Python takes to read them.
@@ -61,7 +64,7 @@ def number_grammar(notation: Notation) -> re.Pattern[str]:
 
 def plain_digits(text: str, notation: Notation) -> str | None:
     """Return a trimmed cell as Python writes numbers, or None if it is not one in this notation."""
-    text = text if text.isascii() else text.translate(FULL_WIDTH)
+    text = text if text.isascii() else text.translate(TO_ASCII)
     if not number_grammar(notation).match(text) or not (body := re.search(_BODY, text)):
         return None
     digits = re.sub(_NON_DIGITS[notation.decimal], "", body[0].replace("−", "-").replace("–", "-"))

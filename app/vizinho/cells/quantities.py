@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.cells.dates import without_day
 from vizinho.cells.durations import parse_duration, quick_durations
-from vizinho.cells.numbers import FULL_WIDTH, INFINITY, DecimalMark, Notation, plain_digits
-from vizinho.cells.units import ELAPSED, NO_UNIT, SHORT_CLOCK, Unit, split_unit
+from vizinho.cells.numbers import INFINITY, TO_ASCII, DecimalMark, Notation, plain_digits
+from vizinho.cells.units import CLOCKS, DATED_CLOCK, ELAPSED, NO_UNIT, SHORT_CLOCK, Unit, split_unit
 
 Codes = NDArray[np.int8]
 
@@ -82,9 +83,11 @@ def read_quantity(text: str, thousands: str | None = None) -> Quantity | None:
         return Quantity(text, _marks(text, ".", thousands))
     if len(text) > _LONGEST:
         return None
-    text = text if text.isascii() else text.translate(FULL_WIDTH)
+    text = text if text.isascii() else text.translate(TO_ASCII)
     if (seconds := parse_duration(text)) is not None:
         return Quantity(repr(seconds), unit=SHORT_CLOCK if _IS_SHORT_CLOCK(text) else ELAPSED)
+    if ":" in text and (seconds := parse_duration(without_day(text) or "")) is not None:
+        return Quantity(repr(seconds), unit=DATED_CLOCK)
     number, unit = split_unit(text)
     # The last mark is tried as the decimal one first, which is how an ambiguous cell is read.
     order: tuple[DecimalMark, ...] = (
@@ -182,7 +185,7 @@ def _read_by_shape(cells: pl.Series, rows: Ints, thousands: str | None, read: Qu
     groups = shapes.with_row_index().group_by(shapes.columns, maintain_order=True).agg("index")
     for shape, members in zip(groups["shape"], groups["index"], strict=True):
         found = len(members) > _FEW_TO_MATCH and read_quantity(cells[members[0]], thousands)
-        if not found or found.unit in (SHORT_CLOCK, ELAPSED) or len(read.units) > _MOST_UNITS:
+        if not found or found.unit.key in CLOCKS or len(read.units) > _MOST_UNITS:
             continue
         whole, _, fraction = found.digits.removeprefix("-").partition(".")
         if not (whole + fraction).isdigit() or len(whole + fraction) != shape.count("0"):

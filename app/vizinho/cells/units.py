@@ -36,12 +36,12 @@ _NO_UNITS = re.compile(r"(?i:st|nd|rd|th|[ap]\.? ?m\.?)|[号號番번호]")
 _PRICE = re.compile(r"\d[.,]\d\d\d?$")
 
 _SIGN = "-−–+"
-_SYMBOL = r"(?:[^\W\d_]|[%‰°℃℉$¢£¥฿₠-₿﷼\u0900-\u0e7f\u3380-\u33df])"
-_WORD = rf"{_SYMBOL}(?:{_SYMBOL}|[./·]|(?<=m)[23]|(?<=/)100){{0,14}}"
+_SYMBOL = r"(?:[^\W\d_]|[%‰°℃℉″\x22$¢£¥฿₠-₿﷼\u0900-\u0e7f\u3380-\u33df])"
+_WORD = rf"{_SYMBOL}(?:{_SYMBOL}|[./·^]|(?<=[m^])[23]|(?<=/)100){{0,14}}"
 _WITH_UNIT = re.compile(
     rf"(?P<open>[{_SIGN}(]?)\s?(?P<before>{_SYMBOL}(?:{_SYMBOL}|[/]|\.(?<![$¢£¥₠-₿]\.)){{0,4}})?"
     rf"(?P<gap>\s*)(?P<number>[{_SIGN}(]?[.,]?\d(?:[\d.,'’\s]*\d)?[.,]?(?:[eE][{_SIGN}]?\d+)?[-−–)]?)"
-    rf"(?P<space>\s*)(?P<after>/?{_WORD}(?: {_WORD})?)?(?P<close>\)?)"
+    rf"(?P<space>\s*)(?P<after>/?{_WORD}(?: per)?(?: {_WORD})?)?(?P<close>\)?)"
 )
 
 
@@ -58,7 +58,8 @@ NO_UNIT = Unit("", "")
 METRES = ("m", "м")
 """They are minutes beside other units of time."""
 # What a time is counted in, by how it was written: 6:30 may have minutes first.
-SHORT_CLOCK, ELAPSED = Unit("s", "h:mm"), Unit("s", "h:mm:ss")
+SHORT_CLOCK, ELAPSED, DATED_CLOCK = Unit("s", "h:mm"), Unit("s", "h:mm:ss"), Unit("s", "h:mm day")
+CLOCKS = {unit.key: unit for unit in (SHORT_CLOCK, ELAPSED, DATED_CLOCK)}
 
 
 @lru_cache(maxsize=1024)
@@ -84,7 +85,7 @@ def is_multiplier(key: str) -> bool:
 
 def seconds_in(key: str) -> float | None:
     """Return the length of a unit of time."""
-    return 1 if key in (SHORT_CLOCK.key, ELAPSED.key) else SECONDS_IN.get(key)
+    return 1 if key in CLOCKS else SECONDS_IN.get(key)
 
 
 def split_unit(text: str) -> tuple[str, Unit]:
@@ -96,7 +97,7 @@ def split_unit(text: str) -> tuple[str, Unit]:
     before, after = found["before"] or "", found["after"] or ""
     spaced = bool(found["gap"] if before else found["space"])
     digits = found["number"]
-    measured = bool(_PRICE.search(digits)) if before else not digits.isdigit()
+    measured = bool(_PRICE.search(digits)) if before else not number.isdigit()
     padded = digits.isdigit() and len(digits) > 1 and digits[0] == "0"
     unit = _unit(before, after, spaced, measured, padded)
     return (number, unit) if unit else (text, NO_UNIT)
@@ -109,14 +110,16 @@ def _unit(before: str, after: str, spaced: bool, measured: bool, padded: bool) -
     key = unit_key(text)
     if is_currency(before or after) or key == "%":
         return Unit(text, key)
-    if _NO_UNITS.fullmatch(after) or (before and (after or not spaced)):
-        return None
     known = (
         text in _LETTERS if len(key) == 1 else bool(_MEASURES.fullmatch(key)) or key in SECONDS_IN
     )
+    # The ringgit is the one currency that also starts codes, as in RM101.
+    is_apart = spaced or known or before == "RM"
+    if _NO_UNITS.fullmatch(after) or (before and (after or not is_apart)):
+        return None
     if before:
         # km 120 and RM 1,200, but not the flight KM 120, SKU 100 or v1.2.
-        certain = measured or (known and len(text) > 1 and text[0].islower())
+        certain = len(text) > 1 and (measured or (known and text[0].islower()))
     else:
         lettered = text.isalpha() and (text.isupper() or (len(text) == 1 and text.islower()))
         certain = known or spaced or measured or not lettered

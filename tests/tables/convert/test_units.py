@@ -27,11 +27,15 @@ SIZES = pytest.mark.parametrize("copies", [1, 100])
         (["%12", "%7,5"], [12, 7.5], "%"),
         (["$5/kg", "$6.50/kg"], [5, 6.5], "$ /kg"),
         (["6.1 l/100km", "7 l/100km"], [6.1, 7], "l/100km"),
+        (["٢٥ كغ", "40 كغ"], [25, 40], "كغ"),
+        (["RM1,200", "RM500"], [1200, 500], "RM"),
+        (["9.8 m/s^2", "1 m/s^2"], [9.8, 1], "m/s^2"),
         (["5m", "80m"], [5, 80], "m"),
         (["3A", "1.5A"], [3, 1.5], "A"),
         (["1 day", "3 days"], [1, 3], "day"),
         (["06:00", "9:30 pm"], [21600, 77400], "s"),
         (["1h 25m", "19h", "5m"], [5100, 68400, 300], "s"),
+        (["22:45", "06:00", "00:10 22 Mar", "00:10 (+1)"], [81900, 21600, 600, 600], "s"),
         (["45:30", "1:02:10"], [2730, 3730], "s"),
     ],
 )
@@ -57,6 +61,9 @@ def test_one_unit_makes_a_column_of_numbers(column, upload, cells, values, unit,
         ["v1.2", "v1.10"],
         ["1st", "2nd", "4th", "5th"],
         ["4G", "5G"],
+        ["00:10 22 Mar", "00:10 23 Mar"],
+        ["RM101", "RM102"],
+        ["M1.10", "M2.20"],
         ["10-20", "20-30"],
         ["12 High Street", "3 Mill Lane", "8 Park Road", "9 Low Way"],
     ],
@@ -72,6 +79,12 @@ def test_codes_stay_text(column, cells, copies):
 )
 def test_the_levels_of_a_scale_stay_a_category(column, cells):
     assert column(cells * 20).kinds["x"] == "category"
+
+
+@pytest.mark.parametrize("endings", [["K", "L"], [" Fall", " Spring"], [" Mar", " Apr"]])
+def test_many_numbers_with_a_few_names_stay_a_category(column, endings):
+    cells = [f"{number}{ending}" for number in range(1, 29) for ending in endings]
+    assert column(cells * 3).kinds["x"] == "category"
 
 
 @pytest.mark.parametrize(
@@ -126,3 +139,9 @@ def test_a_percentage_in_a_dataset_with_no_recorded_units(column):
     assert schema.completed(lambda _: 0.9, table.notes.split("\n")).cell("x", "12%") == 12
     assert schema.completed(lambda _: 0.9).cell("x", "12%") == 0.12
     assert schema.completed(lambda _: 90).cell("x", "12%") == 12
+
+
+def test_a_quantity_is_a_header_above_bare_numbers_and_data_above_its_like(upload):
+    assert upload("2m,10 kg\n1,2.5\n3,4.5\n", target="10 kg").kinds == {"2m": "number"}
+    assert upload("1h,24h,7d\n1,2.5,3.5\n3,4.5,1.5\n", target="-1").schema.names[0] == "1h"
+    assert upload("2 kg,light\n3 kg,light\n80 kg,heavy\n", target="-1")["column_1"] == [2, 3, 80]

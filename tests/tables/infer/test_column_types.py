@@ -198,6 +198,7 @@ def test_the_century_is_a_fact_of_the_column(upload, monkeypatch, name, cells, y
     [
         (["EU", "AS"], "NA"),
         (["EMEA", "APAC"], "NA"),
+        (["EU", "AS", "Other"], "NA"),
         (["M", "F"], None),
         (["male", "female"], None),
         (["MALE", "FEMALE"], None),

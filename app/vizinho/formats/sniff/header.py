@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from vizinho.cells.figures import is_figure
+from vizinho.cells.figures import has_unit, is_figure
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, quoted
 from vizinho.formats.sniff.row import Row, column_values, is_no_value, usual_width
@@ -103,7 +103,8 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
     offset = len(top) + 1 == usual_width(below) and any(row.cells[-1].strip() for row in below)
     for position, cell in enumerate(top[-_COMPARED_COLUMNS:], max(0, len(top) - _COMPARED_COLUMNS)):
         column = column_values(below, position + offset)
-        if is_figure(cell):
+        # 10 kg is a name above bare numbers.
+        if is_figure(cell) and (not has_unit(cell) or any(map(has_unit, column))):
             figures += not column or any(map(is_figure, column))
         elif not is_no_value(cell.strip()) and cell.strip() not in column:
             words += 3 * sum(map(is_figure, column)) > 2 * len(column)

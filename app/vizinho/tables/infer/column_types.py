@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from vizinho.cells.dates import AMBIGUOUS_DATE
 from vizinho.cells.numbers import OTHER_MARK, DecimalMark
-from vizinho.cells.units import ELAPSED, SHORT_CLOCK, is_currency
+from vizinho.cells.units import CLOCKS, DATED_CLOCK, is_currency
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_reader import ASK_DATE_FORMAT, EXACT_UP_TO
 from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number
 from vizinho.tables.evidence import LocatedCell, cell_refusal
+from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import percent_note
 
@@ -30,10 +31,10 @@ def is_identifier_name(name: str) -> bool:
 
 def keeps_na(profile: Profile) -> bool:
     """Tell whether a column holds codes like EU and AS, among which NA is one more."""
-    are_codes = all(word.isupper() and 2 <= len(word) <= 5 for word in profile.words)
-    return (
-        are_codes and "YES" not in profile.words and any(map(_REGION_CODE.fullmatch, profile.words))
-    )
+    words = profile.words
+    codes = sum(bool(_REGION_CODE.fullmatch(word)) for word in words)
+    all_short = all(word.isupper() and 2 <= len(word) <= 5 for word in words)
+    return codes > 0 and "YES" not in words and (all_short or 2 * codes >= len(words))
 
 
 @dataclass
@@ -54,7 +55,7 @@ class ColumnTyper:
 
     def column(self, profile: Profile) -> Column:
         """Return the column as its cells suggest. Any text is a category here."""
-        name, cell_type = profile.name, profile.main_type
+        name, cell_type = profile.name, main_type(profile)
         if not profile.filled and not profile.words:
             return Column.unused(name, "no values")
         if profile.counts["nested"]:
@@ -89,9 +90,12 @@ class ColumnTyper:
             )
         if unit.key == "%":
             self.notes.append(percent_note(profile.name))
-        elif unit in (SHORT_CLOCK, ELAPSED):
+        elif unit.key in CLOCKS:
             short = ", and 45:30 is minutes and seconds" if numbers.minutes_first else ""
-            self.notes.append(f"In {name}, times count as seconds{short}")
+            days = (
+                ", and the day after a time is left out" if numbers.cells(DATED_CLOCK.key) else ""
+            )
+            self.notes.append(f"In {name}, times count as seconds{short}{days}")
         elif unit.key and not is_currency(unit.text):
             self.notes.append(f"{name} holds numbers in {quoted(unit.text)}")
         for sentinel in [] if grouping else numbers.sentinels:

@@ -15,6 +15,7 @@ from vizinho.tables.convert.number_reader import stated_decimal
 from vizinho.tables.convert.series import simplified
 from vizinho.tables.infer.column_types import ColumnTyper, is_identifier_name, keeps_na
 from vizinho.tables.infer.decimal_mark import file_decimal
+from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.parse_cache import ParseCache
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.infer.roles import assign_roles, exported_feature, exported_schema
@@ -67,7 +68,7 @@ class _SchemaInference:
         tallies = [
             (profile.numbers.marks, profile.counts["number"])
             for profile in self.profiles.values()
-            if profile.numbers.marks.first and profile.main_type == "number"
+            if profile.numbers.marks.first and main_type(profile) == "number"
         ]
         stated, commas = stated_decimal(options), any(marks.proofs(",") for marks, _ in tallies)
         decimal = stated or file_decimal(tallies)
@@ -188,7 +189,7 @@ class _SchemaInference:
         name = profile.name
         if is_identifier_name(name) and profile.filled:
             repeats = 2 * self.distinct[name].n_unique() <= profile.filled
-            return "an identifier" if profile.main_type == "number" or not repeats else None
+            return "an identifier" if main_type(profile) == "number" or not repeats else None
         if name in self.counters and profile.filled:
             cells = self.distinct[name]
             # Stacked frames repeat their row numbers, but an "index" that repeats is a measure.

@@ -10,6 +10,8 @@ import numpy as np
 from vizinho.arrays import Floats
 from vizinho.cells.durations import DAY
 from vizinho.cells.units import (
+    CLOCKS,
+    DATED_CLOCK,
     ELAPSED,
     METRES,
     NO_UNIT,
@@ -108,7 +110,7 @@ class NumberTally:
     @property
     def is_stored_as_read(self) -> bool:
         """Whether the numbers share one well-known unit, or none, so that none is converted."""
-        if self._units.keys() <= {SHORT_CLOCK.key, ELAPSED.key}:
+        if self._units.keys() <= CLOCKS.keys():
             return not self.minutes_first
         return len(self._units) == 1 and all(seen.unit.known for seen in self._units.values())
 
@@ -123,7 +125,8 @@ class NumberTally:
     def column_unit(self) -> ColumnUnit:
         bare = self.cells("")
         units = [seen for key, seen in self._units.items() if key and seen.unit.certain]
-        if not units:
+        # Where nearly every time has its day, the days are part of the values.
+        if not units or are_odd(self.cells(SHORT_CLOCK.key), self.cells(DATED_CLOCK.key)):
             return ColumnUnit(NO_UNIT, bare)
         main = max(units, key=lambda seen: seen.cells)
         unit, count = main.unit, main.cells
@@ -134,11 +137,7 @@ class NumberTally:
             if not are_odd(timed - (count if unit.key in METRES else alike), alike):
                 unit = ELAPSED
             count = count if unit.key in METRES else timed
-        amounts = bare + sum(
-            seen.cells
-            for seen in units
-            if seen.unit.known or (len(units) <= _MOST_UNKNOWN_UNITS and not _is_letter(seen.unit))
-        )
+        amounts = bare + sum(seen.cells for seen in units if self._is_amount(seen.unit, len(units)))
         # Bare numbers are not in these units: 500 beside 1.2k, 9 beside 9:30, 0.5 beside 12%.
         apart = unit.text in ("s", "%") or is_multiplier(unit.key)
         common = unit.known and not apart and not are_odd(count, bare)
@@ -148,9 +147,11 @@ class NumberTally:
             unit, fitting = NO_UNIT, bare + self.cells("%")
         return ColumnUnit(unit, fitting, max(0, amounts - fitting))
 
-
-def _is_letter(unit: Unit) -> bool:
-    return len(unit.key) == 1 and unit.key.islower()
+    def _is_amount(self, unit: Unit, units: int) -> bool:
+        """Tell whether one of several units is no seat's letter, month or other name."""
+        if unit.text.isalpha() and len(unit.text) == 1 and unit.text.isupper():
+            return unit.known and self.fractional
+        return unit.known or (units <= _MOST_UNKNOWN_UNITS and not unit.text.istitle())
 
 
 def _range(values: Floats) -> tuple[float, float]:

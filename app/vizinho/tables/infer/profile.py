@@ -12,20 +12,17 @@ from vizinho.cells.durations import typed_seconds
 from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import FEW_CELLS, cast_numbers
 from vizinho.cells.quantities import Marks, Quantity, quick_quantities, read_quantity
-from vizinho.cells.units import ELAPSED, NO_UNIT, Unit, is_currency, unit_key
+from vizinho.cells.units import ELAPSED, NO_UNIT, Unit, unit_key
 from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
 from vizinho.tables.convert.cell_reader import BOOLEANS, as_text, normalize_category, parse_list
 from vizinho.tables.convert.series import distinct, is_number_list
 from vizinho.tables.evidence import LocatedCell
 from vizinho.tables.infer.date_tally import DateTally
-from vizinho.tables.infer.decimal_mark import are_odd
 from vizinho.tables.infer.number_tally import MOST_CODED_LEVELS, NumberTally
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000
-# A word that fills more of a column than this is one of its levels, as "more" is beside 2 and 4.
-_STRAY_WORD_SHARE = 0.2
 # Enough to show that a column has decimal points; more cells would slow wide tables.
 _HEAD_CELLS = 16
 _SAMPLED_QUANTITIES = 20_000
@@ -52,7 +49,7 @@ class Profile:
         """A few of the distinct words, and how often each came."""
         self.words: set[str] = set()
         """The distinct cells, apart from plain numbers and the dates read in bulk."""
-        self._plain_words = 0
+        self.plain_words = 0
         """Those that are not like 3+ or G, which may be levels of a scale of numbers."""
         self._padded: set[str] = set()
         self._has_plain_points = False
@@ -65,44 +62,11 @@ class Profile:
         return sum(self.counts.values())
 
     @property
-    def main_type(self) -> str | None:
-        """`number`, `date` or `vector`, if the column holds that but for some strays."""
-        main = max(("number", "date", "vector"), key=self.counts.__getitem__)
-        fitting = self.counts[main]
-        if main == "number":
-            return main if self._holds_numbers() else None
-        worded = main == "date" and self._are_strays(fitting, len(self.dates.years) > 1)
-        return main if worded or are_odd(self.filled - fitting, fitting) else None
-
-    @property
     def strays(self) -> int:
         """How many cells are not numbers in the column's unit."""
         unit, fitting, _ = self.numbers.column_unit
         lone = [n for word, n in self.stray_words.items() if unit_key(word) == unit.key]
         return self.filled - fitting - sum(lone)
-
-    def _holds_numbers(self) -> bool:
-        numbers = self.numbers
-        unit, fitting, others = numbers.column_unit
-        if not fitting or not self.strays:
-            return fitting > 0
-        if not unit.known and not numbers.is_varied:
-            return False  # 1 stop, 2 stops, non-stop
-        if numbers.is_varied or is_currency(unit.text):
-            fitting += others
-        coded = self.filled - fitting > self._plain_words
-        varied = len(numbers.sample) > MOST_CODED_LEVELS or numbers.fractional
-        varied = (varied or not coded) and numbers.is_varied
-        return are_odd(self.filled - fitting, fitting) or self._are_strays(fitting, varied)
-
-    def _are_strays(self, fitting: int, varied: bool) -> bool:
-        """Tell whether the cells that do not fit are remarks, such as "pending", and no values."""
-        rest = self.filled - fitting
-        if are_odd(rest - self._plain_words, fitting) and rest <= _STRAY_WORD_SHARE * self.filled:
-            return True
-        words = len(self.stray_words)
-        is_few = words <= SHOWN and are_odd(rest - sum(self.stray_words.values()), fitting)
-        return varied and is_few and fitting > 2 * words
 
     def is_all(self, cell_type: str) -> bool:
         """Whether there are cells that are not missing, and all are of this type."""
@@ -277,7 +241,7 @@ class Profile:
                 cell_type = "number"
         self.counts[cell_type] += count
         if cell_type in ("word", "flag"):
-            self._plain_words += 0 if _LEVEL.fullmatch(text) else count
+            self.plain_words += 0 if _LEVEL.fullmatch(text) else count
             if len(self.stray_words) <= SHOWN or text in self.stray_words:
                 self.stray_words[text] = self.stray_words.get(text, 0) + count
         if quantity is None or quantity.unit.key:

@@ -13,6 +13,7 @@ from vizinho.tables.convert.cell_reader import LIST_OF_TEXTS, PADDED, CellReader
 from vizinho.tables.convert.series import read_series
 from vizinho.tables.infer.column_types import ColumnTyper
 from vizinho.tables.infer.decimal_mark import are_odd
+from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.profile import Profile
 from vizinho.vocabulary import Task
 
@@ -53,7 +54,7 @@ def target_column(
     if task != "regression":
         if profile.is_all("flag"):
             return classes("boolean")
-        if profile.main_type != "number" or (task and (profile.strays or is_measure)):
+        if main_type(profile) != "number" or (task and (profile.strays or is_measure)):
             return classes("label")
         if cells.dtype == pl.String and _are_levels(profile, is_measure):
             return classes("label")

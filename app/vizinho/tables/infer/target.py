@@ -56,7 +56,7 @@ def target_column(
             return classes("boolean")
         if main_type(profile) != "number" or (task and (profile.strays or is_measure)):
             return classes("label")
-        if cells.dtype == pl.String and _are_levels(profile, is_measure):
+        if cells.dtype in (pl.String, pl.Time) and _are_levels(profile, is_measure):
             return classes("label")
         if not unit.key and _are_labels(profile, cells, typed):
             return classes("label")

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from pydantic import BaseModel
 
-from vizinho.arrays import Floats
-from vizinho.kernels import In2D, Out2D, inlined, kernel
+from vizinho.arrays import Floats, Ints
+from vizinho.kernels import In2D, Out1D, Out2D, Strided2D, inlined, kernel
 from vizinho.vocabulary import Scaling
 
 # A tiny scale can blow a value up. The square of this, summed over any likely width, is finite.
@@ -70,11 +70,22 @@ def find_misfits(raw: Floats, fit: NumberFit, scaling: Scaling) -> list[int]:
     """Return, for each position, a row where a constant varies or a scale is far outgrown."""
     if scaling == "none":
         return []
-    scales = np.array(fit.scales)
+    rows = np.full(raw.shape[1], -1)
     # Outliers do not move a robust scale, so a refit would not help.
-    limits = np.where(scales > 0, np.inf, 0) if scaling == "robust" else _FARTHEST * scales
-    outside = np.abs(np.where(np.isnan(raw), fit.medians, raw) - fit.centers) > limits
-    return list(outside.argmax(axis=0)[outside.any(axis=0)]) if outside.any() else []
+    farthest = math.inf if scaling == "robust" else _FARTHEST
+    _find_misfits(raw, np.array([fit.medians, fit.centers, fit.scales]), farthest, rows)
+    return [row for row in rows.tolist() if row >= 0]
+
+
+@kernel(nogil=False, _nrt=False)
+def _find_misfits(
+    raw: Strided2D[Floats], fits: In2D[Floats], farthest: float, rows: Out1D[Ints]
+) -> None:
+    for row in range(len(raw)):
+        for i in range(len(rows)):
+            value = fits[0, i] if math.isnan(raw[row, i]) else raw[row, i]
+            if abs(value - fits[1, i]) > (farthest * fits[2, i] if fits[2, i] else 0):
+                rows[i] = row
 
 
 def fit_scaler(raw: Floats, scaling: Scaling, fill: float | None) -> NumberFit:

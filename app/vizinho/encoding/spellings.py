@@ -19,6 +19,8 @@ _LETTERS = re.compile(r"(?<![^\W_])([^\W\d_]{3,})\d*(?![^\W_])")
 _LONG_WORD = 5
 # Answers are the two-letter values that people capitalise as they please.
 _SHORT_WORDS = frozenset(["no", "ok", "on", "ja", "si", "sí", "sì", "da", "ne", "да", "ні"])
+# Python counts about this many cells in the time that Polars takes to start a query.
+_FEW_CELLS = 2000
 
 
 class Spellings:
@@ -94,6 +96,8 @@ class Spellings:
 
 def count_values(cells: pl.Series) -> Counter[Any]:
     """Count each value, in the order of first appearance."""
+    if len(cells) <= _FEW_CELLS:
+        return Counter(cells.to_list())
     counts = cells.alias("value").to_frame().group_by("value", maintain_order=True).len()
     return Counter(dict(zip(counts["value"].to_list(), counts["len"].to_list(), strict=True)))
 

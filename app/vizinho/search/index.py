@@ -97,10 +97,8 @@ class Index:
         found = self._gather(rows, [one.vectors for one in self._segments], queries.shape[1])
         if not keys.shape[1]:
             return np.asarray(found - queries[:, None])
-        found_keys = self._gather(
-            rows, [one.inverted.keys for one in self._segments], keys.shape[1]
-        )
-        return sparse.offsets(found, found_keys, queries, keys)
+        stored_keys = [one.inverted.keys for one in self._segments]
+        return sparse.offsets(found, self._gather(rows, stored_keys, keys.shape[1]), queries, keys)
 
     def seconds(self, queries: int, k: int) -> float:
         """Return a rough, cautious estimate of a search's time."""
@@ -150,9 +148,7 @@ class Index:
     def _set_segments(self, segments: list[Segment]) -> None:
         self._segments = segments
         self._entries: int = max(segment.inverted.keys.shape[1] for segment in segments)
-        self._seconds_per_query: float = sum(
-            s.finder.seconds + s.inverted.seconds for s in segments
-        )
+        self._seconds_per_query: float = sum(segment.seconds for segment in segments)
         width = segments[0].vectors.shape[1]
         self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
         self.nbytes = sum(segment.nbytes for segment in segments)

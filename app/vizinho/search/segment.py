@@ -29,6 +29,10 @@ class Segment(NamedTuple):
     def nbytes(self) -> int:
         return self.vectors.nbytes + self.finder.nbytes + self.inverted.nbytes + self.live.nbytes
 
+    @property
+    def seconds(self) -> float:
+        return self.finder.seconds + self.inverted.seconds
+
     def holds(self, rows: Ints) -> tuple[Mask, Ints]:
         """Return which of the index's rows lie here, and their numbers within the segment."""
         local = rows - self.row_range.first

@@ -61,7 +61,8 @@ class InvertedIndex:
         self._arguments = (*row_range, keys, listed[order], rows[order])
         self.nbytes = keys.nbytes + 2 * listed.nbytes
         longest = int(np.unique(listed, return_counts=True)[1].max()) if len(listed) else 0
-        self.seconds = 2e-9 * longest * keys.shape[1] * (row_range.vectors.shape[1] + 16)
+        # As for a linear scan of the longest list, with a wait for memory at each row.
+        self.seconds: float = 2e-9 * longest * keys.shape[1] * (row_range.vectors.shape[1] + 16)
 
     def search(
         self, queries: Floats, keys: Ints, allowed: Mask, distances: Floats, rows: Ints

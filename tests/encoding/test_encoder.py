@@ -166,3 +166,11 @@ def test_fill_leaves_dates_to_their_median(upload):
     table = upload("d,y\n2024-01-01,a\n,a\n2024-01-03,b\n")
     encoder = Encoder.fit(table.schema, table.rows, "minmax", "euclidean", 0)
     assert encoder.encode(table.rows).tolist() == [[0], [0.5], [1]]
+
+
+@pytest.mark.parametrize("as_csv", [True, False])
+def test_a_column_of_only_a_missing_number_is_filled_and_a_blank_one_ignored(upload, as_csv):
+    frame = pl.DataFrame({"a": [100, 100], "b": [-50, 100], "blank": [None, "NA"], "y": ["u", "v"]})
+    table = upload(frame.write_csv() if as_csv else frame, missing=["100"])
+    encoder = Encoder.fit(table.schema, table.rows, "none", "euclidean", -105)
+    assert encoder.encode(table.rows).tolist() == [[-105, -50], [-105, -105]]

@@ -120,6 +120,7 @@ def test_a_tuning_keeps_rare_and_new_values_apart(api):
         (0, 1, {}),
         (0, 1, {"scaling": "robust"}),
         (0, None, {"fill": -1}),
+        (-999, 1, {"missing": -999, "fill": 0}),
         (None, "v", {"categorical": "flag"}),
         ("2024-01-01", "2024-01-02", {}),
         ([3, 0], [3, 1], {"scaling": "minmax"}),

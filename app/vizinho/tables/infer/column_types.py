@@ -57,7 +57,11 @@ class ColumnTyper:
         """Return the column as its cells suggest. Any text is a category here."""
         name, cell_type = profile.name, main_type(profile)
         if not profile.filled and not profile.words:
-            return Column.unused(name, "no values")
+            return (
+                self.number(profile)
+                if profile.began_with_number
+                else Column.unused(name, "no values")
+            )
         if profile.counts["nested"]:
             return Column.unused(name, "nested or binary values")
         if profile.is_all("flag"):

@@ -26,6 +26,7 @@ _MOST_WORDS = 100_000
 # Enough to show that a column has decimal points; more cells would slow wide tables.
 _HEAD_CELLS = 16
 _SAMPLED_QUANTITIES = 20_000
+_STARTS_AS_NUMBER = re.compile(r"\s*[+-]?\d")
 _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
 # Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
@@ -43,6 +44,8 @@ class Profile:
         self.counts = dict.fromkeys(("number", "date", "vector", "flag", "word", "nested"), 0)
         self.sizes: dict[int, None] = {}
         """The lengths of the vectors, in the order met."""
+        self.began_with_number = False
+        """In a column with no values, this shows markers such as -999, and so its kind."""
         self.none_words = 0
         """Cells like "None": missing among numbers, but a value among words."""
         self.stray_words: dict[str, int] = {}
@@ -117,6 +120,9 @@ class Profile:
     def add(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:
         """Count a batch of simplified cells. Return them as numbers if all are plainly so."""
         dtype, filled = cells.dtype, len(cells) - cells.null_count()
+        if self.missing.numbers and not self.filled:
+            firsts = cells.drop_nulls().head(FEW_CELLS)
+            self.began_with_number |= any(_STARTS_AS_NUMBER.match(str(cell)) for cell in firsts)
         if dtype.is_integer() or dtype.is_float():
             self._add_typed(cells, NO_UNIT)
             self.numbers.fractional |= dtype.is_float()

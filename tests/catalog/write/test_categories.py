@@ -81,7 +81,7 @@ def test_edits_without_a_refit_answer_as_a_full_one_hot(tmp_path, monkeypatch, m
         # A catalog that starts now reads all that the first has only added to.
         for one in catalog, in_process.catalog_in(tmp_path):
             plan = Plan(one.current("data"), PredictOptions(k=7, where={"b": {"ne": "b1"}}))
-            [answer] = plan.answers(plan.read_instances(queries, one.settings)[0])
+            [answer] = plan.answers(plan.read_instances(queries)[0])
             assert plan.snapshot.manifest.fitted_at == first.manifest.fitted_at
             assert_allclose(answer.voters.distances, expected[0], rtol=1e-12)
             assert (answer.voters.positions == expected[1]).all()

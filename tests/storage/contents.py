@@ -1,6 +1,9 @@
 """Small datasets, written and read as plain bytes."""
 
-from vizinho.storage import Chunk
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from vizinho.storage import Chunk, Store
 
 
 def put(store, name, *pieces):
@@ -39,3 +42,21 @@ def execute(store, statement):
     with store._database.writing("") as connection:
         connection.execute(statement)
         connection.commit()
+
+
+def assert_racing_writers_lose_nothing(url):
+    def write(who):
+        with closing(Store(url)) as store:
+            for turn in range(10):
+                with store.write("a") as writer:
+                    number = len(writer.chunks())
+                    writer.add_chunk(Chunk(number, number, 1, 2), bytes([who, turn]))
+                    writer.put_manifest(b"manifest")
+                    writer.commit()
+                assert store.version("a") >= writer.version
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(4)))
+    with closing(Store(url)) as store, store.read("a") as reader:
+        assert reader.version == 40
+        assert sorted(pieces(reader)) == [bytes([w, t]) for w in range(4) for t in range(10)]

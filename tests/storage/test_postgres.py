@@ -7,11 +7,11 @@ import psycopg
 import pytest
 
 from bench.postgres import PASSWORD
-from tests.storage.contents import pieces, put
+from tests.storage.contents import assert_racing_writers_lose_nothing, put
 from tests.storage.pooler import pooler
 from tests.watching import eventually
 from vizinho.errors import MisconfiguredError, UnavailableError
-from vizinho.storage import Chunk, Store
+from vizinho.storage import Store
 
 
 @pytest.fixture
@@ -21,20 +21,17 @@ def pooled(postgres, new_url):
 
 
 def test_writers_behind_a_pooler_take_turns_and_meet_no_error(pooled):
-    def write(who):
-        with closing(Store(pooled)) as store:
-            for turn in range(15):
-                with store.write("a") as writer:
-                    number = len(writer.chunks())
-                    writer.add_chunk(Chunk(number, number, 1, 2), bytes([who, turn]))
-                    writer.put_manifest(b"manifest")
-                    writer.commit()
-                assert store.version("a") >= writer.version
+    assert_racing_writers_lose_nothing(pooled)
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write, range(4)))
-    with closing(Store(pooled)) as store, store.read("a") as reader:
-        assert sorted(pieces(reader)) == [bytes([w, t]) for w in range(4) for t in range(15)]
+
+def test_a_restore_starts_a_generation_and_a_write_does_not(new_url):
+    url = new_url("postgresql")
+    with closing(Store(url)) as store, psycopg.connect(url, autocommit=True) as owner:
+        first = store.generation()
+        put(store, "a", b"rows")
+        assert store.generation() == first
+        owner.execute("TRUNCATE vizinho_datasets")
+        assert store.generation() != first
 
 
 @pytest.mark.parametrize("outage", ["frozen", "stopped"])

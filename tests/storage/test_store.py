@@ -1,14 +1,20 @@
 """What a store promises, on each database."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 from sqlalchemy import LargeBinary, literal
 
-from tests.storage.contents import contents, delete, execute, pieces, put
+from tests.storage.contents import (
+    assert_racing_writers_lose_nothing,
+    contents,
+    delete,
+    execute,
+    pieces,
+    put,
+)
 from vizinho.errors import ConflictError, DamagedError, InvalidInputError
-from vizinho.storage import Chunk, Store
+from vizinho.storage import Store
 from vizinho.storage.ddl import chunks, store_format
 
 
@@ -61,20 +67,7 @@ def test_catching_up_reads_only_what_changed(store):
 
 
 def test_writers_that_also_race_to_set_up_the_database_lose_nothing(url):
-    def write(who):
-        with closing(Store(url)) as store:
-            for turn in range(10):
-                with store.write("a") as writer:
-                    number = len(writer.chunks())
-                    writer.add_chunk(Chunk(number, number, 1, 2), bytes([who, turn]))
-                    writer.put_manifest(b"manifest")
-                    writer.commit()
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write, range(4)))
-    with closing(Store(url)) as store, store.read("a") as reader:
-        assert reader.version == 40
-        assert sorted(pieces(reader)) == [bytes([w, t]) for w in range(4) for t in range(10)]
+    assert_racing_writers_lose_nothing(url)
 
 
 def test_damage_is_an_error(store):

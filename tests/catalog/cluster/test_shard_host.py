@@ -1,6 +1,8 @@
 """Which version a shard answers for. None of this needs Ray."""
 
+import sqlite3
 import threading
+from contextlib import closing
 
 import numpy as np
 import orjson
@@ -104,4 +106,14 @@ def test_a_host_follows_writes_and_shuts_down_with_its_dataset(line, monkeypatch
     eventually(lambda: host.memory() > held)
     assert not line.is_shut_down.is_set()
     line.catalog.delete("line")
+    assert line.is_shut_down.wait(30)
+
+
+def test_a_host_shuts_down_when_a_backup_of_the_same_version_is_restored(line, monkeypatch):
+    monkeypatch.setattr(shard_host, "FOLLOW_SECONDS", 0.02)
+    eventually(line.host().memory)
+    file = line.catalog.settings.data_dir / "vizinho.db"
+    with closing(sqlite3.connect(file)) as live, closing(sqlite3.connect(":memory:")) as backup:
+        live.backup(backup)
+        backup.backup(live)
     assert line.is_shut_down.wait(30)

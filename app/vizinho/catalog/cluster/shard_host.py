@@ -122,7 +122,7 @@ class ShardHost:
         """Load the latest version, and return whether this shard is still wanted."""
         first, store = self._spec.first, self._resources.store
         self._evict()
-        if store.version(first.name) in self._held:
+        if store.version(first.name) in self._held and store.generation() == first.generation:
             return True
         with store.read(first.name) as reader:
             if is_superseded(first, reader):

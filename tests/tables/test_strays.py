@@ -115,3 +115,11 @@ def test_long_whole_numbers_keep_every_digit(upload, typed, copies):
 def test_whole_numbers_past_64_bits_are_codes(column):
     cells = ["89014103211118510720", "89014103211118510721"]
     assert column(cells)["x"] == cells
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_large_numbers_written_as_floats_stay_floats(column, copies):
+    assert column(["6e23", "1.5E+30", "8"] * copies)["x"] == [6e23, 1.5e30, 8] * copies
+    assert column(["1e18", "8"] * copies).schema.by_name["x"].holds == "number"
+    with pytest.raises(InvalidInputError, match=r"Line 3.*inf'? is not a finite number"):
+        column(["1", "inf", "2"] * copies)

@@ -15,7 +15,13 @@ from vizinho.cells.quantities import Marks, Quantity, quick_quantities, read_qua
 from vizinho.cells.units import ELAPSED, NO_UNIT, Unit, unit_key
 from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
-from vizinho.tables.convert.cell_reader import BOOLEANS, as_text, normalize_category, parse_list
+from vizinho.tables.convert.cell_reader import (
+    BOOLEANS,
+    EXACT_UP_TO,
+    as_text,
+    normalize_category,
+    parse_list,
+)
 from vizinho.tables.convert.series import distinct, is_number_list
 from vizinho.tables.evidence import LocatedCell
 from vizinho.tables.infer.date_tally import DateTally
@@ -183,6 +189,9 @@ class Profile:
             values, counts = zip(*pairs, strict=True)
             self.numbers.add(np.array(values), unit, sum(counts))
             self.numbers.take_sample(np.array(values))
+        if max(-self.numbers.low, self.numbers.high) >= EXACT_UP_TO:
+            # 6e23 is whole, but was written as a float.
+            self.numbers.fractional |= cells.str.contains(r"(?i)[0-9.,]e[-+]?[0-9]|inf").any()
         if self.numbers.high >= 100 and not self.numbers.marks.first:
             padded = cells.str.contains(_PADDED_CODE)
             self._padded.update(cells.filter(padded).sort().head(1) if padded.any() else ())

@@ -1,7 +1,5 @@
 import pytest
 
-from vizinho.errors import InvalidInputError
-
 
 @pytest.mark.parametrize("repeats", [1, 20_000])
 @pytest.mark.parametrize(
@@ -27,13 +25,10 @@ def test_a_legacy_encoding_is_read_noted_and_written_back(read, encoding, header
     assert table.written_back() == body
 
 
-def test_another_latin_code_page_is_refused_with_the_option_that_reads_it(read):
-    towns = ["Łódź", "Kraków", "Gdańsk", "Poznań", "Wrocław", "Białystok", "Częstochowa"]
-    cells = [f"{town} {part}" for town in towns for part in ("północ", "wschód", "śródmieście")]
-    body = "\n".join(["town", *cells]).encode("cp1250")
-    with pytest.raises(InvalidInputError, match="encoding=windows-1250"):
-        read(body)
-    assert read(body, ["town"], encoding="windows-1250").frame["town"].to_list() == cells
+def test_another_latin_code_page_is_shown_in_the_note_and_can_be_named(read):
+    body = "town\nWrocław\nGdańsk\n".encode("cp1250")
+    assert "Wroc³aw" in read(body, ["town"]).notes
+    assert read(body, ["town"], encoding="cp1250").rows == [("Wrocław",), ("Gdańsk",)]
 
 
 @pytest.mark.parametrize("shift", range(3))

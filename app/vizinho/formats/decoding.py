@@ -19,11 +19,9 @@ _BOMS = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
     (codecs.BOM_UTF8,): "utf-8",
 }
-# Under so many different cells, the detector is told that Latin letters are Western European, as
-# it misreads up to 12% of such samples of Portuguese. From there on it misreads 1% of Western ones.
-_FEW_CELLS, _WESTERN = 20, b"pt"
-# These differ from cp1252 and each other in a few letters, too few to go by a guess.
-_OTHER_LATIN = re.compile(r"windows-125[0478]|iso-8859-(2|4|13)")
+# The detector expects the encodings of a country. With none it misread 12 of 253 Western European
+# tables, and with this one none; other scripts are told apart either way.
+_COUNTRY = b"pt"
 # The detector has the web's names, which stand for Windows' wider code pages.
 _CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 
@@ -72,13 +70,8 @@ def undecodable(where: str, codec: str = "utf-8") -> InvalidInputError:
 
 
 def _guess(cells: list[bytes]) -> str:
-    hint = _WESTERN if len(cells) < _FEW_CELLS else None
-    name = str(chardetng_py.detect(b" %b " % b" ".join(cells), allow_utf8=True, tld=hint)).lower()
-    if _OTHER_LATIN.fullmatch(name):
-        raise InvalidInputError(
-            f"The file is not UTF-8. It looks like {name}, but may be cp1252 (Latin-1) or another "
-            f"code page. Name its `encoding`, as in encoding={name}."
-        )
+    text = b" %b " % b" ".join(cells)
+    name = str(chardetng_py.detect(text, allow_utf8=True, tld=_COUNTRY)).lower()
     return _CODECS.get(name, name)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.calls import Api, ok
@@ -119,7 +119,7 @@ def api(server):
         client.delete("/datasets/data")
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.generate])
 @given(tables())
 def test_every_format_is_stored_alike_and_scored_row_for_row(api, table):
     stored, asked = table

@@ -86,4 +86,5 @@ def typed_seconds(cells: pl.Series) -> pl.Series:
     """Return a Time or Duration column as seconds."""
     if cells.dtype == pl.Time:
         cells = cells.cast(pl.Duration("ns"))
-    return cells.dt.total_seconds(fractional=True)
+    # By NumPy: Polars multiplies by the reciprocal, which makes 16:15 a hair over 58,500.
+    return pl.Series(cells.dt.total_microseconds().to_numpy() / 1e6, nan_to_null=True)

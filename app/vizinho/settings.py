@@ -11,6 +11,9 @@ from vizinho.errors import InvalidInputError
 from vizinho.machine import usable_memory
 from vizinho.vocabulary import MAX_NUMBER
 
+# A small file that unpacks to more than this is not quick to read.
+QUICK_UNPACKED_BYTES = 2**23
+
 
 class Settings(BaseSettings):
     """Every setting; config/vizinho.example.toml explains each."""
@@ -59,6 +62,11 @@ class Settings(BaseSettings):
     def max_answer_bytes(self) -> int:
         """An answer is held twice while its parts are joined, and so takes the last quarter."""
         return self.max_request_memory // 8
+
+    def max_unpacked_bytes(self, only_if_quick: bool) -> int:
+        return (
+            min(self.memory_budget, QUICK_UNPACKED_BYTES) if only_if_quick else self.memory_budget
+        )
 
     @property
     def store_url(self) -> str:

@@ -5,7 +5,6 @@ import codecs
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar, get_args, get_origin
 
@@ -22,8 +21,10 @@ from vizinho.errors import InvalidInputError, TooLargeError
 
 # Bodies that only carry options.
 MAX_OPTIONS_BYTES = 2**20
+# A form's other fields stay in memory, up to 1,000 of them. Each may be as long as a whole URL.
+MAX_FIELD_BYTES = 2**16
 # The most that is parsed in one go: under 0.1 s, and room for a `where` of 100,000 ids.
-MAX_VALUES = 2**17
+MAX_VALUES, MAX_PART_BYTES = 2**17, 2**23
 # Pydantic can only list all of a body's faults, at about a kilobyte each.
 MAX_LISTED_FAULTS = 10_000
 # A client that stalls must not keep its connection and its files for ever.
@@ -59,16 +60,19 @@ def limited(scope: Scope, receive: Receive, limit: int, setting: str, read: int 
     return request
 
 
-def too_many_values() -> TooLargeError:
+def too_large_a_part() -> TooLargeError:
     return TooLargeError(
-        f"The options, or one instance, hold over {MAX_VALUES:,} values, which is the limit."
+        f"The options, or one instance, are past the limit of {MAX_VALUES:,} values or "
+        f"{MAX_PART_BYTES:,} bytes."
     )
 
 
 def parse_json(model: type[Parsed], body: bytes) -> Parsed:
-    # Strings are searched too, and escapes counted, since V2's `where` is JSON inside a string.
-    if len(body) > MAX_VALUES and _count_exceeds(body, b",[{\\", MAX_VALUES):
-        raise too_many_values()
+    if len(body) > MAX_VALUES:
+        body = body.rstrip(b" \t\r\n")
+        # Strings are searched too, and escapes counted, since V2's `where` is JSON inside a string.
+        if len(body) > MAX_PART_BYTES or sum(map(body.count, b",[{\\")) > MAX_VALUES:
+            raise too_large_a_part()
     try:
         return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
@@ -76,12 +80,6 @@ def parse_json(model: type[Parsed], body: bytes) -> Parsed:
             detail = f"The body has {faults:,} faults. Check its fields against /docs."
             raise InvalidInputError(detail, "#") from None
         raise invalid(error, "body") from None
-
-
-def _count_exceeds(body: bytes, marks: bytes, limit: int) -> bool:
-    pieces = (body[at : at + 2**20] for at in range(0, len(body), 2**20))
-    counts = (len(piece) - len(piece.translate(None, marks)) for piece in pieces)
-    return any(total > limit for total in accumulate(counts))
 
 
 async def read_options(request: Request, model: type[Parsed]) -> Parsed:
@@ -119,7 +117,7 @@ async def _save_file(request: Request, limit: int, file: Path) -> FormData:
             async for piece in request.stream():
                 sink.write(piece)
             return FormData()
-        async with request.form(max_files=1) as form:
+        async with request.form(max_files=1, max_part_size=MAX_FIELD_BYTES) as form:
             if not isinstance(upload := form.get("file"), UploadFile):
                 raise InvalidInputError("The form needs the table as a file, in the field `file`.")
             await asyncio.to_thread(shutil.copyfileobj, upload.file, sink)

@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic_core import from_json
 
-from vizinho.api.bodies import MAX_VALUES, Parsed, parse_json, too_many_values
+from vizinho.api.bodies import MAX_PART_BYTES, MAX_VALUES, Parsed, parse_json, too_large_a_part
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.settings import Settings
 
 # About a millisecond of parsing.
 PIECE_BYTES = 2**16
+# A tensor takes eight values to describe, so more than this are past `MAX_VALUES` anyway.
+MAX_ARRAYS = MAX_VALUES // 8
 # CPython's sizes, rounded up: a list, a small dict, a number with its place, and half a string.
 LIST_BYTES, DICT_BYTES, VALUE_BYTES, QUOTE_BYTES = 80, 200, 40, 28
 
@@ -53,11 +55,12 @@ def parse_large_json(
     """As `parse_json`, where the field `key` of each of the model's `holders` may be long."""
     if len(body) <= PIECE_BYTES:
         return parse_json(model, body)
-    opening = re.compile(rb'"%b"\s*:\s*\[(?=\s*[^\s\]])' % key.encode())
+    # The runs of blanks are bounded because a search, too, holds the GIL.
+    opening = re.compile(rb'"%b"\s{0,99}+:\s{0,99}+\[(?=\s{0,99}+[^\s\]])' % key.encode())
     # A token that no caller can guess stands in for each array while the rest is validated.
     arrays: dict[str, list[_Piece]] = {}
     prefix, rest, at, nbytes = secrets.token_hex(4), [], 0, 0
-    while len(arrays) <= MAX_VALUES // 8 and (found := opening.search(body, at)):
+    while len(arrays) < MAX_ARRAYS and (found := opening.search(body, at)):
         token = f"{prefix}{len(arrays)}"
         rest += [body[at : found.end()], b'"%b"' % token.encode()]
         pieces = arrays[token] = []
@@ -65,9 +68,7 @@ def parse_large_json(
             pieces.append(piece)
             check_parsed_size(nbytes := nbytes + piece.nbytes, limits)
         at = pieces[-1].stop
-    others = b"".join([*rest, body[at:]])
-    check_parsed_size(nbytes + _text_bytes(others), limits)
-    parsed = parse_json(model, others)
+    parsed = parse_json(model, b"".join([*rest, body[at:]]))
     held = [items for holder in holders(parsed) if (items := getattr(holder, key))]
     if [items[0] for items in held] != list(arrays):
         # The key is also a column in `where`, or is repeated, or is spelled with an escape.
@@ -87,8 +88,6 @@ def _pieces(body: bytes, start: int) -> Iterator[_Piece]:
         text = body[start : start + size]
         plain = text.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in text else text
         numbered = np.frombuffer(plain.translate(_NUMBERS), np.uint8)
-        if np.count_nonzero(numbered) > 8 * MAX_VALUES:
-            raise too_many_values()
         (places,) = numbered.astype(np.bool_).nonzero()
         marks = numbered[places]
         is_quote = marks == _QUOTE
@@ -98,13 +97,14 @@ def _pieces(body: bytes, start: int) -> Iterator[_Piece]:
         if not (len(ends) or len(commas)):
             if start + size >= len(body):
                 raise _not_json(f"the array that reaches byte {start:,} is never closed")
-            size *= 2
+            if (size := 2 * size) > MAX_PART_BYTES or np.count_nonzero(marks) > 6 * MAX_VALUES:
+                raise too_large_a_part()  # A value has up to six marks, with its key.
             continue
         is_last = bool(len(ends))
         last = ends[0] if is_last else commas[-1]
         counts, length = np.bincount(marks[: last + 1], minlength=len(_COSTS)), int(places[last])
         if counts[_COMMA:-2].sum() > MAX_VALUES:
-            raise too_many_values()
+            raise too_large_a_part()
         yield _Piece(start, start + length, int(counts @ _COSTS) + _text_bytes(text[:length]))
         start, size = start + length + 1, min(4 * size, PIECE_BYTES)
 

@@ -62,7 +62,7 @@ class Service:
         """Return the loaded snapshot if it is surely the latest, without asking the database."""
         return self.catalog.loaded_at(name, self.catalog.store.known_version(name))
 
-    async def predict_in_thread(self, body_bytes: int, work: Callable[[bool], Result]) -> Result:
+    async def run_by_size(self, body_bytes: int, work: Callable[[bool], Result]) -> Result:
         """Keep small work from waiting behind large work, though only a thread can tell which is.
 
         `work(True)` must raise `TooLargeError` before it has done much, unless it is small.

@@ -1,6 +1,7 @@
 """One version of a dataset, loaded. It never changes, so readers need no lock."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -83,6 +84,10 @@ class Snapshot:
             calibrating.release()
 
     @cached_property
+    def class_counts(self) -> Counter[float]:
+        return self.shards.value_counts(TARGET)
+
+    @cached_property
     def longest_label(self) -> int:
         """In bytes of JSON; 0 for a target of numbers."""
         return max(map(len, map(orjson.dumps, self.model.labels)), default=0)
@@ -114,5 +119,5 @@ class Snapshot:
 
     @cached_property
     def _class_weights(self) -> tuple[Targets, Floats]:
-        classes, counts = zip(*sorted(self.shards.value_counts(TARGET).items()), strict=True)
+        classes, counts = zip(*sorted(self.class_counts.items()), strict=True)
         return np.array(classes), self.rows / (len(classes) * np.array(counts))

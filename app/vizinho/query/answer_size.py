@@ -13,13 +13,13 @@ NEIGHBOUR_BYTES = 48 + 2 * NUMBER_BYTES
 def instance_bytes(snapshot: Snapshot, outputs: list[Output], k: int) -> int:
     """Return about the most JSON that one instance can add to an answer."""
     label = snapshot.longest_label + NUMBER_BYTES
-    classes = len(snapshot.model.labels) or snapshot.rows
     total = 0
     for output in outputs:
         if output.field == "probabilities":
-            total += min(k, classes) * label
+            # Counting a numeric target's classes would cost more than a small request does.
+            total += min(k, len(snapshot.model.labels) or k) * label
         elif output.field == "sets":
-            total += min(k + MAX_ROWS, classes) * label
+            total += min(k + MAX_ROWS, len(snapshot.model.labels or snapshot.class_counts)) * label
         elif output.field == "neighbors":
             cells = sum(len(key) + snapshot.longest_cell(key) for key in output.columns)
             total += k * (NEIGHBOUR_BYTES + label + cells + len(output.columns) * NUMBER_BYTES)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from vizinho.cancellation import stop_if_abandoned
-from vizinho.errors import InvalidInputError
+from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.predictions import ScoreOptions
 from vizinho.query.json_body import render_json
@@ -17,8 +17,6 @@ from vizinho.query.plan import Plan
 from vizinho.search import first_unmeasurable
 from vizinho.tables import read_features
 
-# A small file that unpacks to more than this is not quick to read.
-QUICK_UNPACKED_BYTES = 2**23
 # With a larger k a pass to count the rows costs little beside the search, and refuses early.
 COUNTED_FIRST_K = 32
 
@@ -38,8 +36,7 @@ def score(
         raise InvalidInputError(
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
-    budget = plan.limits.memory_budget
-    budget = min(budget, QUICK_UNPACKED_BYTES) if only_if_quick else budget
+    budget = plan.limits.max_unpacked_bytes(only_if_quick)
     expected = plan.snapshot.table.names
     numbers = [one.name for one in plan.snapshot.table.features if one.kind in ("number", "date")]
     with open_table(
@@ -57,7 +54,7 @@ def score(
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
             return ScoredFile("application/json", plan.answered, source.notes)
-        frames = (_with_columns(plan, cells, answer) for cells, answer in answered)
+        frames = _frames(plan, answered)
         first = next(frames)  # Its cells show which decimal mark the dialect has.
         with out.open("wb") as sink:
             sink.writelines(write_table(chain([first], frames), source.dialect))
@@ -110,6 +107,21 @@ def _answered(
 
 def _distinct(cells: pl.Series) -> pl.Series:
     return cells.alias("").unique(maintain_order=True)
+
+
+def _frames(plan: Plan, answered: Iterator[tuple[pl.DataFrame, Answer]]) -> Iterator[pl.DataFrame]:
+    """Yield the rows to send back. Only label sets can far outgrow the file that was sent."""
+    nbytes, limit = 0, plan.limits.max_upload_bytes
+    for cells, answer in answered:
+        frame = _with_columns(plan, cells, answer)
+        added = frame.get_columns()[cells.width :]
+        nbytes += sum(int(column.estimated_size()) for column in added if column.dtype == pl.List)
+        if nbytes > limit:
+            raise TooLargeError(
+                f"The label sets would take over {limit:,} bytes (`max_upload_bytes`). Lower "
+                "`coverage`, or split the file."
+            )
+        yield frame
 
 
 def _with_columns(plan: Plan, cells: pl.DataFrame, answer: Answer) -> pl.DataFrame:

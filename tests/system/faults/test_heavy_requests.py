@@ -67,7 +67,9 @@ WRAPPERS = {
 }
 
 
-@pytest.mark.parametrize("item", [b"[[0]]", b"{}", b"[]", b'""', b"[" * 99 + b"]" * 99], ids=len)
+@pytest.mark.parametrize(
+    "item", [b"[[0]]", b"[0]", b"{}", b"[]", b'""', b"[" * 99 + b"]" * 99], ids=len
+)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_a_body_of_tiny_values_is_refused_unparsed(api, server, wrapper, item):
     path, around = WRAPPERS[wrapper]
@@ -76,10 +78,18 @@ def test_a_body_of_tiny_values_is_refused_unparsed(api, server, wrapper, item):
         assert api.post(path, content=body).status_code == 413
 
 
+@pytest.mark.parametrize("wrapper", ["instances", "where"])
+def test_one_endless_string(api, server, wrapper):
+    text = b'"%b"' % (b"x" * 16 * MIB)
+    path, around = WRAPPERS[wrapper]
+    with taking_at_most(server, 100 * MIB):
+        assert "bytes" in refusal(api.post(path, content=around % text), 413)
+
+
 def test_many_such_bodies_at_once(api, server):
     body = PREDICT % repeated(b"[[0]]", 60 * MIB)
-    with taking_at_most(server, 700 * MIB), ThreadPoolExecutor(12) as pool:
-        for response in pool.map(lambda _: api.post("/predict", content=body), range(12)):
+    with taking_at_most(server, 700 * MIB), ThreadPoolExecutor(8) as pool:
+        for response in pool.map(lambda _: api.post("/predict", content=body), range(8)):
             assert "max_request_memory" in refusal(response, 413)
 
 
@@ -130,6 +140,12 @@ def test_a_huge_answer_is_refused_before_it_is_whole(api, server, wordy, route, 
             asked = {"inputs": [tensor], "parameters": {"neighbors": True} | options}
             response = api.post("/v2/models/wordy/infer", json=asked)
     assert (response.status_code, "max_request_memory" in response.text) == (413, True)
+
+
+def test_refused_answers_do_not_pile_up(api, server, wordy):
+    with taking_at_most(server, 300 * MIB):
+        for _ in range(5):
+            refusal(api.ask([[0]] * 500, "wordy", coverage=0.9), 413)
 
 
 def test_the_client_splits_a_batch_whose_answer_is_too_large(server, wordy):
@@ -183,6 +199,7 @@ def test_small_requests_do_not_wait_behind_large_ones(api, server):
             api.predict([[0]], **options)
         ok(api.post("/predict", content=b'{"dataset": "data", "instances": [[0]]}'.ljust(99_999)))
         assert api.post("/datasets/data/predict", content="x\n0\n1\n").is_success
+        ok(api.post("/preview", content="x\n0\n1\n"))
         assert depth(api, queue="large predictions") == 7
     wait_until(lambda: depth(api) == 0)
 

@@ -151,9 +151,22 @@ def test_datasets_and_appends_share_the_memory_budget(api):
     api.delete("/datasets/other")
 
 
+def test_too_long_a_field_in_a_form(api):
+    fields = {"where": '{"x": 0}'.ljust(2**16 + 1), "k": "1"}
+    refusal(api.post("/datasets/data/predict", data=fields, files={"file": TABLE}), 400)
+
+
 def test_too_many_neighbours(api):
     ok(api.ask([[0]] * 500, k=2))
     assert "max_neighbors" in refusal(api.ask([[0]] * 501, k=2), 422)
+
+
+def test_label_sets_that_would_dwarf_their_file(api):
+    table = "x,label\n" + "".join(f"{at},{at:x<99}\n" for at in range(500))
+    ok(put(api, table, "classes", task="classification"))
+    scored = api.post("/datasets/classes/predict?coverage=0.9", content="x\n" + "0\n" * 1000)
+    assert "max_upload_bytes" in refusal(scored, 413)
+    api.delete("/datasets/classes")
 
 
 def test_too_large_a_number(api):

@@ -62,7 +62,7 @@ class Prediction(Generic[Result]):
         if seconds <= INSTANT_SECONDS:
             return self._answer(plan, "event_loop")
         if seconds > QUICK_SECONDS:
-            return await service.predict_in_thread(0, self.in_thread)
+            return await service.run_by_size(0, self.in_thread)
         vectors, notes = plan.read_instances(self.request.instances)
         found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
         self._scope[PREDICTED] = len(vectors), "batch"
@@ -121,7 +121,7 @@ async def predict_json(service: Service, scope: Scope, receive: Receive) -> byte
     with Spool(service.spool_space) as body:
         await read_body(service, scope, receive, body)
         if body.size > SMALL_BODY_BYTES:
-            return await service.predict_in_thread(
+            return await service.run_by_size(
                 body.size, lambda quick: _predict_large(service, scope, body.read(), quick)
             )
         prediction = scope.pop(PARSED, None) or parse_prediction(service, scope, body.read())

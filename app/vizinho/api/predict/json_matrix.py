@@ -4,6 +4,7 @@ import io
 import re
 import sys
 
+from vizinho.api.large_json import LIST_BYTES
 from vizinho.arrays import Floats
 from vizinho.errors import TooLargeError
 from vizinho.formats.json.matrix import read_matrix
@@ -19,9 +20,12 @@ def split_matrix(body: bytes, max_bytes: int = sys.maxsize) -> tuple[bytes, Floa
 
     Validating a Python object for each number would cost more than searching a small dataset does.
     """
-    found = _START.match(body, 0, body.find(b"[") + 1)
+    found = _START.match(body, 0, body.find(b"[", 0, _LONGEST_ROW) + 1)
     windows = range(0, len(body) - _LONGEST_ROW, _LONGEST_ROW)
     if not found or any(body.find(b"]", at, at + _LONGEST_ROW) < 0 for at in windows):
+        return None
+    # Rows take time to parse however short they are, so they are bounded as other instances are.
+    if body.count(b"[") * LIST_BYTES > max_bytes:
         return None
     file = io.BytesIO(body)
     file.seek(found.end())

@@ -1,10 +1,12 @@
 """Threads for the work that must stay off the event loop, behind bounded queues."""
 
 import asyncio
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar, TypeVarTuple
 
 from vizinho.cancellation import CALLER_LEFT, stop_if_abandoned
@@ -18,6 +20,15 @@ def overloaded(work: str, limit: int) -> UnavailableError:
     return UnavailableError(
         f"{limit} {work} are waiting, the most that `max_waiting` allows. Try again shortly."
     )
+
+
+def _freeing_on_error(job: Callable[[], Result]) -> Result:
+    """An error's traceback would keep all that the job held until the next full collection."""
+    try:
+        return job()
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)
+        raise
 
 
 class WorkQueue:
@@ -46,8 +57,9 @@ class WorkQueue:
     async def run(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Run a job for a caller who holds a place. If that caller leaves, it is not started."""
         stop_if_abandoned()
-        context = copy_context()
-        submitted = self._pool.submit(lambda: context.run(job, *arguments))
+        submitted = self._pool.submit(
+            copy_context().run, partial(_freeing_on_error, lambda: job(*arguments))
+        )
         result = asyncio.wrap_future(submitted)
         try:
             if left := CALLER_LEFT.get():

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from vizinho.api.bodies import read_options, received_file
+from vizinho.api.bodies import read_options, received_file, saved_file
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.public import check_public
@@ -164,8 +164,8 @@ async def preview(
     options: Annotated[PreviewOptions, Query()], request: Request, service: TheService
 ) -> Preview:
     """Show a file's columns and first rows, to choose a target by. Nothing is stored."""
-    received = received_file(request, service, service.writing, options, PreviewOptions)
-    async with received as (file, options):
-        return await service.writing.run(
-            export.preview, file, options, service.settings.memory_budget
+    async with saved_file(request, service, options, PreviewOptions) as (file, options):
+        return await service.run_by_size(
+            file.stat().st_size,
+            lambda quick: export.preview(file, options, service.settings.max_unpacked_bytes(quick)),
         )

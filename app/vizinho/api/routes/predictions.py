@@ -57,7 +57,7 @@ async def score_file(
 
             return service.catalog.using(name, scored_by)
 
-        scored = await service.predict_in_thread(file.stat().st_size, work)
+        scored = await service.run_by_size(file.stat().st_size, work)
         request.scope[PREDICTED] = scored.rows, "file"
         response = _sent_from(out, scored.media_type)
     if scored.notes:

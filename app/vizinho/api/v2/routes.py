@@ -137,4 +137,4 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
 
         if body.size <= SMALL_BODY_BYTES:
             return await parse().dispatch()
-        return await service.predict_in_thread(body.size, lambda quick: parse().in_thread(quick))
+        return await service.run_by_size(body.size, lambda quick: parse().in_thread(quick))

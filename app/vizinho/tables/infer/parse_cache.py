@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from vizinho.cancellation import stop_if_abandoned
 from vizinho.formats import Source
 from vizinho.tables.column import Column
 from vizinho.tables.infer.profile import Profile
@@ -39,6 +40,7 @@ class ParseCache:
 
     def keep(self, batch: pl.DataFrame, parsed: dict[str, pl.Series]) -> None:
         """Keep a batch, with the `parsed` columns in place of their text."""
+        stop_if_abandoned()
         if self._room > 0 and batch.height:
             self._batches.append(pl.DataFrame(batch.to_dict() | parsed))
             self._parsed.update(parsed)

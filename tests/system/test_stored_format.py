@@ -110,6 +110,11 @@ def test_a_percentage_is_read_by_the_numbers_of_a_dataset_with_no_recorded_units
     with server, Api(server.url) as api:
         written, plain = api.predict([["37%", "50%"], [0.37, 0.5]], "tuned")["predictions"]
         assert written == plain
+        ok(api.patch("/datasets/tuned", json={"k": 3}))
+    # What was worked out for format 1 is stored by the first write, whatever that changes.
+    url = f"sqlite:///{server.data_dir}/vizinho.db"
+    with closing(Store(url)) as store, store.read("tuned") as reader:
+        assert 0.9 < json.loads(reader.model())["table"]["stored"][0]["largest"] <= 1
 
 
 @pytest.mark.parametrize("version", FORMATS)

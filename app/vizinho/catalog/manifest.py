@@ -1,12 +1,10 @@
 """What one version of a dataset is, apart from its rows."""
 
-from functools import cache
 from typing import NamedTuple, Self, TypeVar
 
-import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
+from vizinho.catalog.migration import upgraded
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, metric_of
 from vizinho.errors import DamagedError, NotFoundError, StaleError
@@ -41,6 +39,8 @@ class Manifest(BaseModel):
     missing: dict[str, int] = {}
     settings: DatasetSettings
     notes: list[str] = []
+    format: int = 1
+    """The stored format of this dataset. Its next write stores it in the current one."""
     generation: int = Field(0, exclude=True)
     """The store's, as this was read. After a restore the same version may have other rows."""
 
@@ -82,17 +82,8 @@ class Version(NamedTuple):
         if earlier and earlier.manifest.model_at == manifest.model_at:
             return cls(manifest, earlier.model)
         model = _parse(FittedModel, reader.model())
-
-        @cache
-        def first_rows() -> pl.DataFrame:
-            for chunk in reader.chunks(0):
-                return pl.read_ipc_stream(reader.chunk_data(chunk.number))
-            return pl.DataFrame(schema=model.table.dtypes())
-
-        def largest(name: str) -> float:
-            return float(np.fmax.reduce(np.abs(first_rows()[name].to_numpy()), initial=0))
-
-        model.table = model.encoder.table = model.table.completed(largest, manifest.notes)
+        if manifest.format == 1:
+            model = upgraded(model, reader, manifest.notes)
         return cls(manifest, model)
 
 

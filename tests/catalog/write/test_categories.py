@@ -197,3 +197,12 @@ def test_class_weights_stay_out_of_a_regression(api):
         api.upload(rows, target="y", task="classification", **options)
         intervals.append(api.predict([[9]], k=4, task="regression", coverage=0.8)["intervals"])
     assert intervals[0] == intervals[1]
+
+
+def test_a_delete_takes_away_only_the_notes_that_quote_cells(api):
+    table = "Sales\n\nbrand,size,y\nShell,,1.5\nSHELL,,2.5\nEsso,3,3.5\nEsso,4,4.5\n"
+    notes = api.upload(table, target="y")["notes"]
+    api.delete("/datasets/data/rows?id=1")
+    kept = ok(api.get("/datasets/data"))["notes"]
+    assert kept == [note for note in notes if "SHELL" not in note] != notes
+    assert len(kept) == 2

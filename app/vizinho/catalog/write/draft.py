@@ -12,13 +12,14 @@ from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, changes_distance, check_settings
 from vizinho.catalog.write.chunk_writer import ChunkWriter
-from vizinho.catalog.write.forgetting import lacks_any, without_lost_values
+from vizinho.catalog.write.forgetting import lacks_any, without_cells, without_lost_values
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats.names import quoted
 from vizinho.search import first_unmeasurable
 from vizinho.storage import Writer
+from vizinho.storage.ddl import FORMAT_VERSION
 from vizinho.tables import Schema
 
 # Up to this size a refit is quick enough for every write; above it, one waits for enough change.
@@ -80,8 +81,7 @@ class Draft:
                 self._missing.subtract(rows.null_count().row(0, named=True))
                 for name in self._spellings:
                     self._removed_values[name].update(rows[name])
-            # The upload's notes may quote cells.
-            self.manifest.notes = []
+            self.manifest.notes = without_cells(self.manifest.notes, self.table)
             self.removed += len(positions)
             self.manifest.rows -= len(positions)
             self.manifest.removed += len(positions)
@@ -112,8 +112,8 @@ class Draft:
                 model = model.model_copy(update={"untuned": self._untuned})
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
         self.check_fits(model, self._room)
-        if model is not self._model:
-            manifest.model_at = manifest.version
+        if model is not self._model or manifest.format < FORMAT_VERSION:
+            manifest.model_at, manifest.format = manifest.version, FORMAT_VERSION
             self.writer.put_model(model.model_dump_json().encode())
             for name, spellings in model.spellings.items():
                 self.notes += spellings.notes(name, self._spellings.get(name, Spellings()))

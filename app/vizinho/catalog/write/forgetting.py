@@ -1,5 +1,6 @@
 """A model names categories and labels, and must not name one after its last row has gone."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -7,10 +8,14 @@ import polars as pl
 from vizinho.catalog.chunk_reader import ChunkReader
 from vizinho.encoding import Encoder
 from vizinho.encoding.kinds.category import MISSING_PART, RARE_PART
+from vizinho.formats.names import quoted
 from vizinho.learn import Tuning
+from vizinho.tables import Schema
 
 # Categories are trimmed, so none can be spelled like this.
 FORGOTTEN_PART = " forgotten"
+# From a quote to its match, or to the end if `quoted` cut it short.
+_QUOTED = re.compile(r"""(['"]).*?(?:\1|$)""")
 
 
 def lacks_any(stored: ChunkReader, values: Mapping[str, set[object]]) -> bool:
@@ -25,6 +30,12 @@ def lacks_any(stored: ChunkReader, values: Mapping[str, set[object]]) -> bool:
             cells = rows[name].alias("")
             own -= set(cells.filter(cells.is_in(pl.Series(list(own)).implode())).unique())
     return any(sought.values())
+
+
+def without_cells(notes: list[str], table: Schema) -> list[str]:
+    """Keep the notes that quote nothing but column names. Any other may quote a removed row."""
+    names = set(map(quoted, table.names))
+    return [note for note in notes if names.issuperset(m[0] for m in _QUOTED.finditer(note))]
 
 
 def without_lost_values(tuning: Tuning, encoder: Encoder) -> Tuning:

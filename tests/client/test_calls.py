@@ -78,7 +78,7 @@ def test_the_client_calls_every_route_of_the_schema(server, api, tmp_path):
     [
         (keywords.FileArguments, FileOptions, set()),
         (keywords.UploadArguments, datasets.UploadOptions, set()),
-        (keywords.ChangeArguments, datasets.SettingsChange, set()),
+        (keywords.ChangeArguments, datasets.DatasetChange, set()),
         (keywords.RowsArguments, datasets.RowsQuery, {"id", "format"}),
         (keywords.PredictArguments, predictions.ScoreOptions, {"answer"}),
         (keywords.EvaluateArguments, learning.EvaluateRequest, set()),

@@ -12,6 +12,7 @@ from vizinho.catalog.manifest import Manifest, overtaken, read_manifest
 from vizinho.errors import DamagedError
 from vizinho.storage import Chunk, Reader, Store
 from vizinho.tables import Schema
+from vizinho.tables.written import without_written
 
 # A row's place in write order, which breaks ties, and its id. No header can spell these.
 POSITION = "\0position"
@@ -53,6 +54,10 @@ class ChunkReader:
 
     def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
         """Return a chunk's positions and at least `columns`; by default every column."""
+        return without_written(self.frame_with_text(chunk, columns))
+
+    def frame_with_text(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
+        """Like `frame`, with the `WRITTEN` columns, which differ from chunk to chunk."""
         data = self.reader.chunk_data(chunk.number)
         rows = pl.read_ipc_stream(data, columns=columns and [POSITION, *columns])
         if (len(rows), rows[POSITION][-1]) != (chunk.rows, chunk.last_position):

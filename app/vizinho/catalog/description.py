@@ -1,6 +1,7 @@
 """A dataset as its users see it."""
 
 from vizinho.catalog.catalog import Catalog
+from vizinho.catalog.column_options import options_in_force
 from vizinho.catalog.settings import in_force
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.errors import DamagedError, NotFoundError
@@ -43,6 +44,7 @@ def describe(snapshot: Snapshot) -> Description:
         id=table.id,
         row_weight=table.row_weight,
         columns=[describe_column(column) for column in table.columns],
+        options=options_in_force(snapshot.version),
         settings=in_force(manifest.settings, table, manifest.rows),
         tuned=model.untuned is not None,
         notes=list(manifest.notes),

@@ -8,7 +8,8 @@ from vizinho.catalog.migration import upgraded
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, metric_of
 from vizinho.errors import DamagedError, NotFoundError, StaleError
-from vizinho.models.datasets import DatasetSettings
+from vizinho.models.datasets import ColumnOptions, DatasetSettings
+from vizinho.models.options import FileOptions
 from vizinho.search import Metric
 from vizinho.storage import Reader
 
@@ -21,7 +22,7 @@ class Manifest(BaseModel):
     name: str
     version: int
     uploaded_at: int
-    """The version that the upload made."""
+    """The version that last wrote every row: an upload, a copy or a correction."""
     fitted_at: int = 0
     """The version since which rows have become the same vectors."""
     model_at: int = 0
@@ -38,6 +39,10 @@ class Manifest(BaseModel):
     """Roughly how many bytes of memory a row takes when indexed."""
     missing: dict[str, int] = {}
     settings: DatasetSettings
+    options: ColumnOptions | None = None
+    """None where they were not recorded, and the columns have to tell."""
+    reading: FileOptions = FileOptions()
+    """How the upload's cells were written, for a correction to read them the same way."""
     notes: list[str] = []
     format: int = 1
     """The stored format of this dataset. Its next write stores it in the current one."""

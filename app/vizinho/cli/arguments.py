@@ -4,7 +4,7 @@ import json
 import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
 
@@ -48,11 +48,14 @@ CONNECTION: Flags = {
     "--url": _text("the server (default: VIZINHO_URL, else http://127.0.0.1:8000)", "URL"),
     "--api-key": _text("its key (default: VIZINHO_API_KEY, which `ps` does not show)", "KEY"),
 }
-READING: Flags = {
-    "--delimiter": _text("the character between cells, or tab or space", "MARK"),
+CELLS: Flags = {
     "--decimal": _text("the decimal mark", "MARK"),
     "--thousands": _text("the mark between thousands", "MARK"),
     "--date-format": _text("a strftime pattern, such as %%d/%%m/%%Y", "PATTERN"),
+    "--strays": {"help": "for words among numbers or dates", "choices": ["missing"]},
+}
+READING: Flags = CELLS | {
+    "--delimiter": _text("the character between cells, or tab or space", "MARK"),
     "--header": {
         "help": "whether the first row names the columns",
         "action": BooleanOptionalAction,
@@ -60,7 +63,6 @@ READING: Flags = {
     "--encoding": _text("the text encoding, such as cp1252", "NAME"),
     "--sheet": _text("the workbook sheet to read", "NAME"),
     "--skip": _count("the table starts after this many lines"),
-    "--strays": {"help": "for words among numbers or dates", "choices": ["missing"]},
 }
 VOTING: Flags = {
     "-k --k": _count("how many neighbours vote"),
@@ -80,14 +82,17 @@ SETTINGS: Flags = VOTING | {
 COLUMNS: Flags = {
     "-t --target": _text("the column to predict; -1 is the last", "COLUMN"),
     "--task": _one_of(Task, "inferred from the target"),
-    "--id": _text("the column that identifies a row", "COLUMN"),
-    "--row-weight": _text("the column that says how much a row counts", "COLUMN"),
     "--features": _many("use only these columns"),
     "--ignore": _many("leave a column out of the distance"),
     "--categorical": _many("read a column as categories"),
     "--text": _many("read a column as free text"),
     "--missing": _many("a further marker for a missing value", "MARKER"),
 }
+ROLES: Flags = {
+    "--id": _text("the column that identifies a row", "COLUMN"),
+    "--row-weight": _text("the column that says how much a row counts", "COLUMN"),
+}
+ListOption = Literal["features", "ignore", "categorical", "text", "missing"]
 PREDICTION: Flags = VOTING | {
     "instances": _text(
         "a file (- is standard input), COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="+"
@@ -127,15 +132,24 @@ LOCAL_COMMANDS: dict[str, tuple[str, Flags]] = {
 CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     "upload": (
         "create or replace a dataset",
-        WRITING | TABLE | COLUMNS | SETTINGS | READING | {"--tune": _switch("tune it first")},
+        WRITING
+        | TABLE
+        | COLUMNS
+        | ROLES
+        | SETTINGS
+        | READING
+        | {"--tune": _switch("tune it first")},
     ),
     "append": ("add rows to a dataset", WRITING | TABLE | READING),
     "list": ("list the datasets", {}),
     "show": ("describe a dataset", DATASET),
     "configure": (
-        "change a dataset's settings",
+        "change a dataset's settings, or correct its columns",
         WRITING
         | SETTINGS
+        | COLUMNS
+        | {"--clear": _one_of(ListOption, "empty this list (repeatable)", action="append")}
+        | CELLS
         | {"--untune": {"help": "undo tune", "action": "store_false", "dest": "tuned"}},
     ),
     "copy-dataset": (

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os.path import lexists
 from typing import Any
@@ -50,9 +50,10 @@ class Commands:
     def show(self, name: str) -> None:
         self._print(self._client.describe(name))
 
-    def configure(self, name: str, **settings: Any) -> None:
-        with ProgressBar("Applying the settings"):
-            answer = self._client.configure(name, **settings)
+    def configure(self, name: str, clear: Sequence[str] = (), **changes: Any) -> None:
+        changes = dict.fromkeys(clear) | changes
+        with ProgressBar("Applying the changes"):
+            answer = self._client.configure(name, **changes)
         self._print(answer)
 
     def copy_dataset(self, name: str, to: str, **options: Any) -> None:

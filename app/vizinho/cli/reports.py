@@ -45,7 +45,8 @@ def _description(answer: Description) -> Lines:
         f"(version {answer.version}{', tuned' if answer.tuned else ''})"
     )
     roles = {"id": answer.id, "row_weight": answer.row_weight}
-    yield _pairs(answer.settings.model_dump() | roles)
+    options = {option: names or None for option, names in answer.options}
+    yield _pairs(answer.settings.model_dump() | roles | options)
     yield ""
     yield from tabulate([_column(column) for column in answer.columns])
 

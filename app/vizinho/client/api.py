@@ -98,7 +98,7 @@ class AsyncClient(BaseClient):
         if_match: int | None = None,
         **settings: Unpack[keywords.ChangeArguments],
     ) -> Description:
-        """Change settings. None restores one's default, and `tuned=False` undoes a tuning."""
+        """Change settings or columns. None restores a default; `tuned=False` undoes a tuning."""
         call = Call("PATCH", dataset_path(name), json=as_json(settings), if_match=if_match)
         return await self._session.fetch(Description, call)
 

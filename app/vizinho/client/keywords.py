@@ -6,16 +6,19 @@ from typing import Any, Literal, TypedDict
 from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
 
 
-class FileArguments(TypedDict, total=False):
-    delimiter: str | None
+class CellArguments(TypedDict, total=False):
     decimal: str | None
     thousands: str | None
     date_format: str | None
+    strays: Literal["missing"] | None
+
+
+class FileArguments(CellArguments, total=False):
+    delimiter: str | None
     header: bool | None
     encoding: str | None
     sheet: str | None
     skip: int | None
-    strays: Literal["missing"] | None
 
 
 class VotingArguments(TypedDict, total=False):
@@ -34,8 +37,15 @@ class SettingsArguments(VotingArguments, total=False):
     public: bool | list[str] | None
 
 
-class ChangeArguments(SettingsArguments, total=False):
+class ChangeArguments(SettingsArguments, CellArguments, total=False):
     tuned: Literal[False]
+    target: str
+    task: Task | None
+    features: list[str] | None
+    ignore: list[str] | None
+    categorical: list[str] | None
+    text: list[str] | None
+    missing: list[str] | None
 
 
 class UploadArguments(SettingsArguments, FileArguments, total=False):

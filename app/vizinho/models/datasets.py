@@ -5,7 +5,14 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from vizinho.models.learning import Score
-from vizinho.models.options import FileOptions, FlagOrColumns, ResponseModel, Strict, TableOptions
+from vizinho.models.options import (
+    CellOptions,
+    FileOptions,
+    FlagOrColumns,
+    ResponseModel,
+    Strict,
+    TableOptions,
+)
 from vizinho.vocabulary import (
     MAX_NUMBER,
     Aggregator,
@@ -65,8 +72,8 @@ class FormOptions(UploadOptions):
     name: DatasetName
 
 
-class SettingsChange(DatasetSettings):
-    """The settings to change. One that is left out stays; null restores its default."""
+class DatasetChange(CellOptions, DatasetSettings):
+    """The settings and column options to change. One left out stays; null restores its default."""
 
     model_config = ConfigDict(
         strict=True, json_schema_extra={"examples": [{"k": 3, "weights": "distance"}]}
@@ -74,6 +81,30 @@ class SettingsChange(DatasetSettings):
 
     tuned: Literal[False] | None = None
     """False undoes `tune`: the learned distance goes and the earlier settings return."""
+    target: str | None = None
+    """The column to predict. The earlier one is ignored from now on, unless a list names it."""
+    task: Task | None = None
+    """Inferred afresh for a new target."""
+    features: list[str] | None = None
+    """Use only these columns."""
+    ignore: list[str] | None = None
+    """Leave these columns out of the distance."""
+    categorical: list[str] | None = None
+    """Read these columns as categories."""
+    text: list[str] | None = None
+    """Read these columns as free text."""
+    missing: list[str] | None = None
+    """Further markers for a missing value, such as `-200`."""
+
+
+class ColumnOptions(ResponseModel):
+    """What the upload, and any correction since, said about the columns."""
+
+    features: list[str] = []
+    ignore: list[str] = []
+    categorical: list[str] = []
+    text: list[str] = []
+    missing: list[str] = []
 
 
 class ColumnDescription(ResponseModel):
@@ -107,6 +138,7 @@ class Description(ResponseModel):
     """The column that identifies a row, if rows are not simply numbered."""
     row_weight: str | None = None
     columns: list[ColumnDescription]
+    options: ColumnOptions = Field(default_factory=ColumnOptions)
     settings: DatasetSettings
     tuned: bool
     notes: list[str]

@@ -34,17 +34,24 @@ class ResponseModel(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
-class FileOptions(Strict):
-    """How the cells of a file are written. All are detected; these settle an ambiguous file."""
+class CellOptions(Strict):
+    """How numbers and dates are written. All are detected; these settle ambiguous cells."""
 
-    delimiter: str | None = None
-    """The character between cells, or `tab` or `space`."""
     decimal: str | None = Field(None, pattern=r"^[.,]$")
     """The decimal mark."""
     thousands: str | None = Field(None, max_length=1)
     """The mark between thousands; empty for none."""
     date_format: str | None = None
     """A strftime pattern, such as `%d/%m/%Y`."""
+    strays: Literal["missing"] | None = None
+    """With `missing`, a cell that does not fit its number or date column counts as missing."""
+
+
+class FileOptions(CellOptions):
+    """How a file is written. All are detected; these settle an ambiguous file."""
+
+    delimiter: str | None = None
+    """The character between cells, or `tab` or `space`."""
     header: bool | None = None
     """Whether the first row names the columns."""
     encoding: str | None = None
@@ -53,8 +60,6 @@ class FileOptions(Strict):
     """The workbook sheet to read; by default the first with data."""
     skip: int | None = Field(None, ge=0, lt=2**31)
     """The table starts after this many lines."""
-    strays: Literal["missing"] | None = None
-    """With `missing`, a cell that does not fit its number or date column counts as missing."""
 
 
 class TableOptions(FileOptions):

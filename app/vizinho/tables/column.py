@@ -53,6 +53,10 @@ class Column(BaseModel):
     """Whether NA is a code, as it is beside EU."""
     size: int = Field(1, ge=1, lt=2**31)
     """The length of a vector."""
+    keeps_text: bool = False
+    """Whether each cell that its value does not spell is stored as written, too."""
+    read_as: "Column | None" = None
+    """What it was before a correction, if the text was gone. Later cells count by such values."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

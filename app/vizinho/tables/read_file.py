@@ -21,6 +21,7 @@ from vizinho.tables.convert.series import read_series
 from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.schema import Schema
 from vizinho.tables.strays import Strays
+from vizinho.tables.written import WRITTEN, differing_text
 from vizinho.vocabulary import MAX_NUMBER
 
 
@@ -33,10 +34,12 @@ def read_rows(
     max_number: float = MAX_NUMBER,
     skip: Collection[str] = (),
     batches: Iterable[pl.DataFrame] | None = None,
+    with_text: bool = False,
 ) -> Iterator[pl.DataFrame]:
     """Yield batches in `schema.dtypes()`, then the columns in `skip` as they came, then LINE.
 
     `batches` are an upload's, from `infer_schema`. They spare a new pass over the source.
+    `with_text` adds a `WRITTEN` column for each that keeps its text and has some in the batch.
     """
     matcher = ColumnMatcher(source, schema, scoring=False, skip=skip)
     reader = _FileReader(matcher, options, max_number, is_upload=batches is not None)
@@ -62,6 +65,11 @@ def read_rows(
             continue
         reader.check_roles(typed, cells[LINE])
         kept += len(target)
+        for column in schema.stored if with_text else ():
+            name = column.name
+            if column.keeps_text and name in cells and reader.reads_as_upload(column):
+                text = differing_text(cells[name], typed[name], column.decimal)
+                typed |= {} if text is None else {WRITTEN + name: text}
         if len(target):
             yield pl.DataFrame(typed | {name: batch[name] for name in (*passed, LINE)})
     reader.finish(notes)
@@ -128,6 +136,19 @@ class _FileReader:
     def will_refuse(self) -> bool:
         """Whether the rest of the file is read only to list its strays."""
         return bool(self._strays) and self._options.strays is None
+
+    def reads_as_upload(self, column: Column) -> bool:
+        """Tell whether a column's text so far would mean the same among the upload's cells."""
+        reader = self.readers[column.name]
+        if column.holds == "date":
+            return reader.date_format == column.date_format
+        if self._is_upload or column.holds not in ("number", "integer"):
+            return True
+        return all(
+            (reader.numbers.decimal_of(marks) if marks.ambiguous else marks.decimal)
+            == column.decimal
+            for marks in reader.numbers.shown
+        )
 
     def read(self, column: Column, cells: CellsByName) -> pl.Series:
         """Return one column of a batch as it is stored."""

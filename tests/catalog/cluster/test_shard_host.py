@@ -16,7 +16,7 @@ from vizinho.catalog.neighbours import SearchRequest
 from vizinho.catalog.write import operations
 from vizinho.catalog.write.upload import upload_file
 from vizinho.errors import StaleError
-from vizinho.models.datasets import RowIds, SettingsChange, UploadOptions
+from vizinho.models.datasets import DatasetChange, RowIds, UploadOptions
 from vizinho.models.options import FileOptions
 from vizinho.settings import Settings
 
@@ -92,7 +92,7 @@ def test_a_version_whose_removal_log_is_gone_is_stale(line):
     host = line.host()
     eventually(host.memory)
     overtaken = line.delete(0)
-    operations.change_settings(line.catalog, "line", SettingsChange(metric="manhattan"))
+    operations.change_dataset(line.catalog, "line", DatasetChange(metric="manhattan"))
     with pytest.raises(StaleError):
         nearest_to_zero(host, overtaken)
     assert nearest_to_zero(host, line.now) == [1, 2]

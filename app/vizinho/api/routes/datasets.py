@@ -17,13 +17,13 @@ from vizinho.catalog.write.copy import copy_dataset
 from vizinho.catalog.write.upload import upload_file
 from vizinho.models.datasets import (
     CopyRequest,
+    DatasetChange,
     DatasetList,
     Description,
     FormOptions,
     FormSchema,
     Preview,
     PreviewOptions,
-    SettingsChange,
     UploadOptions,
 )
 from vizinho.models.options import Strict
@@ -136,7 +136,7 @@ async def copy(
     "/datasets/{name}",
     response_model_exclude_none=True,
     dependencies=NO_QUERY,
-    openapi_extra=json_body(SettingsChange),
+    openapi_extra=json_body(DatasetChange),
 )
 async def change_settings(
     name: Name,
@@ -145,10 +145,10 @@ async def change_settings(
     precondition: ThePrecondition,
     service: TheService,
 ) -> Description:
-    """Change settings, with no new upload."""
-    change = await read_options(request, SettingsChange)
+    """Change settings or correct the columns, with no new upload."""
+    change = await read_options(request, DatasetChange)
     changed = await service.writing.queue(
-        operations.change_settings, service.catalog, name, change, precondition
+        operations.change_dataset, service.catalog, name, change, precondition
     )
     return tagged(response, changed)
 

@@ -35,31 +35,32 @@ class ChunkWriter(ChunkReader):
         self._frames: dict[int, pl.DataFrame] = {}
         self._changed: dict[int, Chunk] = {}
 
-    def frame(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
+    def frame_with_text(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
         if chunk.number in self._frames:
             return self._frames[chunk.number]
         if self._manifest.shards > 1:
-            return super().frame(chunk, columns)
-        return self._frames.setdefault(chunk.number, super().frame(chunk))
+            return super().frame_with_text(chunk, columns)
+        return self._frames.setdefault(chunk.number, super().frame_with_text(chunk))
 
     def append(self, rows: pl.DataFrame) -> None:
         """Put rows after the last chunk. A write's appends come before its removals."""
         last = max(self._changed.values(), default=None) or self._writer.last_chunk()
         size = int(rows.estimated_size())
         if last and max(last.size, size) < OPEN_CHUNK_BYTES:
-            self._put(last.number, self.frame(last).vstack(rows).rechunk())
+            joined = pl.concat([self.frame_with_text(last), rows], how="diagonal", rechunk=True)
+            self.put(last.number, joined)
             return
         # Chunks go to shards in turn, so each shard gets a piece of every batch.
         pieces = max(self._manifest.shards, -(-size // CHUNK_BYTES))
         first_number = last.number + 1 if last else 0
         for number, piece in enumerate(rows.iter_slices(-(-len(rows) // pieces)), first_number):
-            self._put(number, piece)
+            self.put(number, piece)
 
     def remove(self, positions: Ints) -> Iterator[pl.DataFrame]:
         """Take rows out of their chunks, and yield them."""
         self._writer.log_removal(positions.astype("<i8").tobytes())
         for chunk, rows, removed in self.holding(positions):
-            self._put(chunk.number, rows.filter(~removed))
+            self.put(chunk.number, self.frame_with_text(chunk).filter(~removed))
             yield rows.filter(removed)
 
     @contextmanager
@@ -81,7 +82,8 @@ class ChunkWriter(ChunkReader):
         listed = {chunk.number: chunk for chunk in super()._listed(from_position)} | self._changed
         return sorted(chunk for chunk in listed.values() if chunk.last_position >= from_position)
 
-    def _put(self, number: int, rows: pl.DataFrame) -> None:
+    def put(self, number: int, rows: pl.DataFrame) -> None:
+        """Make these the rows of the chunk with this number."""
         # An emptied chunk reaches no position, so it is never listed.
         last_position = rows[POSITION][-1] if len(rows) else -1
         chunk = Chunk(number, last_position, len(rows), int(rows.estimated_size()))

@@ -1,7 +1,7 @@
 """The next version of a dataset, while it is being written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import polars as pl
@@ -21,6 +21,7 @@ from vizinho.search import first_unmeasurable
 from vizinho.storage import Writer
 from vizinho.storage.ddl import FORMAT_VERSION
 from vizinho.tables import Schema
+from vizinho.tables.written import WRITTEN, without_written
 
 # Up to this size a refit is quick enough for every write; above it, one waits for enough change.
 ALWAYS_REFIT_ROWS = 10_000
@@ -65,8 +66,10 @@ class Draft:
         for batch in filter(len, batches):
             unpacked += int(batch.estimated_size())
             self._check_room(unpacked, f"{self.added + len(batch):,} rows of this table")
-            rows = row_ids.assign(batch)[columns]
-            self.rows.append(rows)
+            numbered = row_ids.assign(batch)
+            rows = numbered[columns]
+            texts = [numbered[name] for name in numbered.columns if name.startswith(WRITTEN)]
+            self.rows.append(rows.hstack(texts) if texts else rows)
             self.added += len(rows)
             self.manifest.rows += len(rows)
             self._missing.update(rows.null_count().row(0, named=True))
@@ -85,6 +88,23 @@ class Draft:
             self.removed += len(positions)
             self.manifest.rows -= len(positions)
             self.manifest.removed += len(positions)
+
+    def retype(self, table: Schema, retyped: Collection[str]) -> None:
+        """Take another schema, in which the `retyped` columns have other values."""
+        self.table, self._model, self._must_refit = table, None, True
+        self._spellings = {name: s for name, s in self._spellings.items() if name not in retyped}
+
+    def rewrite(self, chunks: Iterable[tuple[int, pl.DataFrame]]) -> None:
+        """Put the same rows, typed otherwise, in the place of every numbered chunk."""
+        self._missing, unpacked = Counter(), 0
+        for number, rows in chunks:
+            unpacked += int(rows.estimated_size())
+            self._check_room(unpacked, f"{self.manifest.rows:,} rows of this table")
+            self.rows.put(number, rows)
+            self._missing.update(without_written(rows).null_count().row(0, named=True))
+        self.manifest.missing = dict(self._missing)
+        # Readers of earlier versions can no longer use the stored chunks.
+        self.manifest.uploaded_at = self.manifest.version
 
     def configure(self, configuration: Configuration) -> None:
         settings, tuning, untuned = configuration
@@ -134,7 +154,7 @@ class Draft:
             if was_empty and self._missing[column.name] < manifest.rows:
                 self.notes.append(
                     f"{quoted(column.name)} has values now, but stays ignored ({column.reason}); "
-                    "only a new upload can make it a feature"
+                    "a PATCH that names it in features, categorical or text makes it a feature"
                 )
 
     def check_fits(self, model: FittedModel, room: int) -> None:

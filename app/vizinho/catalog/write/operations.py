@@ -10,16 +10,17 @@ from vizinho.catalog.description import describe
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.settings import NAMES, changes_distance
 from vizinho.catalog.snapshot import Snapshot
+from vizinho.catalog.write.correct import fitting_settings, plan_correction
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.errors import ConflictError
 from vizinho.formats import open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import (
+    DatasetChange,
     Description,
     RowIds,
     RowsChanged,
-    SettingsChange,
     TuneResult,
 )
 from vizinho.models.learning import Progress
@@ -45,7 +46,13 @@ def append(
         row_ids = RowIdAssigner(draft.manifest, before.table, source)
         skip = [row_ids.number_column] if row_ids.number_column else []
         rows = read_rows(
-            source, before.table, options, notes, max_number=limits.max_number, skip=skip
+            source,
+            before.table,
+            options,
+            notes,
+            max_number=limits.max_number,
+            skip=skip,
+            with_text=True,
         )
         draft.add(rows, row_ids)
         draft.remove(row_ids.replaced(before.shards.locate))
@@ -68,15 +75,23 @@ def delete_rows(
     return _rows_changed(after, deleted=draft.removed)
 
 
-def change_settings(
-    catalog: Catalog, name: str, change: SettingsChange, precondition: Precondition = UNCONDITIONAL
+def change_dataset(
+    catalog: Catalog, name: str, change: DatasetChange, precondition: Precondition = UNCONDITIONAL
 ) -> Description:
+    """Change settings and correct columns, in one write."""
     given = change.model_dump(include=NAMES, exclude_unset=True)
     with catalog.editing(name, precondition) as (before, draft):
         start = before.configuration
         start = start.without_tuning() if change.tuned is False else start
+        notes: list[str] = []
+        if correction := plan_correction(before, draft, change, notes):
+            start = fitting_settings(start, correction.table.task, given, notes)
         draft.configure(changed := start.changed(given, before.table, before.rows))
+        if correction:
+            draft.rewrite(correction.chunks(catalog.settings.max_number))
+            draft.manifest.notes = correction.notes(before.manifest.notes)
         description = describe(catalog.publish(draft))
+    description.notes += notes
     if start.untuned and not changed.untuned:
         description.notes.append(
             "The tuning was dropped, and the settings from before it are back: it belonged to the "
@@ -100,8 +115,8 @@ def tune_dataset(
             start.manifest.settings, latest.manifest.settings, latest.table
         ):
             raise ConflictError(
-                f"Dataset '{name}' was replaced, or its distance changed, while it was being "
-                "tuned. That write stands; tune again."
+                f"Dataset '{name}' was replaced, or its columns or distance changed, while it was "
+                "being tuned. That write stands; tune again."
             )
         voting = tuned.voting._replace(k=max(1, min(tuned.voting.k, latest.rows)))
         draft.configure(latest.configuration.tuned(tuned.tuning, voting, tuned.metric))

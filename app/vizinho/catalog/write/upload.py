@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.cluster.cluster import check_ray
+from vizinho.catalog.column_options import uploaded_options
 from vizinho.catalog.description import describe
 from vizinho.catalog.export import SETTINGS_KEY
 from vizinho.catalog.manifest import Manifest
@@ -19,6 +20,7 @@ from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
 from vizinho.models.learning import TuneRequest
+from vizinho.models.options import CellOptions, FileOptions
 from vizinho.tables import infer_schema, read_rows
 
 
@@ -52,11 +54,22 @@ def upload_file(
                 version=writer.version,
                 uploaded_at=writer.version,
                 settings=DatasetSettings(shards=options.shards),
+                options=uploaded_options(source, options),
+                reading=FileOptions(
+                    **options.model_dump(include=set(CellOptions.model_fields)),
+                    delimiter=source.dialect.delimiter,
+                ),
             )
             draft = Draft(writer, manifest, table, None, catalog.room_for(writer))
             row_ids = RowIdAssigner(draft.manifest, table, source)
             rows = read_rows(
-                source, table, options, notes, max_number=limits.max_number, batches=batches
+                source,
+                table,
+                options,
+                notes,
+                max_number=limits.max_number,
+                batches=batches,
+                with_text=True,
             )
             draft.add(rows, row_ids)
             row_ids.replaced(locate=None)

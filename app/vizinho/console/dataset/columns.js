@@ -1,4 +1,4 @@
-// The guesses about a dataset's columns, and their correction by a new upload.
+// The guesses about a dataset's columns, and their correction.
 
 import { call, datasetPath } from "../shared/api.js";
 import { confirmThat } from "../shared/dialogs.js";
@@ -13,11 +13,10 @@ import {
   notes,
   select,
   table,
+  waiting,
 } from "../shared/dom.js";
-import { transfer } from "../shared/files.js";
 import { cell, count, percent, shorten } from "../shared/format.js";
 import { remedies } from "../upload/remedies.js";
-import { store, uploadOf } from "../upload/store.js";
 import { linkTo, sampleOf } from "./actions.js";
 
 const KINDS = {
@@ -35,28 +34,47 @@ const TASKS = [
   ["regression", "A number (regression)"],
 ];
 
-function kindChoices({ name, kind }, upload) {
-  const wasTold = upload?.options[OPTION_FOR[kind]]?.includes(name);
+function kindChoices({ name, kind }, options) {
+  const wasTold = options[OPTION_FOR[kind]]?.includes(name);
   const others = kind === "vector" ? ["ignored"] : Object.keys(OPTION_FOR);
   const kinds = new Set([kind, ...(kind === "ignored" || wasTold ? ["detect"] : []), ...others]);
   return [...kinds].map((one) => [one, KINDS[one]]);
 }
 
-/** The upload's options, with each column whose kind was changed moved to the right one. */
-function corrected(options, columns, kinds) {
+/** The dataset's options, with each column whose kind was changed moved to the right one. */
+function corrected({ options, columns }, kinds) {
   const changed = columns
     .filter(({ name, kind }) => kinds.get(name) !== kind)
     .map(({ name }) => name);
-  const next = { ...options };
+  const next = {};
   for (const [kind, option] of Object.entries(OPTION_FOR)) {
-    const kept = (options[option] ?? []).filter((name) => !changed.includes(name));
+    const kept = options[option].filter((name) => !changed.includes(name));
     next[option] = [...kept, ...changed.filter((name) => kinds.get(name) === kind)];
   }
   // Only naming it among the features brings back a column that was ignored by a guess.
-  if (options.features || changed.some((name) => kinds.get(name) === "detect")) {
+  const isBroughtBack = ({ name, kind }) => kind === "ignored" && kinds.get(name) === "detect";
+  if (options.features.length || columns.some(isBroughtBack)) {
     next.features = [...kinds.keys()].filter((name) => kinds.get(name) !== "ignored");
   }
   return next;
+}
+
+const layout = ({ target, task, options, columns }) =>
+  JSON.stringify([target, task, options, columns.map(({ name, kind }) => [name, kind])]);
+
+/** Sends a correction, provided that the columns are still as shown. Rows may have changed. */
+async function sendCorrection(shown, json, signal, attempts = 5) {
+  const path = datasetPath(shown.name);
+  const latest = await call("GET", path, { signal });
+  if (layout(latest) !== layout(shown)) {
+    throw new Error("The columns were changed from elsewhere. Reload the page to see them.");
+  }
+  try {
+    return await call("PATCH", path, { json, ifMatch: latest.version, signal });
+  } catch (error) {
+    if (error.status !== 412 || attempts === 1) throw error;
+    return sendCorrection(shown, json, signal, attempts - 1);
+  }
 }
 
 function remarks({ reason, missing, values, size }, rows) {
@@ -80,7 +98,6 @@ export async function columnsTab(context) {
   const { dataset, signal } = context;
   const { name, columns, target } = dataset;
   const rows = await sampleOf(dataset, signal);
-  const upload = uploadOf(dataset);
   const kinds = new Map(columns.map((column) => [column.name, column.kind]));
   const status = h("div", {});
   const task = select(TASKS, dataset.task, { onchange: offerApply });
@@ -102,33 +119,20 @@ export async function columnsTab(context) {
   }
 
   async function correct(remedy) {
-    const loss =
-      "Its rows are read again with your changes, and numbered afresh. Any tuning is dropped.";
-    if (await confirmThat(`Replace ${name}?`, loss, "Replace")) await uploadAgain(remedy);
+    const loss = "Every row stays, and is read again with your changes. Any tuning is dropped.";
+    if (await confirmThat(`Replace the columns of ${name}?`, loss, "Replace")) await send(remedy);
   }
 
-  async function uploadAgain(remedy) {
-    const { element, onUpload } = transfer("Reading the columns again…");
-    fill(status, element);
+  async function send(remedy) {
+    fill(status, waiting("Reading the columns again…"));
     apply.disabled = true;
     try {
-      // Rows may have been appended from elsewhere, and the old file would lose them.
-      const source = uploadOf(await call("GET", datasetPath(name), { signal }));
-      const exporting = { query: { format: "parquet" }, blob: true, signal };
-      const file = source?.file ?? (await call("GET", datasetPath(name, "/rows"), exporting));
-      const options = corrected({ ...source?.options, target, task: task.value }, columns, kinds);
-      context.changed(
-        await store(name, file, { ...options, ...remedy }, { replace: true, signal, onUpload }),
-      );
+      const json = { task: task.value, ...corrected(dataset, kinds), ...remedy };
+      context.changed(await sendCorrection(dataset, json, signal));
     } catch (error) {
       // The selects below settle the task and the kinds; only a way of reading cells is left to offer.
-      fill(
-        status,
-        alertFor(
-          error,
-          remedies(error.message, [], { missing: upload?.options.missing, ...remedy }, uploadAgain),
-        ),
-      );
+      const chosen = { missing: dataset.options.missing, ...remedy };
+      fill(status, alertFor(error, remedies(error.message, [], chosen, send)));
       apply.disabled = false;
     }
   }
@@ -138,7 +142,7 @@ export async function columnsTab(context) {
       kinds.set(column.name, event.target.value);
       offerApply();
     }
-    const kind = select(kindChoices(column, upload), column.kind, {
+    const kind = select(kindChoices(column, dataset.options), column.kind, {
       "aria-label": `Kind of ${column.name}`,
       onchange,
     });
@@ -151,7 +155,8 @@ export async function columnsTab(context) {
     ];
   }
 
-  const withRemedies = (note) => [note, upload && remedies(note, [], {}, correct)];
+  // A correction cannot split the file again, or change how numbers that stay numbers were read.
+  const withRemedies = (note) => [note, note.includes("task=") && remedies(note, [], {}, correct)];
   return h(
     "div",
     { class: "stack" },

@@ -24,7 +24,8 @@ function parse(text) {
 }
 
 // XMLHttpRequest, because fetch cannot tell how far an upload has come.
-function exchange(method, path, key, { query = {}, json, body, blob, signal, onUpload, onLine }) {
+function exchange(method, path, key, options) {
+  const { query = {}, json, body, blob, ifMatch, signal, onUpload, onLine } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
@@ -32,6 +33,7 @@ function exchange(method, path, key, { query = {}, json, body, blob, signal, onU
     request.open(method, search ? `${path}?${search}` : path);
     if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
     if (json) request.setRequestHeader("Content-Type", "application/json");
+    if (ifMatch) request.setRequestHeader("If-Match", `"${ifMatch}"`);
     if (blob) request.responseType = "blob";
     if (onUpload) request.upload.onprogress = ({ loaded, total }) => onUpload(loaded, total);
     if (onLine) followLines(request, onLine);

@@ -14,7 +14,13 @@ import numpy as np
 import polars as pl
 
 from vizinho.cells.figures import is_figure
-from vizinho.formats.csv.characters import count_bytes, count_unquoted, find_bytes, has_odd_quote
+from vizinho.formats.csv.characters import (
+    count_bytes,
+    count_unquoted,
+    find_bytes,
+    has_odd_quote,
+    has_padded_integer,
+)
 from vizinho.formats.csv.formula_guard import unguarded
 from vizinho.formats.csv.splitting import GAPS, SPACES, split_rows
 from vizinho.formats.csv.table_end import Block, above_footer, holds, without_blank_rows
@@ -140,6 +146,9 @@ class BlockReader:
             return None
         if self.delimiter == SPACES:
             block = b"\n".join(b" ".join(text.split()) for text in block.split(b"\n"))
+        if pl.Int64() in types.values() and has_padded_integer(block, self.delimiter):
+            # These come as text, since 007 may be a code.
+            types = {at: dtype for at, dtype in types.items() if dtype != pl.Int64}
         if (frame := self._parse(block, types)) is None:
             return None
 

@@ -4,6 +4,9 @@ import numpy as np
 
 from vizinho.arrays import Ints
 
+# Small enough for a piece's masks to stay in the processor's cache.
+_PIECE_BYTES = 1 << 17
+
 
 def count_bytes(block: bytes, character: str) -> int:
     """Count a character, several times faster than bytes.count."""
@@ -32,3 +35,21 @@ def has_odd_quote(quotes: Ints, block: bytes, delimiter: str) -> bool:
     # A block ends in a line feed, which is also what index -1 finds before a quote at its start.
     outside = text[quotes[::2] - 1], text[1:][quotes[1::2]]
     return any(side.tobytes().translate(None, edges) for side in outside)
+
+
+def has_padded_integer(block: bytes, delimiter: str) -> bool:
+    """Tell whether some cell may start as 007 or +44 does, which no number gives back."""
+    starts = np.frombuffer(f'{delimiter}\n" '.encode(), np.uint8)
+    for offset in range(0, len(block), _PIECE_BYTES):
+        # A piece has two bytes of its neighbour before it, and one after.
+        piece = block[max(0, offset - 2) : offset + _PIECE_BYTES + 1]
+        text = np.frombuffer(piece if offset else b"\n\n" + piece, np.uint8)
+        is_digit = text - np.uint8(ord("0")) < 10
+        leads = text[2:-1] == ord("0")
+        if b"+" in piece:
+            leads |= text[2:-1] == ord("+")
+        at = np.flatnonzero(leads & is_digit[3:] & ~is_digit[1:-2])
+        before = np.where(text[at + 1] == ord("-"), text[at], text[at + 1])
+        if len(at) and np.isin(before, starts).any():
+            return True
+    return False

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -87,6 +88,7 @@ class CellReader:
         self._is_no_word = word = missing.code if column.keeps_na else missing.word
         absences = {"label": missing.label, "category": word, "text": word}
         self._absent = absences.get(column.holds, missing.value)
+        self._former = column.read_as and CellReader(column.read_as, Missing())
 
     def read(self, value: object) -> Any:
         """Return the stored value, or None for a missing one. Raise CellError if there is none."""
@@ -94,6 +96,9 @@ class CellReader:
             value = trim(value)
             if self._absent(value):
                 return None
+            if self._former:
+                with suppress(CellError):
+                    value = former if (former := self._former.read(value)) is not None else value
         return None if value is None else self._read(value)
 
     @cached_property

@@ -21,6 +21,7 @@ from vizinho.tables.infer.profile import Profile
 from vizinho.tables.infer.roles import assign_roles, exported_feature, exported_schema
 from vizinho.tables.infer.target import are_plain_integers, is_padded, target_column
 from vizinho.tables.schema import Schema
+from vizinho.tables.written import differing_text, may_be_codes
 from vizinho.vocabulary import Task
 
 # In fewer rows, the values of a real category may all differ too.
@@ -34,15 +35,19 @@ _MOSTLY_DIFFERS = "text in which most values differ"
 
 
 def infer_schema(
-    source: Source, options: TableOptions, *, room: int = _CACHE_BYTES
+    source: Source,
+    options: TableOptions,
+    *,
+    room: int = _CACHE_BYTES,
+    settled: Schema | None = None,
 ) -> tuple[Schema, list[str], Iterator[pl.DataFrame]]:
     """Return the schema, a note for each guess, and the source's batches for `read_rows`.
 
     A text file whose parsed cells fit in `room` bytes is not parsed again for those batches.
-    The source's own notes are not among the notes.
+    The source's own notes are not among the notes. The columns of `settled` stay as they are.
     """
     cache = ParseCache(source, 0 if source.typed else room)
-    inference = _SchemaInference(source, options, cache)
+    inference = _SchemaInference(source, options, cache, settled)
     schema = inference.schema()
     return schema, inference.typer.notes, cache.second_pass(schema, inference.profiles)
 
@@ -50,8 +55,11 @@ def infer_schema(
 class _SchemaInference:
     """A file that has been profiled in one pass."""
 
-    def __init__(self, source: Source, options: TableOptions, cache: ParseCache) -> None:
+    def __init__(
+        self, source: Source, options: TableOptions, cache: ParseCache, settled: Schema | None
+    ) -> None:
         self.source, self.options = source, options
+        self.settled = settled.by_name if settled else {}
         self.export = exported_schema(source)
         self.roles = assign_roles(source, options, self.export)
         self.markers = options.missing or (self.export.missing if self.export else [])
@@ -64,6 +72,7 @@ class _SchemaInference:
         self.rows = 0
         self.dtypes = pl.Schema()
         self.padded: set[str] = set()
+        self.may_be_codes: dict[str, bool] = {}
         self.distinct = self._profile(cache)
         tallies = [
             (profile.numbers.marks, profile.counts["number"])
@@ -71,7 +80,8 @@ class _SchemaInference:
             if profile.numbers.marks.first and main_type(profile) == "number"
         ]
         stated, commas = stated_decimal(options), any(marks.proofs(",") for marks, _ in tallies)
-        decimal = stated or file_decimal(tallies)
+        is_comma_file = settled and settled.decimal == ","
+        decimal = stated or ("," if is_comma_file else file_decimal(tallies))
         self.typer = ColumnTyper(source.unit, source.dialect.delimiter, stated, decimal, commas)
 
     def _profile(self, cache: ParseCache) -> dict[str, pl.Series]:
@@ -93,7 +103,9 @@ class _SchemaInference:
             lines, parsed = batch[LINE], {}
             for (name, profile), column in zip(self.profiles.items(), batch, strict=False):
                 cells = simplified(column)
-                if (numbers := profile.add(cells, lines)) is not None and name not in verbatim:
+                numbers = profile.add(cells, lines)
+                needs_text = self._needs_text(name, cells, numbers)
+                if numbers is not None and name not in verbatim and not needs_text:
                     parsed[name] = numbers
                 if name in kept:
                     kept[name].append(cells.clear() if cells.dtype.is_nested() else cells.unique())
@@ -106,6 +118,20 @@ class _SchemaInference:
             name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[""].unique()
             for name, parts in kept.items()
         }
+
+    def _needs_text(self, name: str, cells: pl.Series, numbers: pl.Series | None) -> bool:
+        """Tell whether a batch's numbers leave out a spelling that their column is to keep."""
+        if name not in self.may_be_codes and len(cells):
+            is_gone = cells.dtype.is_float() and not self.source.typed
+            self.may_be_codes[name] = not is_gone and may_be_codes(cells, len(self.profiles))
+        if numbers is None or numbers is cells or not self.may_be_codes.get(name):
+            return False
+        return differing_text(cells, numbers) is not None
+
+    def _stored(self, column: Column) -> Column:
+        may_be = self.may_be_codes[column.name] and column.holds != "vector"
+        keeps_text = may_be or column.dtype == pl.String
+        return self.settled.get(column.name) or column.changed(keeps_text=keeps_text)
 
     def schema(self) -> Schema:
         roles, export = self.roles, self.export
@@ -122,9 +148,10 @@ class _SchemaInference:
         if roles.row_weight:
             weights = self.profiles[roles.row_weight]
             exported = self._exported(weights.name, export.row_weight if export else None)
-            columns[weights.name] = exported or self.typer.number(weights)
+            known = self.settled.get(weights.name) or exported
+            columns[weights.name] = known or self.typer.number(weights)
         schema = Schema(
-            stored=[columns[name] for name in self.profiles],
+            stored=[self._stored(columns[name]) for name in self.profiles],
             target=target.name,
             task=task,
             id=roles.id,
@@ -147,6 +174,8 @@ class _SchemaInference:
     def _target(self) -> tuple[Column, Task]:
         name, export = self.roles.target, self.export
         task = self.options.task or ("classification" if name in self.roles.categorical else None)
+        if task and name in self.settled:
+            return self.settled[name], task
         if export and task in (None, export.task):
             labels = ("boolean", "label") if export.task == "classification" else ()
             if column := self._exported(name, export.target, *labels):
@@ -164,6 +193,8 @@ class _SchemaInference:
 
     def _feature(self, profile: Profile) -> Column:
         name, roles = profile.name, self.roles
+        if name in self.settled:
+            return self.settled[name]
         exported = exported_feature(self.export, name, self.dtypes[name])
         if reason := roles.left_out(name):
             if name in self.padded:
@@ -202,7 +233,7 @@ class _SchemaInference:
 
         def is_text(column: Column) -> bool:
             profile = self.profiles[column.name]
-            if self.export or column.name in self.roles.categorical:
+            if self.export or column.name in self.roles.categorical or column.name in self.settled:
                 return False
             varied = profile.mostly_differs or len(profile.words) > _ENOUGH_ROWS
             prose = column.holds == "category" and profile.is_prose and varied

@@ -37,6 +37,8 @@ _DIGIT = re.compile(r"\d")
 _SMALL_INTEGER = re.compile(r"-?[0-9]{1,4}")
 # Five digits or more, as postcodes have; shorter ones, such as 01 or 0930, are read as numbers.
 _PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
+# Among values that repeat, 1.10 may be another than 1.1.
+_SPELLED_CODE = re.compile(r"\.[0-9]+0$|^[+0][0-9]")
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 _LEVEL = re.compile(r".*\d.*|[A-Z]{1,2}", re.DOTALL)
 
@@ -118,6 +120,8 @@ class Profile:
         if all(map(_SMALL_INTEGER.fullmatch, texts)):
             return pl.Int64()
         if cast_numbers(first, ".").null_count() > first.null_count():
+            return None
+        if 2 * len(set(texts)) <= len(texts) and any(map(_SPELLED_CODE.search, texts)):
             return None
         read = (read_quantity(text, self.thousands) for text in texts[:_HEAD_CELLS])
         self._has_plain_points = sum(bool(one and one.marks == Marks.POINT) for one in read) > 1

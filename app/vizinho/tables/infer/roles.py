@@ -12,6 +12,9 @@ from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
 from vizinho.tables.schema import SCHEMA_KEY, Schema, find_column
 
+# The wording is fixed: a stored dataset's options are recognised by it.
+IN_IGNORE, NOT_IN_FEATURES = "named in ignore", "not named in features"
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -37,8 +40,8 @@ class Roles:
     def left_out(self, name: str) -> str | None:
         """Return why the options keep this column out of the distance, if they do."""
         if name in self.ignore:
-            return "named in ignore"
-        return "not named in features" if self.features and not self.chosen(name) else None
+            return IN_IGNORE
+        return NOT_IN_FEATURES if self.features and not self.chosen(name) else None
 
 
 def exported_schema(source: Source) -> Schema | None:

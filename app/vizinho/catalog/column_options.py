@@ -1,0 +1,79 @@
+"""The options that say what a dataset's columns are for, and how a PATCH changes them."""
+
+import re
+
+from vizinho.catalog.manifest import Version
+from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.formats import Source
+from vizinho.models.datasets import ColumnOptions, DatasetChange
+from vizinho.models.options import TableOptions
+from vizinho.tables import Schema
+from vizinho.tables.infer.roles import IN_IGNORE, NOT_IN_FEATURES, assign_roles, exported_schema
+
+# For each list of columns, the others that cannot name the same column.
+_CLASHES = {
+    "features": ("ignore",),
+    "ignore": ("features", "categorical", "text"),
+    "categorical": ("ignore", "text"),
+    "text": ("ignore", "categorical"),
+}
+_NUMERAL = re.compile(r"[-+]?[0-9]")
+
+
+def uploaded_options(source: Source, options: TableOptions) -> ColumnOptions | None:
+    """Return an upload's options; None for an export, whose columns bring their own."""
+    if exported_schema(source):
+        return None
+    roles = assign_roles(source, options, None)
+    lists = {
+        option: [name for name in source.columns if name in getattr(roles, option)]
+        for option in _CLASHES
+    }
+    return ColumnOptions(**lists, missing=options.missing)
+
+
+def options_in_force(version: Version) -> ColumnOptions:
+    """Return the recorded options, or else those that would give these columns."""
+    if version.manifest.options:
+        return version.manifest.options
+    table, categories = version.model.table, version.model.encoder.categories
+    is_selected = any(column.reason == NOT_IN_FEATURES for column in table.columns)
+    return ColumnOptions(
+        features=[column.name for column in table.features if is_selected],
+        ignore=[column.name for column in table.columns if column.reason == IN_IGNORE],
+        # Words are categories without being named.
+        categorical=[
+            name for name, known in categories.items() if known and all(map(_NUMERAL.match, known))
+        ],
+        text=[column.name for column in table.features if column.kind == "text"],
+        missing=table.missing,
+    )
+
+
+def changed_options(
+    before: ColumnOptions, change: DatasetChange, table: Schema, target: str
+) -> ColumnOptions:
+    """Replace the lists that were sent, and take what clashes with them out of the others."""
+    sent = {
+        option: set(table.find_columns(getattr(change, option) or []))
+        for option in _CLASHES
+        if option in change.model_fields_set
+    }
+    lists = dict(sent)
+    for option in _CLASHES.keys() - sent.keys():
+        lists[option] = set(getattr(before, option)).difference(
+            *(sent.get(other, ()) for other in _CLASHES[option]),
+            # A target that is named in `categorical` has classes.
+            {table.target} - {target} if option == "categorical" else {target},
+        )
+    if before.features and not lists["features"] and "features" not in sent:
+        raise InvalidInputError(
+            "This leaves no column in `features`. Send the new ones too, or null for all.",
+            json_pointer("features"),
+        )
+    # The old target may give the new one away, and no caller's instances have it.
+    if target != table.target and not any(table.target in names for names in lists.values()):
+        lists["ignore"].add(table.target)
+    missing = change.missing or [] if "missing" in change.model_fields_set else before.missing
+    ordered = {option: [n for n in table.names if n in names] for option, names in lists.items()}
+    return ColumnOptions(**ordered, missing=missing)

@@ -1,0 +1,249 @@
+"""Correcting a dataset's columns: the stored cells are read again, as an upload would read them."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from vizinho.catalog.chunk_reader import POSITION, ChunkReader
+from vizinho.catalog.column_options import changed_options, options_in_force
+from vizinho.catalog.settings import Configuration, updated
+from vizinho.catalog.snapshot import Snapshot
+from vizinho.catalog.write.draft import Draft
+from vizinho.catalog.write.stored_cells import StoredCells
+from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.formats.names import listed, quoted
+from vizinho.models.datasets import ColumnOptions, DatasetChange
+from vizinho.models.options import CellOptions, TableOptions
+from vizinho.tables import Column, Schema, infer_schema, read_rows
+from vizinho.tables.schema import find_column
+from vizinho.tables.written import WRITTEN, cells_as_written, differing_text
+from vizinho.vocabulary import Task
+
+_COLUMN_OPTIONS = {"target", "task", *ColumnOptions.model_fields}
+_VALUE_TYPES = {"number": "number", "integer": "number", "date": "date"}
+
+
+def plan_correction(
+    before: Snapshot, draft: Draft, change: DatasetChange, notes: list[str]
+) -> "Correction | None":
+    """Give the draft its new options and schema. Return what to rewrite, if any column changes."""
+    reading = change.model_dump(include=set(CellOptions.model_fields), exclude_none=True)
+    if not _COLUMN_OPTIONS & change.model_fields_set:
+        if reading:
+            raise InvalidInputError(
+                f"{listed(list(reading))} applies only to the columns that the same request "
+                "corrects. To read the others otherwise, upload the file again."
+            )
+        return None
+    old, was = before.table, options_in_force(before.version)
+    target = _target(change, old)
+    now = changed_options(was, change, old, target)
+    is_same_target = target == old.target and (
+        (target in was.categorical) == (target in now.categorical)
+    )
+    task = change.task if "task" in change.model_fields_set or not is_same_target else old.task
+    concerned = {column.name for column in old.stored if _is_concerned(column, was, now)}
+    concerned -= {old.target, old.id, old.row_weight}
+    if (target, task) != (old.target, old.task):
+        concerned |= {target, old.target}
+    if not concerned and now == was:
+        return None
+    options = TableOptions(
+        **now.model_dump(),
+        **before.manifest.reading.model_dump() | reading,
+        target=target,
+        task=task,
+        id=old.id,
+        row_weight=old.row_weight,
+    )
+    stored = ChunkReader(draft.writer, before.manifest)
+    correction = Correction(before, stored, options, concerned)
+    draft.manifest.options = now
+    if correction.table != old or correction.retyped:
+        draft.retype(correction.table, correction.retyped)
+    if target != old.target:
+        is_ignored = correction.table.by_name[old.target].kind == "ignored"
+        notes.append(
+            f"The earlier target {quoted(old.target)} is now ignored, as it may give the new one "
+            "away and instances lack it. To use it, take it out of ignore"
+            if is_ignored
+            else f"The earlier target {quoted(old.target)} is now a feature: instances need it"
+        )
+    return correction if correction.retyped else None
+
+
+def fitting_settings(
+    configuration: Configuration, task: Task, given: Collection[str], notes: list[str]
+) -> Configuration:
+    """Drop the tuning, and a setting from before that is only for the other task."""
+    if configuration.untuned:
+        notes.append(
+            "The tuning was dropped, and the settings from before it are back: it belonged to the "
+            "earlier columns."
+        )
+    settings = configuration.without_tuning().settings
+    name = "aggregator" if task == "classification" else "class_weight"
+    if name not in given and (value := getattr(settings, name)) not in (None, "mean"):
+        notes.append(f"{name}={value} was dropped, as it is not for a {task}")
+        settings = updated(settings, {name: None})
+    return Configuration(settings)
+
+
+class Correction:
+    """The schema that other options give the stored cells, and the rows under it."""
+
+    def __init__(
+        self, before: Snapshot, stored: ChunkReader, options: TableOptions, concerned: set[str]
+    ) -> None:
+        old = self._old = before.table
+        if not before.rows:
+            raise InvalidInputError("A dataset with no rows has no cells to read. Upload it again.")
+        self._options, self._rows, self._gaps = options, before.rows, before.manifest.missing
+        unmarked = set(old.missing) - set(options.missing)
+        self._refuse_lost_cells(unmarked)
+        markers = set(old.missing) ^ set(options.missing)
+        cells = self._cells = StoredCells(stored, old, concerned, markers)
+        concerned = concerned | cells.marked - {old.id, old.row_weight}
+        self._as_text = (concerned & cells.with_text) - cells.former.keys()
+        settled = [column for column in old.stored if column.name not in concerned]
+        source = cells.source(old.names, self._as_text, options.missing, options.delimiter)
+        inferred, self._notes, _ = infer_schema(
+            source, options, room=0, settled=_with(old, stored=settled)
+        )
+        columns = [self._merged(one) if one.name in concerned else one for one in inferred.stored]
+        self.table = _with(inferred, stored=columns, decimal=old.decimal)
+        self.retyped = cells.marked | {
+            one.name for one in columns if not _are_alike(one, old.by_name[one.name])
+        }
+        """The columns whose values, or part in a prediction, change."""
+        if (self.table.target, self.table.task) != (old.target, old.task):
+            self.retyped |= {self.table.target, old.target}
+        # Numbers and dates that stay so keep their values, however an append was told to read them.
+        self._same_values = {one.name for one in columns if _same_type(one, cells.column(one.name))}
+        self._as_text -= self._same_values - (cells.marked if unmarked else set())
+
+    def chunks(self, max_number: float) -> Iterator[tuple[int, pl.DataFrame]]:
+        """Yield each chunk's number and its corrected rows."""
+        options, stored, table = self._options, self._cells.stored, self.table
+        columns = [one for one in table.stored if one.name in {table.target, *self.retyped}]
+        names = [column.name for column in columns]
+        roles = {role: None for role in ("id", "row_weight") if getattr(table, role) not in names}
+        source = self._cells.source(names, self._as_text, options.missing, options.delimiter)
+        batches = read_rows(
+            replace(source, columns=[*names, POSITION]),
+            _with(table, stored=columns, **roles),
+            options,
+            self._notes,
+            max_number=max_number,
+            skip=[POSITION],
+            batches=source.batches(),
+        )
+        kept = 0
+        for chunk, read in zip(stored.chunks(), batches, strict=False):
+            rows, kept = stored.frame_with_text(chunk), kept + len(read)
+            if not read[POSITION].equals(rows[POSITION]):
+                break
+            yield chunk.number, self._corrected(rows, read)
+        if lacking := self._rows - kept - sum(map(len, batches)):
+            raise InvalidInputError(
+                f"{lacking:,} of the {self._rows:,} rows would have no value for the target "
+                f"{quoted(table.target)}, and a correction keeps every row. Delete those rows "
+                "first, or upload the file again."
+            )
+
+    def notes(self, earlier: list[str]) -> list[str]:
+        """Return the dataset's notes, with those about the retyped columns made anew."""
+        names = [quoted(name) for name in self.retyped]
+        kept = [note for note in earlier if not any(name in note for name in names)]
+        new = [note for note in self._notes if any(name in note for name in names)]
+        for column in self.table.stored:
+            if column.name in self.retyped and column.read_as:
+                gaps = ", and cells read as missing stay so" * (column.name in self._gaps)
+                new.append(
+                    f"{quoted(column.name)} was stored without its spelling, so its cells count "
+                    f"by value (007 is 7), in later rows too{gaps}. To keep them as written, "
+                    "upload the file again"
+                )
+        return list(dict.fromkeys([*kept, *new]))
+
+    def _refuse_lost_cells(self, unmarked: set[str]) -> None:
+        """A marker can go only if each cell that it may have blanked was kept."""
+        lost = [
+            column.name
+            for column in self._old.stored
+            if not column.keeps_text and (column.name in self._gaps or column.holds == "vector")
+        ]
+        if unmarked and lost:
+            raise InvalidInputError(
+                f"Cells of {listed(lost)} that were {listed(sorted(unmarked))} are stored as "
+                "missing, and cannot be brought back. Keep that in `missing`, or upload the file "
+                "again.",
+                json_pointer("missing"),
+            )
+
+    def _merged(self, inferred: Column) -> Column:
+        """Return a column as it was inferred, with what only its past can tell."""
+        old = self._cells.column(inferred.name)
+        if _same_type(inferred, old):
+            if old.unit is not None or old.holds == "date":
+                fresh = {"largest"} if old.name in self._cells.marked else set()
+                new = inferred.model_dump(include={"kind", "holds", "reason", *fresh})
+                inferred = old.changed(**new)
+            is_class = inferred.holds == "integer" and old.holds == "number"
+            former = old if is_class else None
+        else:
+            former = old if old.holds in _VALUE_TYPES else old.read_as
+            former = former if inferred.dtype == pl.String else None
+        return inferred.changed(
+            keeps_text=old.keeps_text, read_as=None if old.keeps_text else former
+        )
+
+    def _corrected(self, rows: pl.DataFrame, read: pl.DataFrame) -> pl.DataFrame:
+        columns = rows.to_dict()
+        for name in self.retyped:
+            column, values = self.table.by_name[name], read[name]
+            if name in self._as_text and name in self._same_values:
+                known = rows[name].is_not_null() & values.is_not_null()
+                values = rows[name].alias("").cast(values.dtype).zip_with(known, values)
+            columns[name] = values
+            columns.pop(WRITTEN + name, None)
+            if column.keeps_text and column.holds != "vector":
+                text = cells_as_written(rows, name, self._old.by_name[name].decimal)
+                if (kept := differing_text(text, values, column.decimal)) is not None:
+                    columns[WRITTEN + name] = kept
+        return pl.DataFrame(columns)
+
+
+def _target(change: DatasetChange, table: Schema) -> str:
+    if "target" not in change.model_fields_set:
+        return table.target
+    if change.target is None:
+        raise InvalidInputError("`target` has no default. Name a column.", json_pointer("target"))
+    is_last = change.target == "-1" and "-1" not in table.names
+    return table.names[-1] if is_last else find_column(change.target, table.names)
+
+
+def _is_concerned(column: Column, was: ColumnOptions, now: ColumnOptions) -> bool:
+    """Tell whether the options say something new about a column."""
+
+    def role(options: ColumnOptions) -> str:
+        for option in ("ignore", "categorical", "text", "features"):
+            if column.name in getattr(options, option):
+                return option
+        return "left out" if options.features else "detected"
+
+    is_confirmed = (role(was), role(now)) == ("detected", "features") and column.kind != "ignored"
+    return role(was) != role(now) and not is_confirmed
+
+
+def _same_type(new: Column, old: Column) -> bool:
+    return new.holds in _VALUE_TYPES and _VALUE_TYPES[new.holds] == _VALUE_TYPES.get(old.holds)
+
+
+def _are_alike(new: Column, old: Column) -> bool:
+    return new.changed(reason=old.reason) == old
+
+
+def _with(table: Schema, **fields: object) -> Schema:
+    return Schema(**{name: getattr(table, name) for name in Schema.model_fields} | fields)

@@ -1,0 +1,59 @@
+"""A cell's text, kept beside its value where they differ, so that 7 can become the code 007."""
+
+import polars as pl
+
+from vizinho.cells.numbers import DecimalMark
+
+WRITTEN = "\0written:"
+"""Starts the name of the column that has another's texts. No header can spell it."""
+
+# Judgements. They spare measurements, which mostly differ or come in many columns, from being
+# compared and stored twice; the price is that such a column becomes a category by value.
+_HEAD_CELLS, _MOST_CODES, _WIDEST_TABLE = 2000, 1000, 128
+_WHOLE = r"^\s*[-+]?[0-9]*\s*$"
+
+
+def may_be_codes(cells: pl.Series, table_width: int) -> bool:
+    """Tell from a column's first cells whether it has whole numbers, or few different values."""
+    head = cells.head(_HEAD_CELLS)
+    if head.dtype.is_integer() or (head.dtype == pl.String and head.str.contains(_WHOLE).all()):
+        return True
+    is_narrow = table_width <= _WIDEST_TABLE
+    return is_narrow and not head.dtype.is_nested() and head.n_unique() <= _MOST_CODES
+
+
+def plain_text(values: pl.Series, decimal: DecimalMark = ".") -> pl.Series:
+    """Return the spelling that a value has unless another was kept: 7, 1.5 or 2024-12-31."""
+    text = values.alias("").cast(pl.String)
+    if values.dtype == pl.Datetime:
+        return text.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
+    if not values.dtype.is_float():
+        return text
+    text = text.str.strip_suffix(".0")
+    return text if decimal == "." else text.str.replace(".", decimal, literal=True)
+
+
+def differing_text(
+    cells: pl.Series, values: pl.Series, decimal: DecimalMark = "."
+) -> pl.Series | None:
+    """Return the cells that their values do not spell, with nulls between; None if all do."""
+    if cells.dtype == pl.String:
+        differs = cells.ne_missing(plain_text(values, decimal)) & cells.is_not_null()
+    elif cells.dtype.is_numeric() and values.null_count() > cells.null_count():
+        cells, differs = plain_text(cells, decimal), values.is_null()
+    else:
+        return None
+    return cells.set(~differs, None) if differs.any() else None
+
+
+def cells_as_written(rows: pl.DataFrame, name: str, decimal: DecimalMark) -> pl.Series:
+    """Return a stored column's text, from rows that come with what was kept of it."""
+    plain = plain_text(rows[name], decimal)
+    kept = rows.get_column(WRITTEN + name, default=None)
+    return plain if kept is None else plain.zip_with(kept.is_null(), kept)
+
+
+def without_written(rows: pl.DataFrame) -> pl.DataFrame:
+    names = rows.columns
+    wanted = [at for at, name in enumerate(names) if not name.startswith(WRITTEN)]
+    return rows if len(wanted) == len(names) else rows[:, wanted]

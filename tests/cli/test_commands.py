@@ -163,6 +163,12 @@ def test_a_scored_files_notes_go_to_standard_error(houses, tmp_path, capsys):
     assert printed.err.startswith("Note: ") and "'Atlantis'" in printed.err
 
 
+def test_columns_are_corrected_and_a_list_is_cleared(vizinho, houses):
+    assert "categorical bedrooms" in vizinho("configure", "houses", "--categorical", "bedrooms")
+    shown = json.loads(vizinho("configure", "houses", "--clear", "categorical", "--json"))
+    assert [column["kind"] for column in shown["columns"]] == ["number", "number", "category"]
+
+
 def test_a_dataset_is_promoted_only_over_the_version_expected(vizinho, houses):
     version = json.loads(vizinho("copy-dataset", "houses", "live", "--json"))["version"]
     shown = vizinho("configure", "live", "--public-column", "district", "--if-match", version)

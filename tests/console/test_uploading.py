@@ -94,6 +94,27 @@ def test_a_correction_keeps_what_was_written_from_elsewhere(console, api):
     assert kinds(api) == {"shop_id": "ignored", "floor": "category", "area": "number"}
 
 
+def test_codes_survive_a_reload_and_a_row_that_is_appended_at_the_last_moment(console, api):
+    console.upload("code,rent\n007,1.5\n012,2.5\n")
+    console.see_columns()
+    console.page.reload()
+    sent = []
+
+    def append_first(route):
+        if route.request.method == "PATCH":
+            sent.append(route.request.headers["if-match"])
+            if len(sent) == 1:
+                api.append("code,rent\n03,3.5\n")
+        route.continue_()
+
+    console.page.route("**/datasets/data", append_first)
+    console.field("Kind of code").select_option("Category")
+    apply_changes(console)
+    expect(console.page.get_by_role("cell", name="007 · 012 · 03")).to_be_visible()
+    assert ok(api.get("/datasets/data"))["columns"][0]["values"] == ["007", "012", "03"]
+    assert len(set(sent)) == 2
+
+
 def test_the_task_is_corrected_without_the_file(console, api):
     api.upload("x,stars\n1,1\n2,2\n3,2\n4,3\n", target="stars", weights="distance")
     console.open("columns")

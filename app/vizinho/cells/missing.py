@@ -1,8 +1,10 @@
 """The cells that mean "no value"."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
+import polars as pl
 
 from vizinho.arrays import Floats
 from vizinho.cells.numbers import Notation, parse_number
@@ -16,6 +18,7 @@ _TEXT_MARKERS = frozenset(
 _VALUE_MARKERS = frozenset(marker.lower() for marker in _TEXT_MARKERS).union(
     ("none", "nat", "n.a.", "-nan", "–", "—", "−", "--", ".")
 )
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+")
 
 
 class Missing:
@@ -31,6 +34,7 @@ class Missing:
             if (number := parse_number(marker, Notation("."))) is not None
             or (number := parse_number(marker, Notation(","))) is not None
         )
+        self._worded = [one for one in self._own if one and not _PLAIN_NUMBER.fullmatch(one)]
 
     def label(self, text: str) -> bool:
         """Tell whether a label is missing: "NA" may be a class."""
@@ -47,6 +51,12 @@ class Missing:
     def value(self, text: str) -> bool:
         """Tell whether a number, date, truth value or vector is missing."""
         return text.lower() in _VALUE_MARKERS or text in self._own
+
+    def blanked_cells(self, cells: pl.Series) -> pl.Series:
+        """Return untrimmed text with a null for each marker that only text can spell: "0 kg"."""
+        if not self._worded:
+            return cells
+        return cells.set(cells.str.strip_chars().is_in(self._worded).fill_null(False), None)
 
     def blanked(self, values: Floats) -> Floats:
         """Return the values with NaN in place of each marker."""

@@ -1,4 +1,4 @@
-"""What a dataset's columns are. It is fixed at upload; appends and instances are read by it."""
+"""What a dataset's columns are. Appends and instances are read by it, and never change it."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property

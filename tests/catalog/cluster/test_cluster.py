@@ -143,6 +143,13 @@ def test_evaluating_and_calibrating(twins):
     assert twins.ask(coverage=0.9, novelty=True)["intervals"]
 
 
+def test_a_correction_of_the_columns(twins):
+    twins.do("PATCH", "", json={"ignore": ["colour"]})
+    assert twins.do("PATCH", "", json={"ignore": [], "missing": ["a new one"]})["rows"] > 10_000
+    twins.ask_everything()
+    twins.do("GET", "/rows", params={"id": ["row 20003", "row 5"]})
+
+
 def test_a_replacement_gets_new_actors_and_tunes_alike(nodes, fronts, twins):
     old = nodes.shards()
     rows = [row | {"size": "big" if row["size"] > 8 else "small"} for row in table(range(300))]

@@ -206,8 +206,8 @@ def test_rows_stored_without_their_text_count_by_value(tmp_path):
         assert cells(api, "area", "kinds") == ["1080.5", None, "70", "1080.5"]
         assert cells(api, "built", "kinds")[::3] == ["2020-01-25"] * 2
         patch(api, "kinds", categorical=[])
-        api.append(header + "f;2.000;Natal;01/02/2020;[1, 2];flat;1;good\n", "kinds")
-        assert cells(api, "area", "kinds") == [1080.5, None, 70, 1080.5, 2000]
+        api.append(header + "f;2.000,5;Natal;01/02/2020;[1, 2];flat;1;good\n", "kinds")
+        assert cells(api, "area", "kinds") == [1080.5, None, 70, 1080.5, 2000.5]
         assert cells(api, "built", "kinds")[-1] == "2020-02-01T00:00:00"
 
 

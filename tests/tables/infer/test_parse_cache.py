@@ -22,7 +22,10 @@ def outcome(upload, body):
         table = upload(body)
     except InvalidInputError as error:
         return error.detail
-    return table.schema, table.rows.rows(), table.notes
+    schema = table.schema.model_dump()
+    # The one thing that the shortcut gives up, and says so: the spelling of fractions.
+    del schema["stored"][0]["keeps_text"]
+    return schema, table.rows.rows(), table.notes
 
 
 @given(ROWS, st.sampled_from(["", ",,\n", "Total,,\n", "x,n,y\n"]), st.sampled_from([0, 1 << 20]))

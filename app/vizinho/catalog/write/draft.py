@@ -144,7 +144,7 @@ class Draft:
         return Version(manifest, model)
 
     def _note_first_values(self) -> None:
-        """Kinds are fixed at upload, since a new feature would make every instance incomplete."""
+        """An append changes no kind, since a new feature would make every instance incomplete."""
         manifest = self.manifest
         rows_before = manifest.rows - self.added + self.removed
         for column in self.table.columns:

@@ -122,7 +122,7 @@ def _numbers(cells: pl.Series, reader: CellReader) -> pl.Series:
     # Larger numbers are read singly, to be refused.
     limit = min(reader.max_number, EXACT_UP_TO - 1) if reader.keeps_digits else reader.max_number
     if isinstance(dtype := cells.dtype, pl.String):
-        values = reader.numbers.quick(cells)
+        values = reader.numbers.quick(reader.missing.blanked_cells(cells))
     else:
         floats = cells if isinstance(dtype, pl.Float64) else cells.cast(pl.Float64)
         low, high = bounds(floats)

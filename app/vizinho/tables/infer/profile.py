@@ -208,6 +208,7 @@ class Profile:
 
     def _add_numbers(self, cells: pl.Series, lines: pl.Series) -> tuple[pl.Series | None, Mask]:
         """Count what can be read in bulk. Return any plain numbers, and the cells that are left."""
+        cells = self.missing.blanked_cells(cells)
         values, _, codes, units = quantities = quick_quantities(cells, self.thousands)
         if (unread := np.isnan(values)).all():
             return None, unread

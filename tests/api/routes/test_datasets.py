@@ -90,7 +90,7 @@ def test_changed_settings_answer_as_an_upload_with_them(api):
         ({"p": 3}, "minkowski"),
         ({"metric": "haversine"}, "two"),
         ({"class_weight": "balanced"}, "classification"),
-        ({"target": "area"}, "target"),
+        ({"row_weight": "area"}, "row_weight"),
     ],
 )
 def test_a_refused_change_changes_nothing(api, change, named):

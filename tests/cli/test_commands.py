@@ -60,6 +60,11 @@ def test_tables_are_aligned_and_labels_whole(vizinho, api):
     ]
 
 
+def test_a_description_shows_units(vizinho, api):
+    api.upload("load,y\n12 kg,a\n15 kg,b\n", target="y")
+    assert "in kg" in vizinho("show", "data")
+
+
 def test_wide_and_combining_characters_line_up():
     lines = tabulate([{"a": "東京", "b": 1}, {"a": "e\u0301", "b": 2}])
     assert lines == ["a     b", "----  -", "東京  1", "e\u0301     2"]

@@ -36,6 +36,12 @@ def test_a_regression_shows_the_servers_interval_and_warns_of_an_odd_case(consol
     expect(console.card("Predicted price")).to_contain_text("trust the answer less")
 
 
+def test_a_field_says_its_unit(console, api):
+    api.upload("load,y\n12 kg,a\n15 kg,b\n", target="y")
+    console.open()
+    expect(console.page.locator(".query-fields")).to_contain_text("in kg")
+
+
 def test_two_features_show_regions_and_a_click_moves_the_query(console, api):
     api.upload(HALVES, target="side")
     console.open()

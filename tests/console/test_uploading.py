@@ -59,10 +59,10 @@ def test_every_example_uploads(console, api):
     [
         ("x,y\n" + "1,10\n2,500\n3,900\n" * 5, "They are classes", {"x": 1, "y": 10}),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "Day first", {"x": "2024-02-01T00:00:00", "y": "a"}),
-        ("x,y\n12O,a\n2,b\n3,a\n4,b\n", "Treat “12O” as missing", {"x": None, "y": "a"}),
+        ("x,y\n12O,a\n2,b\n3,a\n4,b\n", "Treat those cells as missing", {"x": None, "y": "a"}),
         ("x,y\n12O,a\n2,b\n3,a\n4,b\n", "Read x as categories", {"x": "12O", "y": "a"}),
     ],
-    ids=["task", "date_format", "missing", "categorical"],
+    ids=["task", "date_format", "strays", "categorical"],
 )
 def test_a_refusal_is_fixed_with_one_click(console, api, table, remedy, first_row):
     console.upload(table)

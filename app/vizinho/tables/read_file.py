@@ -176,8 +176,7 @@ class _FileReader:
     def finish(self, notes: list[str]) -> None:
         """Refuse or note what only the whole file shows."""
         if self.will_refuse:
-            otherwise = "; categorical=, ignore= or task=classification keeps a column as text"
-            raise self._strays.refusal(otherwise if self._is_upload else "")
+            raise self._strays.refusal(self._schema.target, is_upload=self._is_upload)
         if self._strays:
             notes.append(self._strays.note())
         if not stated_decimal(self._options):

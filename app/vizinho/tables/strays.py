@@ -40,12 +40,16 @@ class Strays:
                 known.lines.setdefault(text, lines[stray.row])
             known.has_others |= text not in known.lines
 
-    def refusal(self, otherwise: str) -> InvalidInputError:
-        """Return the error that lists them all. `otherwise` is one more way past it."""
+    def refusal(self, target: str, *, is_upload: bool) -> InvalidInputError:
+        """Return the error that lists them all, and the ways past it."""
         name, first = next(iter(self._columns.items()))
         listing = f" {self._listing('do not fit')}." if self._count() > 1 else ""
         them = "them" if listing else "it"
-        advice = f"Correct {them}, or pass strays=missing to count {them} as missing{otherwise}"
+        advice = f"Correct {them}, or pass strays=missing to count {them} as missing"
+        if is_upload and name == target:
+            advice += "; task=classification keeps the column as text"
+        elif is_upload:
+            advice += f"; categorical={name} or ignore={name} keeps the column as text"
         line = next(iter(first.lines.values()))
         return cell_refusal(self._unit, line, name, f"{first.problem}.{listing} {advice}")
 

@@ -2,9 +2,9 @@
 
 import { field, h, select } from "../shared/dom.js";
 
-function numberControl() {
+function numberControl({ unit }) {
   const element = h("input", { type: "number", step: "any", placeholder: "missing" });
-  return { element, read: () => element.valueAsNumber };
+  return { element, read: () => element.valueAsNumber, hint: unit && `in ${unit}` };
 }
 
 function dateControl() {

@@ -18,7 +18,6 @@ const FOR_A_COLUMN = [
   ["text", (name) => `Use ${name} as text`],
   ["ignore", (name) => `Ignore ${name}`],
 ];
-const STRAY_CELL = /: ['"](.*)['"] is not a \w+\..* missing=/s;
 
 /** One button for each remedy in `message`. `apply` gets `options` with that remedy. */
 export function remedies(message, columns, options, apply) {
@@ -27,8 +26,6 @@ export function remedies(message, columns, options, apply) {
   const found = CHOICES.filter(([option, value]) => suggests(option, value)).map(
     ([option, value, label]) => [label, { [option]: value }],
   );
-  const stray = STRAY_CELL.exec(message)?.[1];
-  if (stray) found.push([`Treat “${stray}” as missing`, adding("missing", stray)]);
   // "ignore=area" is also the start of "ignore=area_m2".
   const longestFirst = columns.toSorted((a, b) => b.length - a.length);
   for (const [option, label] of FOR_A_COLUMN) {

@@ -146,7 +146,7 @@ class NumberReader:
             minutes_first = unit == SHORT_CLOCK and self._column.minutes_first
             return seconds / self._seconds / (60 if minutes_first else 1)
         if not self._key:
-            raise StrayCellError(text, "is not a plain number, as the others in its column are")
+            raise StrayCellError(text, "is not a plain number, and its column has no unit")
         raise StrayCellError(text, f"is not in its column's unit, {quoted(self._column.unit)}")
 
     def _among_plain_numbers(self, percent: str, text: str) -> str:

@@ -174,3 +174,9 @@ def test_a_column_of_only_a_missing_number_is_filled_and_a_blank_one_ignored(upl
     table = upload(frame.write_csv() if as_csv else frame, missing=["100"])
     encoder = Encoder.fit(table.schema, table.rows, "none", "euclidean", -105)
     assert encoder.encode(table.rows).tolist() == [[-105, -50], [-105, -105]]
+
+
+def test_long_whole_numbers_are_checked_against_the_fit(upload):
+    table = upload("tenant,y\n1234567890123456789,a\n1234567890123556789,b\n")
+    later = table.rows.with_columns(tenant=pl.Series([1234567890123456790, 5]))
+    assert table.encoder().misfits(later, None) == [1]

@@ -94,3 +94,24 @@ def test_totals_are_checked_against_all_rows_of_a_streamed_file(read):
     with patch.multiple(blocks, LARGEST_BLOCK=1 << 16, BATCH_CELLS=10_000):
         assert len(read(body + "Total,599970000\n").rows) == 60_000
         assert read(body + "Total,599970001\n").rows[60_000:] == [("Total", "599970001")]
+
+
+@text_and_workbook
+@pytest.mark.parametrize("name", ["Soma", "Total", "Total Recall"])
+def test_a_full_row_whose_one_figure_adds_up_once_is_data(read, save, name):
+    assert len(read(save(f"name,age,y\nAna,20,a\nBia,25,b\n{name},45,a\n")).rows) == 3
+
+
+@text_and_workbook
+@pytest.mark.parametrize(
+    "body",
+    [
+        "g,k,a\nN,x,1\nN,y,2\nN,Subtotal,3\nS,x,4\nS,y,5\nS,Subtotal,9\n",
+        "g,k,a\nN,x,1\nN,y,2\nS,x,4\nS,y,5\nTotal,-,12\n",
+        "g,k,a\nN,x,1\nN,y,2\nS,x,4\nS,y,5\nTotal,Total,12\n",
+        "g,k,a\nN,x,1\nN,y,2\nN,Total,3\nS,x,4\nS,y,5\nS,Total,9\nAll,Grand Total,12\n",
+        "g,k,a\nN,x,1\nN,y,2\nS,x,4\nS,y,5\n총계,,12\n",
+    ],
+)
+def test_totals_of_one_column_are_left_out_beside_other_words(read, save, body):
+    assert len(read(save(body)).rows) == 4

@@ -32,7 +32,7 @@ class NumberEncoder(ColumnEncoder):
     @staticmethod
     def matrix(cells: pl.Series) -> Floats:
         """Return stored cells as [rows, positions], NaN where missing."""
-        values = cells.to_numpy()
+        values = cells.to_numpy().astype(np.float64, copy=False)
         return values if values.ndim == 2 else values[:, None]
 
     def dimensions(self) -> list[Dimension]:

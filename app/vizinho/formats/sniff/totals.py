@@ -11,13 +11,15 @@ import polars as pl
 
 from vizinho.arrays import Floats
 from vizinho.formats.names import listed, quoted
+from vizinho.formats.sniff.row import is_no_value
 from vizinho.formats.sniff.shape import TableShape
 from vizinho.formats.source import LINE
 
 _MEAN = re.compile("average|mean|média|promedio|moyenne|mittelwert|平均", re.IGNORECASE)
 _WORDS = (
     "(grand|sub|sous)?[ -]?(totals?|totais|totales?|totaal|totalt|sum|soma|suma|somme|somma)"
-    "|(zwischen|gesamt)?summe|(ins)?gesamt|razem|celkem|toplam|итого|всего|[合小总總][计計]|[합소]계"
+    "|(zwischen|gesamt)?summe|(ins)?gesamt|razem|celkem|toplam|ogółem|yhteensä|jumlah|tổng"
+    "|итого|всего|[合小总總][计計]|[합소총]계|รวม|المجموع"
     f"|{_MEAN.pattern}"
 )
 TOTAL = re.compile(rf"\s*({_WORDS})( geral| general| général)?\s?:?\s*", re.IGNORECASE)
@@ -39,7 +41,7 @@ class _LabelledRow(NamedTuple):
     above: Floats
     """Shaped (2, 2, columns): the sums of all rows above, and how many values each one has."""
     is_unlike_data: bool
-    """Whether its label stands among figures, or a column of words is blank."""
+    """Whether its label stands among figures or comes twice, or a column of words is blank."""
     is_beside_a_total: bool
 
 
@@ -92,7 +94,8 @@ class Totals:
             totals = set((~labels.str.contains(f"(?i){_MEAN.pattern}")).arg_true())
             for at, label, cells in zip(rows, labels[rows], frame[rows].iter_rows(), strict=True):
                 words = [cells[position] for position in self._words]
-                is_unlike = label not in words or None in words
+                is_blank = any(is_no_value(str(word or "")) for word in words)
+                is_unlike = is_blank or words.count(label) != 1
                 is_beside = at - 1 in totals or at + 1 in totals
                 yield _LabelledRow(cells[-1], label, numbers[at], above[at], is_unlike, is_beside)
 
@@ -103,12 +106,13 @@ class Totals:
         starts, after_label, left_out = [zero], zero, zero
         balance: Counter[str] = Counter()
         found: list[tuple[int, str, bool]] = []
-        failed: dict[str, list[int]] = {}
+        labelled: dict[str, list[int]] = {}
         sums_several_rows = False
         for row in self._labelled_rows():
             kind = row.label.strip() if TOTAL.fullmatch(row.label) else ""
             if balance[kind] < -_MOST_FAILURES and not row.is_unlike_data:
                 continue
+            labelled.setdefault(kind, []).append(row.line)
             above = row.above - left_out
             own = np.stack([np.nan_to_num(row.values), ~np.isnan(row.values)])
             for depth, start in reversed([*enumerate([*starts, after_label])]):
@@ -122,23 +126,25 @@ class Totals:
             else:
                 after_label = above + own
                 balance[kind] -= 1
-                failed.setdefault(kind, []).append(row.line)
-        # One column can add up by chance, so its label must then do so more often than not.
-        lines = [line for line, kind, is_sure in found if is_sure or balance[kind] > 0]
+        # One column can add up by chance, so its label must then do so more often than not. Beside
+        # other words, such as a class, the row is as full as any, and once is not enough.
+        often = len(found) > 1 or len(self._words) < 2
+        lines = [line for line, kind, is_sure in found if is_sure or (often and balance[kind] > 0)]
         lines = lines if sums_several_rows else []
-        self._note(lines, failed)
+        self._note(lines, labelled)
         return lines
 
-    def _note(self, lines: list[int], failed: dict[str, list[int]]) -> None:
+    def _note(self, lines: list[int], labelled: dict[str, list[int]]) -> None:
         unit = self._shape.unit
         if lines:
             where = f"{unit}{'s' * (len(lines) > 1)} {listed(lines)}"
             self._shape.note(f"Totals of the rows above them were left out ({where})")
-        lone = [(kept[0], label) for label, kept in failed.items() if label and len(kept) == 1]
-        for line, label in [] if self._shape.scoring else lone[:1]:
+        lone = [(at[0], label) for label, at in labelled.items() if label and len(at) == 1]
+        kept = [(line, label) for line, label in lone if line not in lines]
+        for line, label in [] if self._shape.scoring else kept[:1]:
             self._shape.note(
-                f"{unit.title()} {line} says {quoted(label)} but is no sum of the rows above, so "
-                "it was kept; remove it if it is not data"
+                f"{unit.title()} {line} says {quoted(label)} but may be data, so it was kept; "
+                "remove it if it is not"
             )
 
 

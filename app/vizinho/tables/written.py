@@ -1,5 +1,6 @@
 """A cell's text, kept beside its value where they differ, so that 7 can become the code 007."""
 
+import numpy as np
 import polars as pl
 
 from vizinho.cells.numbers import DecimalMark
@@ -11,6 +12,8 @@ WRITTEN = "\0written:"
 # compared and stored twice; the price is that such a column becomes a category by value.
 _HEAD_CELLS, _MOST_CODES, _WIDEST_TABLE = 2000, 1000, 128
 _WHOLE = r"^\s*[-+]?[0-9]*\s*$"
+# By length, up to the 15 digits that a float always holds.
+_LEAST_OF_LENGTH = np.array([np.inf, *10.0 ** np.arange(15), np.inf])
 
 
 def may_be_codes(cells: pl.Series, table_width: int) -> bool:
@@ -37,13 +40,30 @@ def differing_text(
     cells: pl.Series, values: pl.Series, decimal: DecimalMark = "."
 ) -> pl.Series | None:
     """Return the cells that their values do not spell, with nulls between; None if all do."""
+    values = values.alias("")  # Polars would read a name such as ^a$ as a pattern.
+    cells = cells.cast(pl.String) if cells.dtype == pl.Time else cells
     if cells.dtype == pl.String:
+        if values.dtype.is_float() and _are_plain_digits(cells, values):
+            return None
         differs = cells.ne_missing(plain_text(values, decimal)) & cells.is_not_null()
     elif cells.dtype.is_numeric() and values.null_count() > cells.null_count():
         cells, differs = plain_text(cells, decimal), values.is_null()
     else:
         return None
     return cells.set(~differs, None) if differs.any() else None
+
+
+def _are_plain_digits(cells: pl.Series, values: pl.Series) -> bool:
+    """Tell plain whole numbers by their lengths, which is quicker than spelling them."""
+    if values.null_count() > cells.null_count():
+        return False
+    numbers, lengths = values.drop_nulls().to_numpy(), cells.str.len_bytes().drop_nulls().to_numpy()
+    least = _LEAST_OF_LENGTH.take(lengths, mode="clip")
+    if not ((least <= numbers) & (numbers < 10 * least)).all():
+        return False
+    # Only an exponent can spell a number in as many characters as its digits: 1e2.
+    hundreds = cells.drop_nulls().filter(numbers.astype(np.int64) % 100 == 0)
+    return not hundreds.cast(pl.Int64, strict=False).has_nulls()
 
 
 def cells_as_written(rows: pl.DataFrame, name: str, decimal: DecimalMark) -> pl.Series:

@@ -7,7 +7,11 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
+from tests.catalog.in_process import catalog_in, upload
 from tests.system.test_stored_format import restore
+from vizinho.catalog.write.operations import change_dataset
+from vizinho.errors import TooLargeError
+from vizinho.models.datasets import DatasetChange
 
 SHOPS = "code,area,town,rent\n007,30,Natal,500.5\n012,45,Recife,700.5\n007,60,Natal,900.25\n"
 
@@ -42,6 +46,7 @@ def table_of(codes):
         ["007", "012", "7"],
         ["1.10", "1.1", "2.00"],
         ["+44", "44", "1e3"],
+        ["100", "1e2", "25"],
         ["85 kg", "90 kg", "72.5 kg"],
         ["12%", "7%", "7.50%"],
         ["1,5", "1,50", "1.200,5"],
@@ -160,6 +165,23 @@ def test_numbers_that_stay_numbers_keep_their_values_and_unit(api):
     patch(api, ignore=[], missing=["2.25"])
     api.append("x;z;y\n3,5 kg;1;a\n")
     assert cells(api, "x") == [1.5, None, 1.234, 3.5]
+
+
+def test_percentages_that_were_appended_bare_can_be_ignored_and_brought_back(api):
+    api.upload("^a$,x,y\n12%,1,a\n15%,2,b\n", target="y")
+    api.append([{"^a$": 0.5, "x": 1, "y": "a"}])
+    patch(api, ignore=["^a$"])
+    assert kinds(patch(api, ignore=[]))["^a$"] == "number"
+    assert cells(api, "^a$") == [12, 15, 0.5]
+
+
+def test_text_that_outgrows_the_memory_budget_is_refused(tmp_path):
+    catalog = catalog_in(tmp_path, memory_budget=2**24)
+    rows = [{"x": at, "memo": f"note {at}", "y": at / 7} for at in range(2000)]
+    before = upload(catalog, "data", rows, target="y")
+    with pytest.raises(TooLargeError):
+        change_dataset(catalog, "data", DatasetChange(text=["memo"]))
+    assert catalog.current("data") is before
 
 
 def test_a_marker_comes_and_goes_where_its_cells_were_kept(api):

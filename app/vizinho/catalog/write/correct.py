@@ -106,6 +106,9 @@ class Correction:
         cells = self._cells = StoredCells(stored, old, concerned, markers)
         concerned = concerned | cells.marked - {old.id, old.row_weight}
         self._as_text = (concerned & cells.with_text) - cells.former.keys()
+        # Appends may bring these bare, which among an upload's cells would be strays.
+        bare = {column.name for column in old.stored if column.unit in ("%", "s")}
+        self._as_text -= bare - {options.target, *options.categorical, *options.text, *cells.marked}
         settled = [column for column in old.stored if column.name not in concerned]
         source = cells.source(old.names, self._as_text, options.missing, options.delimiter)
         inferred, self._notes, _ = infer_schema(
@@ -155,7 +158,9 @@ class Correction:
     def notes(self, earlier: list[str]) -> list[str]:
         """Return the dataset's notes, with those about the retyped columns made anew."""
         names = [quoted(name) for name in self.retyped]
-        kept = [note for note in earlier if not any(name in note for name in names)]
+        unchanged = self._same_values - self._cells.marked - {self._old.target}
+        outdated = [quoted(name) for name in self.retyped - unchanged]
+        kept = [note for note in earlier if not any(name in note for name in outdated)]
         new = [note for note in self._notes if any(name in note for name in names)]
         for column in self.table.stored:
             if column.name in self.retyped and column.read_as:
@@ -193,7 +198,7 @@ class Correction:
             is_class = inferred.holds == "integer" and old.holds == "number"
             former = old if is_class else None
         else:
-            former = old if old.holds in _VALUE_TYPES else old.read_as
+            former = old if old.holds in (*_VALUE_TYPES, "vector") else old.read_as
             former = former if inferred.dtype == pl.String else None
         return inferred.changed(
             keeps_text=old.keeps_text, read_as=None if old.keeps_text else former
@@ -202,7 +207,7 @@ class Correction:
     def _corrected(self, rows: pl.DataFrame, read: pl.DataFrame) -> pl.DataFrame:
         columns = rows.to_dict()
         for name in self.retyped:
-            column, values = self.table.by_name[name], read[name]
+            column, values = self.table.by_name[name], read[name].alias("")
             if name in self._as_text and name in self._same_values:
                 known = rows[name].is_not_null() & values.is_not_null()
                 values = rows[name].alias("").cast(values.dtype).zip_with(known, values)

@@ -28,7 +28,7 @@ class StoredCells:
         self.marked: set[str] = set()
         """The columns in which one of the markers occurs."""
         self.former = {name: was for name in names if (was := table.by_name[name].read_as)}
-        """Of the named columns, the categories whose values all are still numbers, or dates."""
+        """Of the named columns, the categories whose values all still fit what they were."""
         for rows in map(stored.frame_with_text, stored.chunks()):
             kept = (name for name in rows.columns if name.startswith(WRITTEN))
             self.with_text.update(name.removeprefix(WRITTEN) for name in kept)
@@ -69,8 +69,8 @@ class StoredCells:
 
 
 def _as_former(cells: pl.Series, former: Column) -> pl.Series | None:
-    """Return categories as the numbers or dates that they spell, if all do."""
-    plain = Column(name=former.name, kind="ignored", holds=former.holds)
+    """Return categories as the values that they spell, if all do."""
+    plain = Column(name=former.name, kind="ignored", holds=former.holds, size=former.size)
     with suppress(CellError):
         return read_series(cells.alias(""), CellReader(plain, Missing(), np.inf))
     return None

@@ -96,9 +96,9 @@ class CellReader:
             value = trim(value)
             if self._absent(value):
                 return None
-            if self._former:
-                with suppress(CellError):
-                    value = former if (former := self._former.read(value)) is not None else value
+        if self._former:
+            with suppress(CellError):
+                value = former if (former := self._former.read(value)) is not None else value
         return None if value is None else self._read(value)
 
     @cached_property

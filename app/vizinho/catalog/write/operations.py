@@ -10,7 +10,7 @@ from vizinho.catalog.description import describe
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.settings import NAMES, changes_distance
 from vizinho.catalog.snapshot import Snapshot
-from vizinho.catalog.write.correct import fitting_settings, plan_correction
+from vizinho.catalog.write.plan_correction import fitting_settings, plan_correction
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.errors import ConflictError

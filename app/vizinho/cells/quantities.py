@@ -39,6 +39,8 @@ class Marks(IntEnum):
 
 
 _MARKS = list(Marks)
+TYPED_MARKS = frozenset((Marks.POINT, Marks.POINT_AMBIGUOUS))
+"""Those of a typed number that was spelled out to share a column with text."""
 
 
 class Quantity(NamedTuple):

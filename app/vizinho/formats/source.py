@@ -44,6 +44,8 @@ class Source:
     numeric_pass: NumericPass | None = None
     nominal: frozenset[str] = frozenset()
     """The columns that the file declares to be categories, even if their values are numbers."""
+    typed_points: frozenset[str] = frozenset()
+    """The columns with typed fractions. Among text, these have a point in any notation."""
 
     @property
     def has_header(self) -> bool:

@@ -52,6 +52,9 @@ class ColumnMatcher:
                 f"Its columns are {listed(source.columns, most=30)}."
             )
 
+    def has_typed_points(self, name: str) -> bool:
+        return self._origins.get(name) in self.source.typed_points
+
     def _by_name(self, offered: list[str]) -> dict[str, str]:
         source, schema = self.source, self.schema
         if source.raw_vectors:

@@ -7,7 +7,7 @@ import polars as pl
 
 from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import OTHER_MARK, DecimalMark
-from vizinho.cells.quantities import Marks
+from vizinho.cells.quantities import TYPED_MARKS, Marks
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
@@ -121,6 +121,8 @@ class _FileReader:
                 numbers.decimal = stated or (column.decimal if is_upload else None)
                 numbers.thousands, numbers.delimiter = options.thousands, self._delimiter
                 numbers.is_upload = is_upload
+                if matcher.has_typed_points(column.name):
+                    numbers.typed = TYPED_MARKS
             is_needed = column.name in (self._schema.id, self._schema.row_weight)
             if column.holds in ("number", "integer", "date") and not is_needed:
                 reader.strays = []

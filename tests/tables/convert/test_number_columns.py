@@ -1,5 +1,6 @@
 import pytest
 
+from tests.formats.files import workbook, xlsx
 from vizinho.errors import InvalidInputError
 
 
@@ -79,3 +80,27 @@ def test_later_batches_may_change_what_earlier_ones_suggested(upload, monkeypatc
     table = upload("a;b;c;y\n" + "".join(rows))
     assert table.rows.n_chunks() > 1
     assert table.rows[[0, -1]].rows() == [(1500, "07", 0, 1), (1234.5, "B", 3999, 2.5)]
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+@pytest.mark.parametrize("options", [{}, {"decimal": ","}])
+@pytest.mark.parametrize("as_sheet", [False, True])
+def test_a_typed_number_among_text_keeps_its_value(upload, as_sheet, options, copies):
+    cells, values = [2.125, "n/a", "1,5", 0.5, "7,25"] * copies, [2.125, None, 1.5, 0.5, 7.25]
+    body = [{"x": cell, "y": "a"} for cell in cells]
+    body = workbook(Sheet=[("x", "y"), *((cell, "a") for cell in cells)]) if as_sheet else body
+    assert upload(body, **options)["x"] == values * copies
+    for earlier in ("x;y\n1.000,5;a\n", "x;y\n1,5;a\n", "x,y\n1.5,a\n"):
+        assert [x for x, _ in upload(earlier).append(body, **options)] == values * copies
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": ","}])
+def test_a_typed_percentage_neither_follows_nor_sets_the_mark_of_text(upload, options):
+    rows = [
+        ("p", "q", "x", "z", "y"),
+        ((0.01234, "0%"), (0.055, "0%"), "1,5", "1.200", (0.02125, "0%")),
+        ((0.02125, "0%"), (0.075, "0%"), "2,5", "3.400", (0.01234, "0%")),
+    ]
+    cells = {(row, at): cell for row, line in enumerate(rows) for at, cell in enumerate(line)}
+    expected = [(1.234, 5.5, 1.5, 1200, 2.125), (2.125, 7.5, 2.5, 3400, 1.234)]
+    assert upload(xlsx(cells), **options).rows.rows() == expected

@@ -33,7 +33,7 @@ def open_records(path: Path, dialect: Dialect, limit: MemoryLimit) -> Source:
         scanner = JsonScanner(file, limit)
         is_array = scanner.take("[")
         values = scanner.items() if is_array else _unwrapped(scanner.documents())
-        columns = _gather(_batched(values, scanner), limit, is_array)
+        columns, with_floats = _gather(_batched(values, scanner), limit, is_array)
     if not columns:
         raise InvalidInputError(f"The JSON holds no values. {_SHAPES}")
     notes: list[str] = []
@@ -43,7 +43,8 @@ def open_records(path: Path, dialect: Dialect, limit: MemoryLimit) -> Source:
     dialect = replace(
         dialect, format="json" if is_array else "jsonl", delimiter=None, headings=renamed(names)
     )
-    return Source(list(names), dialect, batches, "record", notes=notes)
+    points = frozenset(name for name, key in names.items() if key in with_floats)
+    return Source(list(names), dialect, batches, "record", notes=notes, typed_points=points)
 
 
 def _unwrapped(documents: Iterator[Any]) -> Iterator[Any]:
@@ -64,8 +65,12 @@ def _unwrapped(documents: Iterator[Any]) -> Iterator[Any]:
 
 def _gather(
     batches: Iterator[list[Record]], limit: MemoryLimit, is_array: bool
-) -> dict[str, pl.Series]:
-    """Turn records into columns, a batch at a time so that few Python objects are alive."""
+) -> tuple[dict[str, pl.Series], set[str]]:
+    """Return the records as columns, and the keys that hold floats.
+
+    They are taken a batch at a time, so that few Python objects are alive.
+    """
+    with_floats: set[str] = set()
     pieces: dict[str, list[pl.Series]] = {}
     done = size = 0
     for records in batches:
@@ -85,12 +90,16 @@ def _gather(
                     "Write null for a missing value.",
                     json_pointer(done + index, key) if is_array else None,
                 )
+            if piece.dtype == pl.Float64 or (
+                piece.dtype == pl.String and float in map(type, cells)
+            ):
+                with_floats.add(key)
             if key not in pieces:
                 pieces[key] = [pl.Series().extend_constant(None, done)] if done else []
             pieces[key].append(piece)
             size += int(piece.estimated_size())
         done += len(records)
-    return {key: join_columns(key, parts) for key, parts in pieces.items()}
+    return {key: join_columns(key, parts) for key, parts in pieces.items()}, with_floats
 
 
 def _batched(values: Iterator[Any], scanner: JsonScanner) -> Iterator[list[Record]]:

@@ -20,7 +20,7 @@ from vizinho.formats.sniff.shape import REPEATED_HEADER, SAMPLE_ROWS, TableShape
 from vizinho.formats.sniff.totals import Totals
 from vizinho.formats.source import LINE, Source, in_batches
 from vizinho.formats.workbook.ods import ods_sheets
-from vizinho.formats.workbook.sheet import Sheet, Sheets
+from vizinho.formats.workbook.sheet import Percentage, Sheet, Sheets
 from vizinho.formats.workbook.xls import xls_sheets
 from vizinho.formats.workbook.xlsx import xlsx_sheets
 
@@ -68,18 +68,18 @@ def open_workbook(path: Path, kind: str, request: OpenRequest) -> Source:
         )
 
     names, headings = shape.name_columns(_table_columns(frame, shape, request.expected))
-    mixed = frozenset(
-        name
-        for at, name in names.items()
-        if frame.dtypes[at] == pl.String and set(map(type, values[at])) - {str, type(None)}
-    )
+    texts = {name: values[at] for at, name in names.items() if frame.dtypes[at] == pl.String}
+    types = {name: set(map(type, cells)) for name, cells in texts.items()}
+    mixed = frozenset(name for name in types if types[name] - {str, type(None)})
+    points = frozenset(name for name in types if types[name] & {float, Percentage})
     frame = frame[:, [*names, shape.width]].cast({pl.Null: pl.String})
     frame.columns = [*names.values(), LINE]
     dialect = Dialect(
         "xlsx", header=shape.header is not None, headings=headings, sheet=name, mixed=mixed
     )
     batches = partial(in_batches, frame)
-    return Source(list(names.values()), dialect, batches, "row", typed=False, notes=shape.notes)
+    columns, notes = list(names.values()), shape.notes
+    return Source(columns, dialect, batches, "row", typed=False, notes=notes, typed_points=points)
 
 
 def _choose_sheet(sheets: Sheets, request: OpenRequest) -> tuple[str, Sheet, list[SheetRow]]:

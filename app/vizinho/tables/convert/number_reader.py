@@ -52,6 +52,8 @@ class NumberReader:
         self.delimiter: str | None = None
         self.is_upload = False
         """Only later do numbers come bare by right, as they do in an export."""
+        self.typed: frozenset[Marks] = frozenset()
+        """The marks that nobody wrote, and that mark decimals in any notation."""
         self.shown: dict[Marks, str] = {}
         """A cell for each way of writing that has been read."""
 
@@ -63,7 +65,7 @@ class NumberReader:
                 return None
             raise StrayCellError(text, "is not a time" if self._key == "s" else "is not a number")
         digits, marks, unit = quantity
-        if marks:
+        if marks and marks not in self.typed:
             self.shown.setdefault(marks, text)
             if self._is_grouped(marks, text):
                 digits = digits.replace(".", "")
@@ -86,6 +88,8 @@ class NumberReader:
                 return plain.to_numpy()
         values, _, codes, units = quantities = quick_quantities(cells, self.thousands)
         for marks, alike in quantities.by_marks():
+            if marks in self.typed:
+                continue
             text = self.shown.setdefault(marks, cells[int(alike.argmax())].strip())
             try:
                 if self._is_grouped(marks, text):
@@ -117,7 +121,7 @@ class NumberReader:
 
     def _takes_plain_numbers(self) -> bool:
         """Tell whether 1.5 and 1.234 are what they are to Python, and show nothing new."""
-        has_points = self._column.decimal == "." and self.decimal != ","
+        has_points = self._column.decimal == "." and self.decimal != "," and not self.typed
         return has_points and self.delimiter != ";" and not self._needs_unit()
 
     def _is_grouped(self, marks: Marks, text: str) -> bool:

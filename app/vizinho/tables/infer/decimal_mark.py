@@ -26,8 +26,12 @@ class MarkTally:
     def __init__(self) -> None:
         self.counts: Counter[Marks] = Counter()
         self.first: dict[Marks, LocatedCell] = {}
+        self.typed: frozenset[Marks] = frozenset()
+        """The marks that nobody wrote, and that so tell nothing."""
 
     def add(self, marks: Marks, count: int, cell: LocatedCell) -> None:
+        if marks in self.typed:
+            return
         self.counts[marks] += count
         self.first[marks] = min(cell, self.first.get(marks, cell))
 

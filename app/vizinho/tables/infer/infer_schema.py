@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from vizinho.cells.missing import Missing
+from vizinho.cells.quantities import TYPED_MARKS
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
 from vizinho.formats.names import SHOWN, listed, quoted
@@ -65,6 +66,8 @@ class _SchemaInference:
         self.markers = options.missing or (self.export.missing if self.export else [])
         missing = Missing(self.markers)
         self.profiles = {name: Profile(name, options, missing) for name in source.columns}
+        for name in source.typed_points:
+            self.profiles[name].numbers.marks.typed = TYPED_MARKS
         self.counters = {name for name in source.columns if _COUNTER.fullmatch(name.lower())}
         """The columns that are headed as a data frame heads its row numbers."""
         if source.has_header and source.columns[0] in source.unnamed:

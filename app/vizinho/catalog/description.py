@@ -13,6 +13,7 @@ from vizinho.models.datasets import (
     UnreadableDataset,
 )
 from vizinho.tables import Column
+from vizinho.tables.notes import joined_notes
 
 
 def describe(snapshot: Snapshot) -> Description:
@@ -47,7 +48,7 @@ def describe(snapshot: Snapshot) -> Description:
         options=options_in_force(snapshot.version),
         settings=in_force(manifest.settings, table, manifest.rows),
         tuned=model.untuned is not None,
-        notes=list(manifest.notes),
+        notes=joined_notes(manifest.notes, table.names),
     )
 
 

@@ -26,7 +26,7 @@ _MONTH_NAMES = (
     "november novembro noviembre novembre",
     "december dezembro dez diciembre dic décembre déc dezember",
 )
-_MONTHS = {
+MONTHS = {
     name: month
     for month, names in enumerate(_MONTH_NAMES, 1)
     for name in (names[:3], *names.split())
@@ -73,7 +73,7 @@ def without_day(text: str) -> str | None:
     """Return the time in 00:10 22 Mar or 00:10 +1, as timetables mark an arrival on another day."""
     found = _DATED_TIME.fullmatch(text)
     names = [name.lower() for name in found.groups()[1:] if name] if found else []
-    return found[1] if found and _MONTHS.keys() >= set(names) else None
+    return found[1] if found and MONTHS.keys() >= set(names) else None
 
 
 def full_year(two_digits: int, last_year: int) -> int:
@@ -118,7 +118,7 @@ def _assemble(parts: dict[str, str | None], date_format: str, last_year: int) ->
             day, month = month, day
     else:
         day = number("day", 1)
-        month = _MONTHS.get((parts["month"] or "").lower()) or number("month")
+        month = MONTHS.get((parts["month"] or "").lower()) or number("month")
     year, hour = number("year"), number("hour")
     if len(parts["year"] or "") == 2:
         year = full_year(year, last_year)

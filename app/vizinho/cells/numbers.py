@@ -13,7 +13,8 @@ _MINUS = "-−–"
 _GAP = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:R|US|AU|CA|NZ|HK|MX|A|C)?[$]|[¢£¥₠-₿]|USD|EUR|GBP|BRL|CHF|JPY|INR|zł|Kč|kr)"
 _SIGN = f"[{_MINUS}+]"
-_NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[{_MINUS}]$"
+# The dash of 120,- stands for no cents.
+_NEGATIVE = f"^[^0-9]*[{_MINUS}(]|[0-9][{_MINUS}]$"
 _BODY = "[.,]?[0-9](?:.*[0-9])?"
 _NON_DIGITS = {".": "[^-0-9eE.]", ",": "[^-0-9eE,]"}
 # Full-width forms, and the Arabic, Persian and Devanagari digits.

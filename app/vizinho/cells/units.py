@@ -5,13 +5,14 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from vizinho.cells.dates import MONTHS
 from vizinho.cells.durations import SECONDS_IN
 
 # Each group is one unit, and its first spelling stands for it.
 _SAME = (
     "$ us$ usd dollar, € eur euro, £ gbp, r$ brl, ¥ jpy cny rmb 円 元, ₹ inr rs, ₽ rub руб р, "
     "₩ krw 원, zł pln, kč czk, % pct percent, m2 sqm qm mq м2 平米 平方米, ft2 sqft, cc cm3, "
-    "km/h kmh kph, kmpl km/l, year yr"
+    "km/h kmh kph, kmpl km/l, year yr, °c oc"
 )
 _ALIASES = {name: group.split()[0] for group in _SAME.split(", ") for name in group.split()}
 _CURRENCIES = re.compile(
@@ -40,7 +41,8 @@ _SYMBOL = r"(?:[^\W\d_]|[%‰°℃℉″\x22$¢£¥฿₠-₿﷼\u0900-\u0e7f\u3
 _WORD = rf"{_SYMBOL}(?:{_SYMBOL}|[./·^]|(?<=[m^])[23]|(?<=/)100){{0,14}}"
 _WITH_UNIT = re.compile(
     rf"(?P<open>[{_SIGN}(]?)\s?(?P<before>{_SYMBOL}(?:{_SYMBOL}|[/]|\.(?<![$¢£¥₠-₿]\.)){{0,4}})?"
-    rf"(?P<gap>\s*)(?P<number>[{_SIGN}(]?[.,]?\d(?:[\d.,'’\s]*\d)?[.,]?(?:[eE][{_SIGN}]?\d+)?[-−–)]?)"
+    rf"(?P<gap>\s*)(?P<number>[{_SIGN}(]?[.,]?\d(?:[\d.,'’\s]*\d)?[.,]?(?:[eE][{_SIGN}]?\d+)?"
+    r"(?:[-−–](?!\w)|\))?)"  # The hyphen of 2-door is no sign.
     rf"(?P<space>\s*)(?P<after>/?{_WORD}(?: per)?(?: {_WORD})?)?(?P<close>\)?)"
 )
 
@@ -115,7 +117,11 @@ def _unit(before: str, after: str, spaced: bool, measured: bool, padded: bool) -
     )
     # The ringgit is the one currency that also starts codes, as in RM101.
     is_apart = spaced or known or before == "RM"
-    if _NO_UNITS.fullmatch(after) or (before and (after or not is_apart)):
+    if (
+        _NO_UNITS.fullmatch(after)
+        or after.lower() in MONTHS
+        or (before and (after or not is_apart))
+    ):
         return None
     if before:
         # km 120 and RM 1,200, but not the flight KM 120, SKU 100 or v1.2.

@@ -37,6 +37,11 @@ SIZES = pytest.mark.parametrize("copies", [1, 100])
         (["1h 25m", "19h", "5m"], [5100, 68400, 300], "s"),
         (["22:45", "06:00", "00:10 22 Mar", "00:10 (+1)"], [81900, 21600, 600, 600], "s"),
         (["45:30", "1:02:10"], [2730, 3730], "s"),
+        (["1:52.5", "1:37.25", "1:55"], [112.5, 97.25, 115], "s"),
+        (["0:45:00", "0:10:00", "0:30"], [2700, 600, 1800], "s"),
+        (["120,- €", "1.200,– €", "140,50 €", "3,50- €"], [120, 1200, 140.5, -3.5], "€"),
+        (["CHF 120.-", "CHF 7.50"], [120, 7.5], "CHF"),
+        (["20 °C", "21 ºC"], [20, 21], "°C"),
     ],
 )
 def test_one_unit_makes_a_column_of_numbers(column, upload, cells, values, unit, copies):
@@ -65,6 +70,9 @@ def test_one_unit_makes_a_column_of_numbers(column, upload, cells, values, unit,
         ["RM101", "RM102"],
         ["M1.10", "M2.20"],
         ["10-20", "20-30"],
+        ["2-door", "4-door"],
+        ["25-Mar", "10-Mar"],
+        ["17 May", "2 May"],
         ["12 High Street", "3 Mill Lane", "8 Park Road", "9 Low Way"],
     ],
 )
@@ -145,3 +153,8 @@ def test_a_quantity_is_a_header_above_bare_numbers_and_data_above_its_like(uploa
     assert upload("2m,10 kg\n1,2.5\n3,4.5\n", target="10 kg").kinds == {"2m": "number"}
     assert upload("1h,24h,7d\n1,2.5,3.5\n3,4.5,1.5\n", target="-1").schema.names[0] == "1h"
     assert upload("2 kg,light\n3 kg,light\n80 kg,heavy\n", target="-1")["column_1"] == [2, 3, 80]
+
+
+def test_laps_that_a_sheet_shows_as_minutes_and_seconds_are_asked_for_so(upload):
+    table = upload(pl.DataFrame({"x": [time(0, 3, 30), time(0, 5, 10)], "y": ["a", "b"]}))
+    assert table.schema.cell("x", "03:30") == table["x"][0] == 210

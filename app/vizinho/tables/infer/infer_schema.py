@@ -275,4 +275,5 @@ class _SchemaInference:
                 and not column.keeps_na
                 and gaps / self.rows > _NOTED_MISSING_SHARE
             ):
-                notes.append(f"{name} is missing in {gaps / self.rows:.0%} of the rows")
+                share = min(gaps / self.rows, 0.99) if profile.filled else 1
+                notes.append(f"{name} is missing in {share:.0%} of the rows")

@@ -28,6 +28,7 @@ _MOST_LEVELS = 12
 # Nor have floors, school years or chromosomes, among which stand codes such as G and X.
 MOST_CODED_LEVELS = 30
 _SAMPLED = 256
+_HOUR = 3600
 # More units than this, unless they are well known, are words: 12 High Street.
 _MOST_UNKNOWN_UNITS = 3
 # Keeps a column of such words from taking memory.
@@ -104,8 +105,12 @@ class NumberTally:
 
     @property
     def minutes_first(self) -> bool:
-        """Whether times like 45:30 stand beside ones like 1:02:10, as a race's do."""
-        return self.largest(SHORT_CLOCK.key) > DAY and 0 < self.largest(ELAPSED.key) < DAY
+        """Whether 45:30 has no hours: beside 1:02:10, or among laps timed to the second."""
+        longest = self.largest(ELAPSED.key)
+        are_laps = longest < _HOUR and self.cells(ELAPSED.key) > self.cells(SHORT_CLOCK.key)
+        if are_laps and any(seconds % 60 for seconds in self.sample):
+            return True
+        return self.largest(SHORT_CLOCK.key) > DAY and 0 < longest < DAY
 
     @property
     def is_stored_as_read(self) -> bool:

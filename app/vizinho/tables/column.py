@@ -47,6 +47,8 @@ class Column(BaseModel):
     """What the numbers count: empty for plain ones, and None where it was not recorded."""
     largest: float | None = None
     """The size of the upload's largest plain number, which tells what 12% is among them."""
+    is_time: bool = False
+    """Whether the numbers are the seconds of times such as 06:30 or 1h 25m."""
     minutes_first: bool = False
     """Whether 45:30 is minutes and seconds."""
     keeps_na: bool = False

@@ -42,6 +42,7 @@ def grid(*rows):
         (0.25, "h:mm AM/PM", dt.time(6)),
         (1.25, "[h]:mm:ss", dt.timedelta(hours=30)),
         (1, "h:mm", dt.timedelta(hours=24)),
+        (45352.25, "h:mm", dt.datetime(2024, 3, 1, 6)),
     ],
 )
 def test_a_number_means_what_its_format_shows(read, save, number, code, value):

@@ -11,6 +11,8 @@ from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 
 # A reader fills the whole rectangle around a sheet's values, and Python then copies it.
 _LOADED_CELL_BYTES = 96
+# A judgement: past a year, a number shown as a time of day is a date whose day is not shown.
+_MOST_DAYS_IN_A_TIME = 366
 _LITERAL_TEXT = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|am/pm')
 
 Shown = Literal["percentage", "date", "time", "duration"]
@@ -92,7 +94,7 @@ def formatted_value(number: float, shown: Shown, from_1904: bool, cell: tuple[in
         span = dt.timedelta(milliseconds=round(number * 86_400_000))
         if shown != "duration" and span.days == 0:
             return (dt.datetime.min + span).time()
-        if shown != "date":
+        if shown == "duration" or (shown == "time" and span.days < _MOST_DAYS_IN_A_TIME):
             return span
         # Excel counts a 29 February 1900, which never was.
         epoch = (

@@ -118,6 +118,7 @@ class ColumnTyper:
             grouped=numbers.marks.has_thousands(decimal),
             unit=unit.text,
             largest=None if unit.key else largest,
+            is_time=unit.key in CLOCKS,
             minutes_first=numbers.minutes_first,
         )
 
@@ -162,7 +163,9 @@ class ColumnTyper:
         numbers, holds = profile.numbers, column.holds
         if column.kind == "number":
             mixed = numbers.marks.proofs(OTHER_MARK[column.decimal])
-            uniform = numbers.cells(numbers.column_unit.unit.key) == profile.filled
+            key = numbers.column_unit.unit.key
+            # 2 kg stays as it was written, so that a later 3 lb is welcome too.
+            uniform = key in ("", "%") and numbers.cells(key) == profile.filled
             fits = uniform or (is_currency(column.unit or "") and not profile.strays)
             is_safe = fits and not mixed and max(-numbers.low, numbers.high) < EXACT_UP_TO
         else:

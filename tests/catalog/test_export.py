@@ -74,6 +74,17 @@ def test_whole_numbers_and_days_are_written_as_people_write_them(api):
     assert api.get(ROWS, params={"format": "csv"}).text == header + "".join(rows)
 
 
+def test_times_are_exported_as_times_and_upload_again(api):
+    api.upload("t,s,y\n6:00,5 s,a\n30:00:10.25,6 s,b\n,7 s,a\n-0:30,8 s,b\n", target="y")
+    before, text = ok(api.get(ROWS))["rows"], api.get(ROWS, params={"format": "csv"}).text
+    assert text.splitlines()[1:4] == ["06:00:00,5,a", "30:00:10.25,6,b", ",7,a"]
+    assert api.get(ROWS, params={"format": "csv", "id": 2}).text == "t,s,y\n,7,a\n"
+    assert api.get(ROWS, params={"format": "csv", "offset": 9}).text == "t,s,y\n"
+    api.upload(text, target="y")
+    api.append("t,s,y\n21:30,1,a\n")
+    assert ok(api.get(ROWS))["rows"] == [*before, {"t": 77400, "s": 1, "y": "a"}]
+
+
 def test_guarded_text_uploads_again_unchanged(api):
     texts = ["+A$1", "a;=1+1;", "'=x", "@b"]
     api.upload([{"=t": text, "y": text} for text in texts], target="y")

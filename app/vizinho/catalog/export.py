@@ -9,6 +9,7 @@ import polars as pl
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.snapshot import Snapshot
+from vizinho.cells.durations import as_clocks
 from vizinho.errors import InvalidInputError
 from vizinho.formats import CSV, PARQUET, open_table, write_table
 from vizinho.models.datasets import Preview, PreviewOptions, RowsPage, RowsQuery
@@ -51,8 +52,9 @@ def _exported(snapshot: Snapshot, query: RowsQuery) -> Generator[bytes, None, No
         frames = chain([next(chosen, no_rows(table))], chosen)
         dialect = EXPORT_DIALECTS[query.format]
         days = _columns_of_days(snapshot, stored, query) if query.format == "csv" else []
+        times = [one.name for one in table.stored if one.is_time and query.format == "csv"]
         pieces = write_table(
-            (_as_days(rows[table.names], days) for rows in frames), dialect, metadata
+            (_for_people(rows[table.names], days, times) for rows in frames), dialect, metadata
         )
         first = next(pieces)
         yield b""
@@ -69,8 +71,12 @@ def _columns_of_days(snapshot: Snapshot, stored: ChunkReader, query: RowsQuery) 
     return days
 
 
-def _as_days(rows: pl.DataFrame, days: list[str]) -> pl.DataFrame:
-    return rows.with_columns(rows[name].alias("").dt.date().alias(name) for name in days)
+def _for_people(rows: pl.DataFrame, days: list[str], times: list[str]) -> pl.DataFrame:
+    """Write days without their midnight, and times as a clock shows them."""
+    return rows.with_columns(
+        *(rows[name].alias("").dt.date().alias(name) for name in days),
+        *(as_clocks(rows[name].alias("")).alias(name) for name in times),
+    )
 
 
 def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:

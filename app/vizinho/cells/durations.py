@@ -88,3 +88,16 @@ def typed_seconds(cells: pl.Series) -> pl.Series:
         cells = cells.cast(pl.Duration("ns"))
     # By NumPy: Polars multiplies by the reciprocal, which makes 16:15 a hair over 58,500.
     return pl.Series(cells.dt.total_microseconds().to_numpy() / 1e6, nan_to_null=True)
+
+
+def as_clocks(seconds: pl.Series) -> pl.Series:
+    """Return seconds as text like 06:30:00, which `parse_duration` reads back."""
+    distinct = seconds.drop_nulls().unique()
+    return seconds.replace_strict(distinct, list(map(_as_clock, distinct)), return_dtype=pl.String)
+
+
+def _as_clock(seconds: float) -> str:
+    minutes, rest = divmod(abs(seconds), 60)
+    text = f"{'-' * (seconds < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{rest:012.9f}"
+    text = text.rstrip("0").removesuffix(".")
+    return text if parse_duration(text) is not None else repr(seconds)

@@ -158,3 +158,8 @@ def test_a_quantity_is_a_header_above_bare_numbers_and_data_above_its_like(uploa
 def test_laps_that_a_sheet_shows_as_minutes_and_seconds_are_asked_for_so(upload):
     table = upload(pl.DataFrame({"x": [time(0, 3, 30), time(0, 5, 10)], "y": ["a", "b"]}))
     assert table.schema.cell("x", "03:30") == table["x"][0] == 210
+
+
+def test_an_ignored_column_keeps_its_units_and_takes_any_other(column):
+    table = column(["2 kg", "3 kg"], ignore=["x"])
+    assert (table["x"], table.append("x,n,y\n3 lb,1,a\n")) == (["2 kg", "3 kg"], [("3 lb", 1, "a")])

@@ -60,3 +60,9 @@ def test_row_names_from_pandas_and_r_are_an_unnamed_column(read, body):
 def test_a_header_that_nothing_proves_is_noted(read):
     assert "header=false" in read("sun,no\nrain,yes\n", ["-1"]).notes
     assert not read("sky,play\nrain,yes\n", ["play"]).notes
+
+
+@pytest.mark.parametrize("cell", ["{} anos", "{} 公斤", "Rs. {}00", "2014101{}T000000"])
+def test_a_first_row_with_the_unit_of_those_below_is_data(read, cell):
+    body = "".join(f"{cell.format(n)},{label}\n" for n, label in enumerate("abc", 1))
+    assert len(read(body).rows) == len(read("x,y\n" + body).rows) == 3

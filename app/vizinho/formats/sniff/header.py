@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from vizinho.cells.figures import has_unit, is_figure
+from vizinho.cells.figures import has_unit, is_figure, share_a_unit
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import fold, quoted
 from vizinho.formats.sniff.row import Row, column_values, is_no_value, usual_width
@@ -106,6 +106,8 @@ def _votes(rows: list[Row]) -> tuple[int, int]:
         # 10 kg is a name above bare numbers.
         if is_figure(cell) and (not has_unit(cell) or any(map(has_unit, column))):
             figures += not column or any(map(is_figure, column))
+        elif column and share_a_unit(cell, column[0]):
+            figures += 1
         elif not is_no_value(cell.strip()) and cell.strip() not in column:
             words += 3 * sum(map(is_figure, column)) > 2 * len(column)
     return words, figures

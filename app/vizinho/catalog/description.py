@@ -55,7 +55,7 @@ def describe(snapshot: Snapshot) -> Description:
 def describe_form(snapshot: Snapshot) -> FormSchema:
     whole, public = describe(snapshot), snapshot.manifest.settings.public
     return FormSchema(
-        **whole.model_dump(include={"name", "version", "task", "target"}),
+        **whole.model_dump(include={"name", "version", "task", "target", "target_unit"}),
         columns=[
             column.model_copy(update={"missing": None, "importance": None})
             for column in whole.columns

@@ -151,6 +151,7 @@ class FormSchema(ResponseModel):
     version: int
     task: Task
     target: str
+    target_unit: str | None = None
     columns: list[ColumnDescription]
     """The features, in order. An instance has a value, or null, for each."""
     public: list[str] | None = None

@@ -16,17 +16,17 @@ _dumps = partial(orjson.dumps, option=orjson.OPT_NON_STR_KEYS)
 def render_json(plan: Plan, answers: Iterable[Answer], notes: list[str]) -> bytes:
     """Return a `PredictResponse`, written without building the model."""
     manifest = plan.snapshot.manifest
-    body: dict[str, Any] = {"dataset": manifest.name, "version": manifest.version}
-    body |= plan.describe()
     answers = iter(answers)
-    body |= _entries(plan, next(answers))
+    first = _entries(plan, next(answers))
+    body = {"dataset": manifest.name, "version": manifest.version, **plan.describe()}
     if (second := next(answers, None)) is None:
+        body |= first
         whole = _dumps(body | {"notes": notes} if notes else body)
         plan.check_answer(len(whole))
         return whole
     # Each slice is written at once, so that its objects go and the answer's size is known.
     written: dict[str, list[bytes]] = {out.field: [] for out in plan.outputs}
-    nbytes, first = 0, {field: body.pop(field) for field in written}
+    nbytes = 0
     for entries in chain([first], (_entries(plan, one) for one in chain([second], answers))):
         for field, parts in written.items():
             parts += [b"," if parts else b',"%b":[' % field.encode(), _dumps(entries[field])[1:-1]]

@@ -51,7 +51,7 @@ class Prediction(Generic[Result]):
         if snapshot := self._service.surely_current(self.request.dataset):
             plan = self._plan_for(snapshot)
             if self._search_seconds(plan) <= INSTANT_SECONDS:
-                return self._answer(plan, "shortcut")
+                return self._answer_here(plan, "shortcut")
         return None
 
     async def dispatch(self) -> Result | Response:
@@ -60,13 +60,12 @@ class Prediction(Generic[Result]):
         plan = self._plan_for(await service.current(self.request.dataset))
         seconds = self._search_seconds(plan)
         if seconds <= INSTANT_SECONDS:
-            return self._answer(plan, "event_loop")
+            return self._answer_here(plan, "event_loop")
         if seconds > QUICK_SECONDS:
             return await service.run_by_size(0, self.in_thread)
         vectors, notes = plan.read_instances(self.request.instances)
         found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
-        self._scope[PREDICTED] = len(vectors), "batch"
-        return self._render(plan, [plan.answer(found)], notes)
+        return self._rendered(plan, [plan.answer(found)], notes, "batch")
 
     def in_thread(self, only_if_quick: bool, via: str = "thread") -> Response:
         """Answer in the calling thread, which may block."""
@@ -75,7 +74,8 @@ class Prediction(Generic[Result]):
             plan = self._plan_for(snapshot)
             if only_if_quick:
                 plan.check_quick(len(self.request.instances))
-            return as_response(self._answer(plan, via))
+            vectors, notes = plan.read_instances(self.request.instances)
+            return as_response(self._rendered(plan, plan.answers(vectors), notes, via))
 
         response = self._service.catalog.using(self.request.dataset, answer)
         return spooled(response, self._service.spool_space)
@@ -94,10 +94,16 @@ class Prediction(Generic[Result]):
                 return seconds
         return math.inf
 
-    def _answer(self, plan: Plan, via: str) -> Result:
+    def _answer_here(self, plan: Plan, via: str) -> Result:
         vectors, notes = plan.read_instances(self.request.instances)
-        result = self._render(plan, plan.answers(vectors), notes)
-        self._scope[PREDICTED] = len(vectors), via
+        found = plan.snapshot.shards.search(plan.search_request(vectors))
+        return self._rendered(plan, [plan.answer(found)], notes, via)
+
+    def _rendered(
+        self, plan: Plan, answers: Iterable[Answer], notes: list[str], via: str
+    ) -> Result:
+        result = self._render(plan, answers, notes)
+        self._scope[PREDICTED] = len(self.request.instances), via
         return result
 
 

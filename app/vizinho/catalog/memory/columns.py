@@ -70,7 +70,17 @@ class ColumnStore:
             return self.take(POSITION, rows)
         return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
 
-    def cells(self, name: str, rows: Ints, read: ReadColumns) -> np.ndarray:
+    def look_up(self, keys: Iterable[str], rows: Ints, read: ReadColumns) -> dict[str, np.ndarray]:
+        """Return what `take` gives or else a stored column's cells, for each key."""
+        found = {}
+        for key in keys:
+            if key in self._arrays:
+                found[key] = self._arrays[key].take(rows)
+            else:
+                found[key] = self.take(ID, rows) if key == ID else self._cells(key, rows, read)
+        return found
+
+    def _cells(self, name: str, rows: Ints, read: ReadColumns) -> np.ndarray:
         """Return a stored column's cells as Python values, shaped as `rows` is."""
         cells = np.empty(rows.shape, object)
         for start, (piece,) in self._scan([name], read):

@@ -56,20 +56,15 @@ class Shard:
         return cls(resources, version, stored)
 
     def search(self, request: SearchRequest) -> Neighbours:
-        vectors, index, take = request.vectors, self._index, self.columns.take
-        allowed = None if request.where is None else self._matching(request.where)
-        live = len(self.columns) - len(self._removed)
-        count = live if allowed is None else int(np.count_nonzero(allowed))
-        if count:
-            distances, rows = index.search(vectors, min(request.k, count), allowed)
+        (vectors, k, keys, where, wants_offsets), index = request, self._index
+        allowed = None if where is None else self._matching(where)
+        if count := self._live if allowed is None else int(np.count_nonzero(allowed)):
+            distances, rows = index.search(vectors, min(k, count), allowed)
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
-        return Neighbours(
-            distances,
-            take(POSITION, rows),
-            {key: self._look_up(key, rows) for key in request.columns},
-            index.offsets(vectors, rows) if request.offsets else None,
-        )
+        found = self.columns.look_up((POSITION, *keys), rows, self._read_columns)
+        offsets = index.offsets(vectors, rows) if wants_offsets else None
+        return Neighbours(distances, found.pop(POSITION), found, offsets)
 
     def seconds(self, queries: int, k: int) -> float:
         return self._index.seconds(queries, k)
@@ -115,12 +110,8 @@ class Shard:
                 filled += len(piece)
                 kept.append(piece[kept[0].columns])
         self.columns = self.columns.extended(pl.concat(kept), model)
+        self._live = len(self.columns) - len(self._removed)
         return vectors[:filled]
-
-    def _look_up(self, key: str, rows: Ints) -> np.ndarray:
-        if key not in self.version.model.table.by_name:
-            return self.columns.take(key, rows)
-        return self.columns.cells(key, rows, self._read_columns)
 
     def _matching(self, where: pl.Expr) -> Mask:
         allowed = self.columns.matching(where, self._read_columns)

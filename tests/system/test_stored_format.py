@@ -37,6 +37,8 @@ INSTANCES = {
     },
     "tuned": {"signal": 0.37, "noise": 0.5},
     "vectors": [3, 4],
+    # From format 2 on.
+    "shops": {"code": "007", "street": "ROAD 140", "load": "12 kg", "opens": "07:30"},
 }
 
 
@@ -49,12 +51,19 @@ def fill(api):
     assert ok(api.post("/datasets/tuned/tune"))["importance"]
     vectors = {"features": [[1, 0], [0, 2], [1, 1]], "targets": [True, False, True]}
     api.upload(vectors, "vectors", metric="cosine", weights="distance")
+    # Units, a category too wide for dense coordinates, and codes that were first read as numbers.
+    shops = [f"{n % 9},Road {n % 150},{n % 31} kg,{n % 4 + 6}:15,{n % 7}.5" for n in range(450)]
+    api.upload("\n".join(["code,street,load,opens,y", *shops]), "shops", target="y", public="load")
+    api.append(
+        [{"code": "007", "street": "road 140", "load": 12, "opens": "7:00", "y": 9}], "shops"
+    )
+    ok(api.patch("/datasets/shops", json={"categorical": ["code"]}))
 
 
 def answers(api):
     found = {}
-    for name, instance in INSTANCES.items():
-        answer = api.predict([instance], name, k=3, neighbors=True)
+    for name in (stored["name"] for stored in ok(api.get("/datasets"))["datasets"]):
+        answer = api.predict([INSTANCES[name]], name, k=3, neighbors=True)
         found[name] = {
             "version": answer["version"],
             "settings": ok(api.get(f"/datasets/{name}"))["settings"],
@@ -65,6 +74,10 @@ def answers(api):
             ],
         }
     return found
+
+
+def stored_answers(version):
+    return json.loads((FOLDER / f"format-{version}.json").read_text())
 
 
 def restore(version, file):
@@ -80,7 +93,6 @@ def format_of(file):
         return store.format_version()
 
 
-@pytest.mark.xfail(reason="the files for format 2 are yet to be written")
 def test_every_format_has_its_files():
     assert list(range(1, FORMAT_VERSION + 1)) == FORMATS
 
@@ -90,7 +102,7 @@ def test_a_stored_database_answers_as_it_did_and_only_a_write_changes_it(tmp_pat
     server = Server(tmp_path)
     file = restore(version, server.data_dir / "vizinho.db")
     before = file.read_bytes()
-    expected = json.loads((FOLDER / f"format-{version}.json").read_text())
+    expected = stored_answers(version)
     for stored in expected.values():
         # A setting that came after the format has its default.
         stored["settings"].setdefault("public", False)
@@ -121,7 +133,8 @@ def test_a_percentage_is_read_by_the_numbers_of_a_dataset_with_no_recorded_units
 def test_a_copy_has_its_sources_format_and_leaves_it_alone(tmp_path, version):
     source, target = restore(version, tmp_path / "source.db"), tmp_path / "target.db"
     before = source.read_bytes()
-    assert copy_datasets(f"sqlite:///{source}", f"sqlite:///{target}") == sorted(INSTANCES)
+    copied = copy_datasets(f"sqlite:///{source}", f"sqlite:///{target}")
+    assert copied == sorted(stored_answers(version))
     assert source.read_bytes() == before
     assert format_of(target) == version
 

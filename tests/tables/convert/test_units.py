@@ -122,6 +122,15 @@ def test_a_later_cell_may_leave_the_unit_out_but_not_change_it(column):
 
 
 @SIZES
+def test_a_later_bare_hour_is_not_taken_for_seconds(upload, copies):
+    times = upload("at,y\n06:00,a\n21:00,b\n")
+    assert times.append("at,y\n" + "77400,b\n" * copies) == [(77400, "b")] * copies
+    for hour in "21", "21.30":
+        with pytest.raises(InvalidInputError, match="such as 21:30"):
+            times.append("at,y\n" + "77400,b\n" * copies + f"{hour},b\n")
+
+
+@SIZES
 def test_typed_times_equal_written_ones(upload, copies):
     row = {"at": time(21, 30), "took": timedelta(hours=30), "y": timedelta(minutes=85)}
     typed = upload(pl.DataFrame([row] * copies))

@@ -26,6 +26,7 @@ ASK_DECIMAL = "Say which with decimal=. or decimal=,"
 MARK_NAMES = {".": "point", ",": "comma"}
 # Plain numbers up to this size may be ratios, such as 2.5 for 250%. Larger ones seldom are.
 _LARGEST_RATIO = 5
+HOURS_IN_A_DAY = 24
 
 
 def stated_decimal(options: FileOptions) -> DecimalMark | None:
@@ -74,7 +75,8 @@ class NumberReader:
         if unit.key == "%" and not self._key:
             return self._among_plain_numbers(digits, text)
         if not unit.key and self._needs_unit(abs(float(digits))):
-            raise StrayCellError(text, "has no unit, and may not be in that of the others")
+            advice = ". Write a time, such as 21:30" if self._column.is_time else ""
+            raise StrayCellError(text, f"has no unit, and may not be in that of the others{advice}")
         factor = self._factor(unit, text)
         return digits if factor == 1 else repr(float(digits) * factor)
 
@@ -137,9 +139,11 @@ class NumberReader:
         return decimal != marks.decimal
 
     def _needs_unit(self, size: float = 0.5) -> bool:
-        """Tell whether a bare number is in doubt, as 0.5 is beside 12%, or 500 beside 1.2k."""
-        if not self.is_upload or not size or not self._key:
+        """Tell whether a bare number is in doubt, as 0.5 is beside 12%, or 21 beside 6:30."""
+        if not size or not self._key:
             return False
+        if not self.is_upload:
+            return self._column.is_time and size <= HOURS_IN_A_DAY
         return size < 1 if self._key == "%" else self._key == "s" or is_multiplier(self._key)
 
     def _factor(self, unit: Unit, text: str) -> float:

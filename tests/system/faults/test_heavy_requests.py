@@ -74,7 +74,8 @@ WRAPPERS = {
 def test_a_body_of_tiny_values_is_refused_unparsed(api, server, wrapper, item):
     path, around = WRAPPERS[wrapper]
     body = around % repeated(item, 16 * MIB)
-    with taking_at_most(server, 100 * MIB):
+    # Parsed, it would take up to 1,100 MiB.
+    with taking_at_most(server, 150 * MIB):
         assert api.post(path, content=body).status_code == 413
 
 
@@ -143,8 +144,9 @@ def test_a_huge_answer_is_refused_before_it_is_whole(api, server, wordy, route, 
 
 
 def test_refused_answers_do_not_pile_up(api, server, wordy):
-    with taking_at_most(server, 300 * MIB):
-        for _ in range(5):
+    # malloc may keep one answer's 128 MiB for each of the four threads, but not for each request.
+    with taking_at_most(server, 700 * MIB):
+        for _ in range(10):
             refusal(api.ask([[0]] * 500, "wordy", coverage=0.9), 413)
 
 

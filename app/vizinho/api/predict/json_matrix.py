@@ -25,7 +25,7 @@ def split_matrix(body: bytes, max_bytes: int = sys.maxsize) -> tuple[bytes, Floa
     if not found or any(body.find(b"]", at, at + _LONGEST_ROW) < 0 for at in windows):
         return None
     # Rows take time to parse however short they are, so they are bounded as other instances are.
-    if body.count(b"[") * LIST_BYTES > max_bytes:
+    if len(body) > (most := max_bytes // LIST_BYTES) and body.count(b"[") > most:
         return None
     file = io.BytesIO(body)
     file.seek(found.end())

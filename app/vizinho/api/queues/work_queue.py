@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from typing import Any, TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple
 
 from vizinho.cancellation import CALLER_LEFT, stop_if_abandoned
 from vizinho.errors import UnavailableError
@@ -60,17 +60,20 @@ class WorkQueue:
         submitted = self._pool.submit(
             copy_context().run, partial(_freeing_on_error, lambda: job(*arguments))
         )
-        result = asyncio.wrap_future(submitted)
-        try:
-            if left := CALLER_LEFT.get():
-                either: list[asyncio.Future[Any]] = [result, left]
-                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-                if submitted.cancel():
-                    stop_if_abandoned()
+
+        def withdraw(_: object) -> None:
             # A job that has started keeps its place and its files until it stops.
-            return await result
+            submitted.cancel()
+
+        left = CALLER_LEFT.get() or asyncio.Future()
+        left.add_done_callback(withdraw)
+        try:
+            return await asyncio.wrap_future(submitted)
+        except asyncio.CancelledError:
+            stop_if_abandoned()
+            raise
         finally:
-            result.cancel()
+            left.remove_done_callback(withdraw)
 
     async def queue(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         with self.place():

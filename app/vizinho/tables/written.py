@@ -59,7 +59,7 @@ def _are_plain_digits(cells: pl.Series, values: pl.Series) -> bool:
         return False
     numbers, lengths = values.drop_nulls().to_numpy(), cells.str.len_bytes().drop_nulls().to_numpy()
     least = _LEAST_OF_LENGTH.take(lengths, mode="clip")
-    if not ((least <= numbers) & (numbers < 10 * least)).all():
+    if not (((least <= numbers) | (lengths == 1)) & (numbers < 10 * least)).all():
         return False
     # Only an exponent can spell a number in as many characters as its digits: 1e2.
     hundreds = cells.drop_nulls().filter(numbers.astype(np.int64) % 100 == 0)

@@ -156,11 +156,10 @@ def test_a_private_dataset_cannot_be_told_from_none(sales):
     private = every_way_in(page)
     ok(sales.owner.patch("/datasets/sales", json={"public": True}))
     assert [status for status, *_ in every_way_in(page)[:5]] == [200] * 5
-    assert (
-        ok(sales.owner.patch("/datasets/sales", json={"public": None}))["settings"]["public"]
-        is False
-    )
+    closed = ok(sales.owner.patch("/datasets/sales", json={"public": False}))
+    assert "public" not in closed["settings"]
     assert every_way_in(page) == private
+    assert "public" not in str(sales.owner.upload(TABLE, "sales", target="y")["notes"])
     sales.owner.delete("/datasets/sales")
     assert every_way_in(page) == private
     assert {status for status, *_ in private} == {404}
@@ -210,7 +209,7 @@ def test_only_saying_so_publishes(sales):
 def test_a_copy_keeps_the_publicity_of_the_name_that_it_takes(sales):
     page, owner = sales(public="street"), sales.owner
     kept = ok(owner.post("/datasets/sales/copy", json={"to": "kept"}))
-    assert kept["settings"]["public"] is False
+    assert "public" not in kept["settings"]
     refusal(page.ask([[55]], "kept"), 404)
     back = ok(owner.post("/datasets/kept/copy", json={"to": "sales", "replace": True}))
     assert back["settings"]["public"] == ["street"]

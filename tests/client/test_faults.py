@@ -97,6 +97,14 @@ def test_another_programs_answer_is_an_error(status):
         client.datasets()
 
 
+def test_a_later_servers_settings_are_no_error(api):
+    shown = api.upload("x,y\n1,a\n2,b\n", target="y")
+    shown["settings"]["later"] = True
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, json=shown))
+    with Client("http://localhost", transport=transport) as client:
+        assert client.describe("data").settings.k == shown["settings"]["k"]
+
+
 def test_a_download_that_breaks_leaves_the_old_file(tmp_path):
     def pieces():
         yield b"half"

@@ -103,9 +103,6 @@ def test_a_stored_database_answers_as_it_did_and_only_a_write_changes_it(tmp_pat
     file = restore(version, server.data_dir / "vizinho.db")
     before = file.read_bytes()
     expected = stored_answers(version)
-    for stored in expected.values():
-        # A setting that came after the format has its default.
-        stored["settings"].setdefault("public", False)
     with server, Api(server.url) as api:
         assert answers(api) == expected
         assert api.post("/datasets/kinds/rows", content="no,such\n1,2\n").is_client_error

@@ -81,7 +81,7 @@ def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSett
     return updated(
         settings,
         resolved
-        | {"scaling": scaling, "public": False if settings.public is None else settings.public},
+        | {"scaling": scaling, "public": None if settings.public is False else settings.public},
     )
 
 

@@ -79,7 +79,8 @@ class Session:
     async def fetch(self, model: type[Parsed], call: Call) -> Parsed:
         response = await self.send(call)
         try:
-            return model.model_validate_json(response.content)
+            # A later server may show settings that this client does not know.
+            return model.model_validate_json(response.content, extra="ignore")
         except ValidationError:
             raise foreign_answer(response) from None
 

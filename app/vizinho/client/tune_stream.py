@@ -24,7 +24,7 @@ class TuneStream:
 
     def feed(self, piece: bytes) -> None:
         *whole, self._unread = (self._unread + piece).split(b"\n")
-        for line in map(TuneEvent.model_validate_json, whole):
+        for line in (TuneEvent.model_validate_json(text, extra="ignore") for text in whole):
             if line.error:
                 raise refusal(line.error)
             if line.progress and self._progress:

@@ -39,7 +39,6 @@ def test_the_description_shows_the_guesses(api):
     ]
     assert set(described["columns"][2]["values"]) == {"red", "blue"}
     assert described["settings"] == {
-        "public": False,
         "k": 2,
         "weights": "uniform",
         "aggregator": "mean",

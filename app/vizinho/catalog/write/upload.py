@@ -107,6 +107,7 @@ def _what_went(before: Configuration, after: Configuration, shown: DatasetSettin
         for name, value in before.without_tuning().settings
         if value not in (None, getattr(shown, name)) and getattr(given, name) is None
         for one in (value if isinstance(value, list) else [value])
+        if one is not False
     ]
     advice = [*lost]
     if before.untuned and not after.untuned:

@@ -14,7 +14,7 @@ from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.scores import classes_of
-from vizinho.learn.splits import HELD_OUT_ONE_IN, is_held_out, leave_one_out
+from vizinho.learn.splits import leave_one_out, unlearned_rows
 from vizinho.predict import Outcome, Voters, Voting, decide
 
 # With this many rows, a coverage of 0.9 has a standard error of 0.004.
@@ -117,9 +117,7 @@ class Calibration:
 def _calibration_rows(dataset: Dataset, k: int) -> Sample:
     """Sample the stored rows; after tuning, only those that it did not learn from."""
     limit = min(MAX_ROWS, max(MIN_ROWS, MAX_NEIGHBOURS // k))
-    rows = dataset.sample(limit * HELD_OUT_ONE_IN if dataset.tuning else limit)
-    if dataset.tuning:
-        rows = rows.take(is_held_out(rows.ids))
+    rows = unlearned_rows(dataset, limit)
     if dataset.rows < 2 or not rows.size:
         raise InvalidInputError("Too few rows to calibrate coverage or novelty on; add some first.")
     return rows

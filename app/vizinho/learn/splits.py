@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Ints, Mask
-from vizinho.learn.dataset import Sample, VoterSource
+from vizinho.learn.dataset import Dataset, Sample, VoterSource
 from vizinho.predict import Voters
 
 # Stored tunings were trained on the other three quarters, so this cannot change.
@@ -24,6 +24,14 @@ def is_held_out(ids: NDArray[Any]) -> Mask:
     """
     digests = np.array([zlib.crc32(str(row_id).encode()) for row_id in ids.tolist()], np.int64)
     return digests < 2**32 // HELD_OUT_ONE_IN
+
+
+def unlearned_rows(dataset: Dataset, limit: int) -> Sample:
+    """Sample about `limit` stored rows, or fewer, that no learned distance was trained on."""
+    if not dataset.tuning:
+        return dataset.sample(limit)
+    rows = dataset.sample(limit * HELD_OUT_ONE_IN)
+    return rows.take(is_held_out(rows.ids))
 
 
 def leave_one_out(

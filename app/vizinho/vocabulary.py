@@ -10,6 +10,8 @@ Weighting = Literal[
     "uniform", "distance", "distance_squared", "triangular", "epanechnikov", "gaussian"
 ]
 Aggregator = Literal["mean", "median", "linear"]
+Comparison = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
+Split = Literal["rows", "group", "time"]
 IdMeaning = Literal["row", "column"]
 
 # Squared distances between larger numbers would overflow a float64.

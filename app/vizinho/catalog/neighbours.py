@@ -1,30 +1,68 @@
 """What a search asks and what it finds, whether the rows are in this process or on Ray."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from vizinho.arrays import Floats, Ints
+from vizinho.vocabulary import Comparison
+
+
+class Match(NamedTuple):
+    """Compares each row's value in a stored column with the query's own."""
+
+    column: str
+    operator: Literal[Comparison, "within"]
+    within: float = 0
+    """In the column's stored unit, which for dates is the microsecond."""
+
+
+class Filter(NamedTuple):
+    """Which rows a query may find."""
+
+    where: pl.Expr | None = None
+    """A condition on columns that are named by `column_reference`."""
+    match: tuple[Match, ...] = ()
+    radius: float = math.inf
+
+    @property
+    def columns(self) -> list[str]:
+        """Those in which a query needs a value of its own."""
+        return list(dict.fromkeys(match.column for match in self.match))
+
+    @property
+    def key(self) -> Hashable:
+        """The same for equal filters. Comparing two expressions only makes a third."""
+        return self._replace(where=None), self.where is None or self.where.meta.serialize()
+
+
+NO_FILTER = Filter()
 
 
 class SearchRequest(NamedTuple):
-    """Asks for each vector's k nearest rows among those that match, or all if they are fewer."""
+    """Asks for each vector's k nearest rows among those that pass a filter."""
 
     vectors: Floats
     k: int
     columns: tuple[str, ...] = ()
     """The columns to look up for those rows."""
-    where: pl.Expr | None = None
-    """A condition on columns that are named by `column_reference`."""
+    filter: Filter = NO_FILTER
     offsets: bool = False
+    own: pl.DataFrame | None = None
+    """Each query's values in the filter's columns."""
+
+    def part(self, start: int, count: int) -> "SearchRequest":
+        own = None if self.own is None else self.own.slice(start, count)
+        return self._replace(vectors=self.vectors[start : start + count], own=own)
 
 
 class Neighbours(NamedTuple):
     """The rows that were found. Every array is [queries, k], nearest first.
 
-    A query with fewer rows than the others is padded, at an infinite distance.
+    A query with fewer rows is padded at an infinite distance, with values that mean nothing.
     """
 
     distances: Floats
@@ -42,6 +80,12 @@ class Neighbours(NamedTuple):
     def select(self, index: slice | tuple[Ints, Ints]) -> "Neighbours":
         """Index every array alike."""
         return _combine([self], lambda arrays: arrays[0][index])
+
+    def without(self, own: Ints, k: int) -> "Neighbours":
+        """Return the first k of each query's rows but the one at its own position."""
+        distances = np.where(self.positions == own[:, None], np.inf, self.distances)
+        order = np.argsort(distances == np.inf, axis=1, kind="stable")[:, :k]
+        return self._replace(distances=distances).select((np.arange(len(own))[:, None], order))
 
 
 def concatenate(parts: Sequence[Neighbours], axis: int) -> Neighbours:

@@ -63,7 +63,7 @@ class Snapshot:
 
     def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
         stop_if_abandoned()
-        request = SearchRequest(self.model.project(encoded), k, self.vote_columns, None, offsets)
+        request = SearchRequest(self.model.project(encoded), k, self.vote_columns, offsets=offsets)
         return self.voters(self.shards.search(request))
 
     def calibration(self, voting: Voting) -> Calibration:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from vizinho.arrays import Floats
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog import Snapshot
-from vizinho.catalog.neighbours import Neighbours, SearchRequest
+from vizinho.catalog.neighbours import Filter, Neighbours, SearchRequest
 from vizinho.catalog.settings import AGGREGATOR_NEEDS_REGRESSION, too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
@@ -132,7 +132,9 @@ class Plan:
             raise TooLargeError("This is not a quick prediction.")
 
     def search_request(self, vectors: Floats) -> SearchRequest:
-        return SearchRequest(vectors, self.voting.reach, self._columns, self._where, self._offsets)
+        return SearchRequest(
+            vectors, self.voting.reach, self._columns, Filter(self._where), self._offsets
+        )
 
     def answers(self, vectors: Floats) -> Iterator[Answer]:
         """Search and vote, a slice of the vectors at a time."""

@@ -1,14 +1,17 @@
 """An immutable, exact nearest-neighbour index that is cheap to append to and delete from."""
 
 import copy
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.search import sparse
+from vizinho.search import sparse, top_k
 from vizinho.search.choice import FEWEST_INDEXED, choose_finder
+from vizinho.search.conditions import Conditions
 from vizinho.search.finder import EVERY_ROW, RowRange
 from vizinho.search.metric import Metric
 from vizinho.search.segment import Segment
@@ -23,6 +26,10 @@ PARALLEL_SECONDS = 1.5e-3
 QUERIES_AT_ONCE = 256
 # A cautious guess at measuring one narrow row and pushing it into the top k.
 SECONDS_PER_NEIGHBOUR = 2e-7
+# Likewise, at ruling out one row of a query's span, for each column and eight more.
+SECONDS_PER_SCANNED = 5e-10
+# Under conditions, a query that found too few rows asks for this many times more, up to a limit.
+WIDENING, MOST_FETCHED = 4, 4096
 
 
 class Index:
@@ -68,24 +75,29 @@ class Index:
             segments.append(segment)
         return self._with(segments)
 
-    def search(self, queries: Floats, k: int, allowed: Mask | None = None) -> tuple[Floats, Ints]:
-        """Return each query's k nearest distances and rows. At least k rows must qualify."""
+    def search(
+        self, queries: Floats, k: int, allowed: Mask | None = None,
+        conditions: Conditions | None = None,
+    ) -> tuple[Floats, Ints]:  # fmt: skip
+        """Return each query's k nearest distances and rows. The index must hold at least k.
+
+        If fewer are allowed and meet its conditions, the rest are row 0 at an infinite distance.
+        """
         count, segments = len(queries), self._segments
         if allowed is not None:
             segments = [segment.filtered(allowed) for segment in segments]
-        if queries.shape[1] == self._dense and not self._entries:
-            search, queries = _search, self._metric.transform(queries)
-        else:
-            search = self._search_sparse
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
-        if count == 1:
-            search(segments, queries, distances, rows)
-        elif count:
-            threads = self._threads if self.seconds(count, k) > PARALLEL_SECONDS else 1
-            parallel_for(
-                lambda part: search(segments, queries[part], distances[part], rows[part]),
-                count, QUERIES_AT_ONCE, threads,
+        if conditions is not None:
+            self._search_matching(segments, queries, conditions, distances, rows)
+        elif count == 1:
+            self._search(segments, queries, distances, rows)
+        else:
+            self._in_parts(
+                lambda part: self._search(segments, queries[part], distances[part], rows[part]),
+                count, self.seconds(count, k),
             )  # fmt: skip
+        if allowed is not None or conditions is not None:
+            rows[rows == top_k.NO_ROW] = 0
         return distances, rows
 
     def offsets(self, queries: Floats, rows: Ints) -> Floats:
@@ -119,20 +131,73 @@ class Index:
             found[inside, : array.shape[1]] = array[local]
         return found
 
-    def _search_sparse(
-        self, segments: list[Segment], queries: Floats, distances: Floats, rows: Ints
-    ) -> None:
+    def _in_parts(self, work: Callable[[slice], object], count: int, seconds: float) -> None:
+        if count:
+            threads = self._threads if seconds > PARALLEL_SECONDS else 1
+            parallel_for(work, count, QUERIES_AT_ONCE, threads)
+
+    def _search_matching(
+        self, segments: list[Segment], queries: Floats, conditions: Conditions,
+        distances: Floats, rows: Ints,
+    ) -> None:  # fmt: skip
+        """Scan a short span. For a long one, fetch ever more of the nearest rows and sift them."""
+        k, total = rows.shape[1], len(conditions.row_keys.order)
+        starts, stops = conditions.spans().T
+        sizes = stops - starts
+        scan_seconds = sizes * (self._dense + 8) * SECONDS_PER_SCANNED
+
+        def fetch(which: Ints, fetched: int, part: slice) -> None:
+            which = which[part]
+            shape = len(which), fetched
+            found = np.empty(shape), np.empty(shape, np.int64)
+            self._search(segments, queries[which], *found)
+            distances[which], rows[which] = conditions.take(which).first_passing(*found, k)
+            is_open[which] = np.isinf(distances[which, -1]) & np.isfinite(found[0][:, -1])
+
+        def scan(which: Ints, part: slice) -> None:
+            which = which[part]
+            found = np.empty((len(which), k)), np.empty((len(which), k), np.int64)
+            for segment in segments:
+                conditions.take(which).scan(segment, *self._laid_out(queries[which]), *found)
+            distances[which], rows[which] = found
+
+        is_open, fetched = np.ones(len(queries), np.bool_), 2 * k + 2
+        while fetched < min(total, max(MOST_FETCHED, WIDENING * k)):
+            is_dearer = is_open & (scan_seconds > self.seconds(1, fetched))
+            if not is_dearer.any():
+                break
+            # The others' spans are so small a share of the rows that too few would pass.
+            which = np.flatnonzero(is_dearer & (sizes * fetched >= k * total))
+            seconds = self.seconds(len(which), fetched)
+            self._in_parts(partial(fetch, which, fetched), len(which), seconds)
+            fetched *= WIDENING
+        # In the order of their spans, consecutive queries find the same rows in the cache.
+        which = np.flatnonzero(is_open)
+        which = which[np.argsort(starts[which], kind="stable")]
+        self._in_parts(partial(scan, which), len(which), scan_seconds[which].sum())
+
+    def _laid_out(self, queries: Floats) -> tuple[Floats, Ints]:
+        """Return queries with their entries' values past the rows' columns, and their keys."""
         values, keys = self._transform(queries)
         dense, width = self._dense, self._dense + self._entries
         queries = np.zeros((len(values), values.shape[1] + self._entries))
         queries[:, :dense], queries[:, width:] = values[:, :dense], values[:, dense:]
+        return queries, keys
+
+    def _search(
+        self, segments: list[Segment], queries: Floats, distances: Floats, rows: Ints
+    ) -> None:
+        if queries.shape[1] == self._dense and not self._entries:
+            _find(segments, self._metric.transform(queries), distances, rows)
+            return
+        (queries, keys), width = self._laid_out(queries), self._dense + self._entries
         for segment in segments:
             segment.inverted.search(queries, keys, segment.live, distances, rows)
         _, _, formula, p = segments[0].row_range
         if len(which := sparse.unsettled(queries, distances, width, formula, p)):
             shape = len(which), rows.shape[1]
             found = np.empty(shape), np.empty(shape, np.int64)
-            _search(segments, queries.take(which, axis=0), *found)
+            _find(segments, queries.take(which, axis=0), *found)
             sparse.merge_into(distances, rows, which, *found)
 
     def _segment(self, vectors: Floats, keys: Ints, first: int, live: Mask) -> Segment:
@@ -154,6 +219,6 @@ class Index:
         self.nbytes = sum(segment.nbytes for segment in segments)
 
 
-def _search(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
+def _find(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
     for _, finder, _, live in segments:
         finder.search(queries, live, distances, rows)

@@ -72,7 +72,7 @@ class InvertedIndex:
 
 
 @inlined
-def _align(aligned: Floats, query: Floats, query_keys: Ints, row_keys: Ints, dense: int) -> int:
+def align(aligned: Floats, query: Floats, query_keys: Ints, row_keys: Ints, dense: int) -> int:
     """Move each value whose key the row shares to the row's column for it; return the first."""
     first_shared = -1
     for i in range(dense, len(query)):
@@ -107,7 +107,7 @@ def _scan_sharing(
                 if least > distances[q, -1] * FLOAT64_MARGIN or (len(allowed) and not allowed[row]):
                     continue
                 # A row that shares several keys is measured under the first of them.
-                if _align(aligned, queries[q], query_keys[q], keys[row], dense) == entry:
+                if align(aligned, queries[q], query_keys[q], keys[row], dense) == entry:
                     found = distance(formula, p, aligned, vectors[row])
                     top_k.push(distances[q], rows[q], found, first + row)
         top_k.sort(distances[q], rows[q])

@@ -5,8 +5,10 @@ from collections import Counter
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
+from vizinho.arrays import Ints
 from vizinho.catalog.manifest import Version
 from vizinho.catalog.neighbours import Neighbours, SearchRequest, concatenate, merge
 from vizinho.errors import InvalidInputError
@@ -52,7 +54,7 @@ class Cluster:
         cells = self._manifest.shards * k * (vectors.shape[1] if request.offsets else 1)
         step = max(1, MERGE_CELLS // max(1, cells))
         slices = [
-            merge(self._ask("search", request._replace(vectors=vectors[at : at + step])), k)
+            merge(self._ask("search", request.part(at, step)), k)
             for at in range(0, max(1, len(vectors)), step)
         ]
         return concatenate(slices, axis=0)
@@ -64,6 +66,9 @@ class Cluster:
     def locate(self, ids: pl.Series) -> pl.DataFrame:
         found: list[pl.DataFrame] = self._ask("locate", ids)
         return pl.concat(found)
+
+    def positions(self, where: pl.Expr) -> Ints:
+        return np.sort(np.concatenate(self._ask("positions", where)))
 
     def value_counts(self, column: str) -> Counter[float]:
         return sum(self._ask("value_counts", column), Counter[float]())

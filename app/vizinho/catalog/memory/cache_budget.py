@@ -3,17 +3,24 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
+from typing import Protocol
 from weakref import WeakSet
 
 import polars as pl
 
 # Polars leaves out of its estimate the view that it keeps of each string.
 VIEW_BYTES = 16
+# Callers combine columns freely, so what is derived from them needs a bound.
+DERIVED_KEPT = 8
 
 
 def series_bytes(series: pl.Series) -> int:
     views = VIEW_BYTES * len(series) if series.dtype == pl.String else 0
     return int(series.estimated_size()) + views
+
+
+class Measured(Protocol):
+    nbytes: int
 
 
 class ColumnCache:
@@ -25,10 +32,18 @@ class ColumnCache:
         self.origin: Hashable = earlier.origin if earlier else object()
         self.known_bytes: dict[str, int] = dict(earlier.known_bytes) if earlier else {}
         """What each column took when it was last read, whether or not it was kept."""
+        self.derived: dict[Hashable, Measured] = {}
+        """What has been worked out from the columns. It holds for this version alone."""
+        self.deriving = threading.Lock()
         budget.add(self)
 
-    def sizes(self) -> dict[str, int]:
-        return {name: self.known_bytes[name] for name in list(self.columns)}
+    def sizes(self) -> dict[Hashable, int]:
+        sizes: dict[Hashable, int] = {name: self.known_bytes[name] for name in list(self.columns)}
+        return sizes | {id(one): one.nbytes for one in self.derived.values()}
+
+    def keep(self, key: Hashable, derived: Measured) -> None:
+        if self.budget.make_room(derived.nbytes):
+            self.derived = dict([*self.derived.items(), (key, derived)][-DERIVED_KEPT:])
 
 
 class CacheBudget:
@@ -37,7 +52,7 @@ class CacheBudget:
     def __init__(self, room: Callable[[], int]) -> None:
         self.filling = threading.Lock()
         """Held by the one request that may gather columns for a cache."""
-        self._room = room
+        self.room = room
         self._caches = WeakSet[ColumnCache]()
         self._lock = threading.Lock()
 
@@ -47,16 +62,16 @@ class CacheBudget:
 
     def make_room(self, nbytes: int = 0) -> bool:
         """Return whether that much more can be cached. If it takes that, all caches are emptied."""
-        room = max(0, self._room())
+        room = max(0, self.room())
         if nbytes > room:
             return False
         with self._lock:
             caches = list(self._caches)
-        held = Counter[tuple[Hashable, str]]()
+        held = Counter[tuple[Hashable, Hashable]]()
         for cache in caches:
             # Versions with one origin share a column's memory, so the longest counts for all.
             held |= Counter({(cache.origin, name): size for name, size in cache.sizes().items()})
         if held.total() + nbytes > room:
             for cache in caches:
-                cache.columns = {}
+                cache.columns, cache.derived = {}, {}
         return True

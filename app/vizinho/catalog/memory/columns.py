@@ -12,13 +12,19 @@ from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ID, POSITION, id_dtype, no_rows
 from vizinho.catalog.memory.append_buffer import AppendBuffer
 from vizinho.catalog.memory.cache_budget import CacheBudget, ColumnCache, series_bytes
+from vizinho.catalog.memory.matching import Matcher, layout_of
 from vizinho.catalog.model import FittedModel
+from vizinho.catalog.neighbours import Match
+from vizinho.errors import TooLargeError
+from vizinho.formats.names import quoted
 from vizinho.tables import Schema
 
 # Each append adds a piece to a series, and gathering from many pieces is slow.
 MAX_PIECES = 32
 # A number of a vector, as a Python object in a list.
 ELEMENT_BYTES = 32
+# A column to match on is read whole. Up to this much a row, as a UUID takes, it is never refused.
+SHORT_CELL_BYTES = 64
 
 ReadColumns = Callable[[list[str], int], Iterable[pl.DataFrame]]
 """Yields the stored chunks from a position on, each with at least the named columns."""
@@ -63,22 +69,23 @@ class ColumnStore:
         return pl.Series(ID, self._positions, pl.Int64) if self._ids is None else self._ids
 
     def take(self, key: str, rows: Ints) -> np.ndarray:
-        """Return the rows' positions, ids, targets or weights, shaped as `rows` is."""
-        if key != ID:
-            return self._arrays[key].take(rows)
+        """Return the rows' positions, targets or weights, shaped as `rows` is."""
+        return self._arrays[key].take(rows)
+
+    def look_up(self, keys: Iterable[str], rows: Ints, read: ReadColumns) -> dict[str, np.ndarray]:
+        """Return what `take` gives, the ids or a stored column's cells, for each key."""
+        found = {}
+        for key in keys:
+            if held := self._arrays.get(key):
+                found[key] = held.take(rows)
+            else:
+                found[key] = self._ids_of(rows) if key == ID else self._cells(key, rows, read)
+        return found
+
+    def _ids_of(self, rows: Ints) -> np.ndarray:
         if self._ids is None:
             return self.take(POSITION, rows)
         return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
-
-    def look_up(self, keys: Iterable[str], rows: Ints, read: ReadColumns) -> dict[str, np.ndarray]:
-        """Return what `take` gives or else a stored column's cells, for each key."""
-        found = {}
-        for key in keys:
-            if key in self._arrays:
-                found[key] = self._arrays[key].take(rows)
-            else:
-                found[key] = self.take(ID, rows) if key == ID else self._cells(key, rows, read)
-        return found
 
     def _cells(self, name: str, rows: Ints, read: ReadColumns) -> np.ndarray:
         """Return a stored column's cells as Python values, shaped as `rows` is."""
@@ -105,13 +112,36 @@ class ColumnStore:
         inside = rows < len(held)
         return np.extract(held[rows[inside]] == positions[inside], rows[inside])
 
-    def matching(self, where: pl.Expr, read: ReadColumns) -> Mask:
+    def passing(self, where: pl.Expr, read: ReadColumns) -> Mask:
         numbers = list(dict.fromkeys(where.meta.root_names()))
         allowed = np.zeros(len(self), np.bool_)
         for start, pieces in self._scan([self._table.names[int(n)] for n in numbers], read):
             passed = pl.DataFrame(dict(zip(numbers, pieces, strict=True))).select(where)
             allowed[start : start + len(passed)] = passed.to_series().to_numpy()
         return allowed
+
+    def matcher(self, match: tuple[Match, ...], model: FittedModel, read: ReadColumns) -> Matcher:
+        """Rank the rows by these columns, once for each version if there is room."""
+        cache, layout = self._cache, layout_of(match)
+        if found := cache.derived.get(layout):
+            return cast("Matcher", found)
+        with cache.deriving:
+            if not (found := cache.derived.get(layout)):
+                columns = {name: self._whole(name, read) for name in dict(layout)}
+                cache.keep(layout, found := Matcher(layout, columns, model))
+        return cast("Matcher", found)
+
+    def _whole(self, name: str, read: ReadColumns) -> pl.Series:
+        pieces, nbytes = [], 0
+        for _, (piece,) in self._scan([name], read):
+            pieces.append(piece)
+            nbytes += series_bytes(piece)
+            if nbytes > SHORT_CELL_BYTES * len(self) and nbytes > self._cache.budget.room():
+                raise TooLargeError(
+                    f"Rows are matched on {quoted(name)}, whose texts do not fit in "
+                    "`memory_budget`. Raise it, or use a column of shorter values."
+                )
+        return pl.concat(pieces)
 
     @property
     def _positions(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Some or all of a version's rows, in memory and ready to be searched."""
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -56,12 +57,19 @@ class Shard:
         return cls(resources, version, stored)
 
     def search(self, request: SearchRequest) -> Neighbours:
-        (vectors, k, keys, where, wants_offsets), index = request, self._index
-        allowed = None if where is None else self._matching(where)
-        if count := self._live if allowed is None else int(np.count_nonzero(allowed)):
-            distances, rows = index.search(vectors, min(k, count), allowed)
+        """Return k places for each query, or as many as the shard has rows."""
+        (vectors, k, keys, (where, match, radius), wants_offsets, own), index = request, self._index
+        if self._live:
+            allowed = None if where is None else self._passing(where)
+            conditions = None
+            if match and own is not None:
+                matcher = self.columns.matcher(match, self.version.model, self._read_columns)
+                conditions = matcher.conditions(match, own)
+            distances, rows = index.search(vectors, min(k, self._live), allowed, conditions)
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
+        if radius < math.inf:
+            distances[distances > radius] = math.inf
         found = self.columns.look_up((POSITION, *keys), rows, self._read_columns)
         offsets = index.offsets(vectors, rows) if wants_offsets else None
         return Neighbours(distances, found.pop(POSITION), found, offsets)
@@ -74,6 +82,9 @@ class Shard:
         held = self.columns.ids()
         rows = np.setdiff1d(held.is_in(ids.implode()).arg_true().to_numpy(), self._removed)
         return pl.DataFrame({ID: held[rows], POSITION: self.columns.take(POSITION, rows)})
+
+    def positions(self, where: pl.Expr) -> Ints:
+        return self.columns.take(POSITION, np.flatnonzero(self._passing(where)))
 
     def value_counts(self, column: str) -> Counter[float]:
         live = np.delete(np.arange(len(self.columns)), self._removed)
@@ -113,8 +124,8 @@ class Shard:
         self._live = len(self.columns) - len(self._removed)
         return vectors[:filled]
 
-    def _matching(self, where: pl.Expr) -> Mask:
-        allowed = self.columns.matching(where, self._read_columns)
+    def _passing(self, where: pl.Expr) -> Mask:
+        allowed = self.columns.passing(where, self._read_columns)
         allowed[self._removed] = False
         return allowed
 

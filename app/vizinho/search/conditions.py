@@ -1,0 +1,156 @@
+"""Conditions that differ from query to query, such as "in my postcode, and sold before me".
+
+Each condition gives every row an integer key, and every query a range of keys that a row must lie
+in, or outside. Sorted by their keys, the rows that a query may find lie within one span.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizinho.arrays import Floats, Ints, Mask
+from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, inlined_unordered, kernel
+from vizinho.search import top_k
+from vizinho.search.distance import CHEBYSHEV, SMALLEST_SUM, distance, radius
+from vizinho.search.segment import Segment
+from vizinho.search.sparse import align
+
+Keys = NDArray[np.int32]
+
+
+class RowKeys:
+    """Every row's key for each condition. Sorting takes time, so keep this for later searches."""
+
+    def __init__(self, columns: Sequence[Ints], outside: Sequence[bool]) -> None:
+        """Spans are shortest if the columns with the narrowest ranges come first."""
+        self.keys = np.column_stack(columns).astype(np.int32)
+        self.outside = np.array(outside)
+        inside = self.keys[:, ~self.outside].T
+        order = np.lexsort(inside[::-1]) if len(inside) else np.arange(len(self.keys))
+        self.order = order.astype(np.int32)
+        self.nbytes = self.keys.nbytes + self.order.nbytes
+
+
+class Conditions(NamedTuple):
+    row_keys: RowKeys
+    ranges: Ints
+    """[queries, conditions, 2]: the first key of a range, and the first one past it."""
+
+    def take(self, queries: Ints | slice) -> "Conditions":
+        return Conditions(self.row_keys, self.ranges[queries])
+
+    def spans(self) -> Ints:
+        """Return where in the sorted rows each query's candidates start and stop."""
+        return _spans(*self._arrays, self.row_keys.order)
+
+    def scan(
+        self, segment: Segment, queries: Floats, keys: Ints, distances: Floats, rows: Ints
+    ) -> None:
+        """As `Finder.search`, by measuring each query's span. `keys` are its sparse entries'."""
+        _scan(
+            queries, keys, segment.live, distances, rows, *segment.row_range,
+            segment.inverted.keys, *self._arrays, self.row_keys.order, self.spans(),
+        )  # fmt: skip
+
+    def first_passing(self, distances: Floats, rows: Ints, k: int) -> tuple[Floats, Ints]:
+        """Return the first k of each query's sorted rows that pass, padded if they are fewer."""
+        kept = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)
+        _keep_passing(distances, rows, *self._arrays, *kept)
+        return kept
+
+    @property
+    def _arrays(self) -> tuple[Keys, Mask, Ints]:
+        return self.row_keys.keys, self.row_keys.outside, self.ranges
+
+
+@inlined
+def _passes(keys: Keys, outside: Mask, ranges: Ints, row: int) -> bool:
+    passes = True
+    for c in range(len(outside)):
+        passes &= (ranges[c, 0] <= keys[row, c] < ranges[c, 1]) != outside[c]
+    return passes
+
+
+@inlined
+def _bisect(keys: Keys, order: Keys, condition: int, key: int, start: int, stop: int) -> int:
+    while start < stop:
+        middle = (start + stop) // 2
+        if keys[order[middle], condition] < key:
+            start = middle + 1
+        else:
+            stop = middle
+    return start
+
+
+@kernel()
+def _spans(keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1D[Keys]) -> Ints:
+    spans = np.empty((len(ranges), 2), np.int64)
+    for q in range(len(ranges)):
+        start, stop = 0, len(order)
+        for c in range(len(outside)):
+            if not outside[c]:
+                start = _bisect(keys, order, c, ranges[q, c, 0], start, stop)
+                stop = _bisect(keys, order, c, ranges[q, c, 1], start, stop)
+                # The next column is in order only among rows that share this key.
+                if ranges[q, c, 1] - ranges[q, c, 0] > 1:
+                    break
+        spans[q, 0], spans[q, 1] = start, stop
+    return spans
+
+
+@inlined_unordered
+def _squared_length(a: Floats, b: Floats, width: int) -> float:
+    total = 0.0
+    for i in range(width):
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    return total
+
+
+@inlined
+def _squared_limit(formula: int, p: float, width: int, within: float) -> float:
+    """Return a squared Euclidean length that no row at distance `within` or less exceeds."""
+    length = radius(formula, p, width, within)
+    return length * length * (width if formula == CHEBYSHEV else 1) + SMALLEST_SUM
+
+
+@kernel()
+def _scan(
+    queries: In2D[Floats], query_keys: In2D[Ints],
+    allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
+    vectors: In2D[Floats], first: int, formula: int, p: float, entry_keys: In2D[Ints],
+    keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1D[Keys], spans: In2D[Ints],
+) -> None:  # fmt: skip
+    dense = vectors.shape[1] - entry_keys.shape[1]
+    for q in range(len(queries)):
+        if first == 0:
+            top_k.clear(distances[q], rows[q])
+        aligned, limit = queries[q].copy(), _squared_limit(formula, p, dense, distances[q, -1])
+        for at in range(spans[q, 0], spans[q, 1]):
+            row = order[at] - first
+            if not 0 <= row < len(vectors) or _squared_length(aligned, vectors[row], dense) > limit:
+                continue
+            if (len(allowed) == 0 or allowed[row]) and _passes(keys, outside, ranges[q], order[at]):
+                align(aligned, queries[q], query_keys[q], entry_keys[row], dense)
+                found = distance(formula, p, aligned, vectors[row])
+                if top_k.push(distances[q], rows[q], found, first + row):
+                    limit = _squared_limit(formula, p, dense, distances[q, -1])
+        top_k.sort(distances[q], rows[q])
+
+
+@kernel(_nrt=False)
+def _keep_passing(
+    distances: In2D[Floats], rows: In2D[Ints],
+    keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints],
+    kept_distances: Out2D[Floats], kept_rows: Out2D[Ints],
+) -> None:  # fmt: skip
+    for q in range(len(rows)):
+        top_k.clear(kept_distances[q], kept_rows[q])
+        kept = 0
+        for j, row in enumerate(rows[q]):
+            if row == top_k.NO_ROW or kept == kept_rows.shape[1]:
+                break
+            if _passes(keys, outside, ranges[q], row):
+                kept_distances[q, kept], kept_rows[q, kept] = distances[q, j], row
+                kept += 1

@@ -48,7 +48,7 @@ def test_class_scores_are_those_of_predicting_without_the_row(weighted, monkeypa
     assert len(found.results) == 4 * 6
     for score in found.results:
         pair = truth, list(left_out(dataset, score))
-        assert score.model_dump(exclude={"k", "weights"}) == pytest.approx(
+        assert score.model_dump(exclude={"k", "weights", "log_loss"}) == pytest.approx(
             {
                 "accuracy": metrics.accuracy_score(*pair, **by),
                 "balanced_accuracy": metrics.balanced_accuracy_score(*pair, **by),

@@ -138,7 +138,7 @@ def _column(column: ColumnDescription) -> dict[str, Any]:
 
 
 def _scored(score: Measures) -> dict[str, Any]:
-    return _rounded(score, *Measures.model_fields)
+    return _rounded(score, *Measures.model_fields) | {"thresholds": None}
 
 
 def _rounded(model: BaseModel, *measures: str) -> dict[str, Any]:

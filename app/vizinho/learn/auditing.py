@@ -6,8 +6,9 @@ import numpy as np
 
 from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.calibration import class_share, spread
+from vizinho.learn.calibration import spread
 from vizinho.learn.dataset import Dataset, Sample, concatenated
+from vizinho.learn.scores import class_share
 from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Audit, AuditRequest, Suspect
 from vizinho.predict import Voting, decide

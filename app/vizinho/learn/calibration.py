@@ -13,7 +13,7 @@ import numpy as np
 from vizinho.arrays import Floats, Targets
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn.dataset import Dataset, Sample
-from vizinho.learn.scores import classes_of
+from vizinho.learn.scores import class_share, classes_of
 from vizinho.learn.splits import leave_one_out, unlearned_rows
 from vizinho.predict import Outcome, Voters, Voting, decide
 
@@ -121,12 +121,6 @@ def _calibration_rows(dataset: Dataset, k: int) -> Sample:
     if dataset.rows < 2 or not rows.size:
         raise InvalidInputError("Too few rows to calibrate coverage or novelty on; add some first.")
     return rows
-
-
-def class_share(classes: Targets, neighbours: Voters, outcome: Outcome) -> Floats:
-    """Return the share of each query's vote that went to the given class."""
-    voters = neighbours.targets[:, : outcome.weights.shape[1]]
-    return np.asarray(np.sum(outcome.weights * (voters == classes[:, None]), axis=1))
 
 
 def spread(neighbours: Voters, outcome: Outcome) -> Floats:

@@ -9,9 +9,10 @@ import numpy as np
 from vizinho.arrays import Targets
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.learn.baseline import Prior
 from vizinho.learn.dataset import Dataset, Sample, concatenated
 from vizinho.learn.leaks import leaking_features
-from vizinho.learn.scores import Scorer, classes_of, error_of
+from vizinho.learn.scores import Predicted, Scorer, classes_of, error_of
 from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
 from vizinho.predict import Voters, Voting, decide
@@ -36,23 +37,30 @@ def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
     task = dataset.voting.task
     votings = _settings(dataset, request, notes)
     rows = dataset.sample(MAX_ROWS)
-    scorer = Scorer(rows, task)
-    search = _LeaveOneOutSearch(dataset, rows, votings)
-    results = [scorer.score(voting, search.predictions(voting)) for voting in votings]
+    classes, counts = np.unique(rows.targets, return_counts=True)
+    positive = classes[counts.argmin()] if task == "classification" and len(classes) == 2 else None
+    scorer = Scorer(rows.targets, rows.weights, task, positive)
+    search = _LeaveOneOutSearch(dataset, rows, votings, positive)
+    results = [scorer.score(voting, search.predicted(voting)) for voting in votings]
     best = min(range(len(results)), key=lambda index: error_of(results[index]))
+    predicted = search.predicted(votings[best])
+    results[best] = scorer.score(votings[best], predicted, thresholds=True)
 
-    confusion = None
+    confusion, prior = None, Prior(rows.targets, rows.weights, task)
     if task == "classification":
-        confusion = _confusion(dataset, rows.targets, search.predictions(votings[best]), notes)
-        [constant] = dataset.labels(scorer.constant)
+        confusion = _confusion(dataset, rows.targets, predicted.predictions, notes)
+        [constant] = dataset.labels(prior.constant)
     else:
-        constant = float(scorer.constant[0])
-    baseline = Baseline(prediction=constant, **scorer.measures(scorer.constant.repeat(rows.size)))
+        constant = float(prior.constant[0])
+    guessed = prior.predict(rows.targets, positive)
+    baseline = Baseline(prediction=constant, **scorer.measures(guessed))
     return Evaluation(
         results=results,
         best=results[best],
         baseline=baseline,
         confusion=confusion,
+        positive=None if positive is None else dataset.labels(np.array([positive]))[0],
+        thresholds=results[best].thresholds,
         evaluated_rows=rows.size,
         notes=[*_caveats(dataset, rows, search.duplicates()), *notes],
     )
@@ -61,26 +69,32 @@ def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
 class _LeaveOneOutSearch:
     """The one search, kept so that any of the settings can be asked for its predictions."""
 
-    def __init__(self, dataset: Dataset, rows: Sample, votings: list[Voting]) -> None:
-        self._pieces: list[Voters] = []
+    def __init__(
+        self, dataset: Dataset, rows: Sample, votings: list[Voting], positive: float | None
+    ) -> None:
+        self._positive = positive
+        self._pieces: list[tuple[Targets, Voters]] = []
         # Offsets are too large to keep, so the fits that need them are made as they pass.
-        self._fits: dict[Voting, list[Targets]] = {
+        self._fits: dict[Voting, list[Predicted]] = {
             voting: [] for voting in votings if voting.aggregator == "linear"
         }
         reach = max(voting.reach for voting in votings)
-        for _, found in leave_one_out(dataset, rows, reach, offsets=bool(self._fits)):
+        for piece, found in leave_one_out(dataset, rows, reach, offsets=bool(self._fits)):
             for voting, fits in self._fits.items():
-                fits.append(decide(found, voting).predictions)
-            self._pieces.append(found._replace(offsets=None, keys=None))
+                fits.append(self._predict(piece.targets, found, voting))
+            self._pieces.append((piece.targets, found._replace(offsets=None, keys=None)))
 
-    def predictions(self, voting: Voting) -> Targets:
+    def predicted(self, voting: Voting) -> Predicted:
         stop_if_abandoned()
-        return concatenated(
-            self._fits.get(voting) or [decide(found, voting).predictions for found in self._pieces]
+        return Predicted.joined(
+            self._fits.get(voting) or [self._predict(*piece, voting) for piece in self._pieces]
         )
 
+    def _predict(self, truth: Targets, voters: Voters, voting: Voting) -> Predicted:
+        return Predicted.of(truth, voters, decide(voters, voting), self._positive)
+
     def duplicates(self) -> int:
-        return sum(int((found.distances[:, 0] == 0).sum()) for found in self._pieces)
+        return sum(int((found.distances[:, 0] == 0).sum()) for _, found in self._pieces)
 
 
 def _settings(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> list[Voting]:

@@ -24,6 +24,12 @@ class Measures(ResponseModel):
     """The mean over classes of each one's accuracy."""
     macro_f1: float | None = _left_out_when_absent()
     """The mean over classes of each one's F1."""
+    log_loss: float | None = _left_out_when_absent()
+    """The mean of -ln(the true class's probability), which is first raised to 2.2e-16."""
+    auc: float | None = _left_out_when_absent()
+    """Of two classes: the chance that a positive row gets a higher probability than another."""
+    average_precision: float | None = _left_out_when_absent()
+    """Of two classes: the precision, averaged over every recall."""
     rmse: float | None = _left_out_when_absent()
     """The root of the mean squared error."""
     mae: float | None = _left_out_when_absent()
@@ -43,8 +49,21 @@ class Setting(ResponseModel):
     """Regression only."""
 
 
+class Threshold(ResponseModel):
+    """What comes of predicting the positive class whenever its probability reaches a value."""
+
+    threshold: float
+    precision: float
+    """The share of those predictions that are right."""
+    recall: float
+    """The share of the positive rows that they catch."""
+
+
 class Score(Measures, Setting):
     """How well one setting predicts rows that are left out."""
+
+    thresholds: list[Threshold] | None = _left_out_when_absent()
+    """Of two classes. Among evaluate's results, only the best has them."""
 
 
 class Baseline(Measures):
@@ -86,6 +105,10 @@ class Evaluation(ResponseModel):
     baseline: Baseline
     confusion: Confusion | None = _left_out_when_absent()
     """For the best setting; classification only."""
+    positive: Label | None = _left_out_when_absent()
+    """Of two classes, the one that `average_precision` and `thresholds` are about."""
+    thresholds: list[Threshold] | None = _left_out_when_absent()
+    """For the best setting; two classes only."""
     evaluated_rows: int
     """How many rows were predicted: all, or a seeded sample of a large dataset."""
     notes: list[str]

@@ -36,7 +36,7 @@ def learn_distances(
     limit = max(100, int(effort * min(MAX_ROWS, MAX_CELLS / terms)))
     # In random order, so that the first rows are a fair sample.
     rows = rows.take(np.random.default_rng(0).permutation(rows.size)[:limit])
-    weights = (normalised_weights(rows) * rows.size).clip(1e-6)
+    weights = (normalised_weights(rows.weights, rows.size) * rows.size).clip(1e-6)
 
     classify = task == "classification"
     outputs = outputs_of(rows.targets, classify)

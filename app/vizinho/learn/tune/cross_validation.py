@@ -7,8 +7,8 @@ import numpy as np
 
 from vizinho.arrays import Floats
 from vizinho.encoding import Encoder
-from vizinho.learn.calibration import class_share
 from vizinho.learn.dataset import Dataset, Sample
+from vizinho.learn.scores import class_share
 from vizinho.learn.splits import leave_one_out
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tuning import Tuning

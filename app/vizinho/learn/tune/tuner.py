@@ -8,15 +8,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from vizinho.errors import InvalidInputError
-from vizinho.learn.dataset import Dataset, Sample, VoterSource, concatenated
-from vizinho.learn.scores import Scorer
+from vizinho.learn.dataset import Dataset, Sample, VoterSource
+from vizinho.learn.scores import score_pieces
 from vizinho.learn.splits import is_held_out, leave_one_out
 from vizinho.learn.tune.candidates import learn_distances
 from vizinho.learn.tune.cross_validation import CrossValidation, SampleIndex, parts_in_time
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tuning import Tuning
 from vizinho.models.learning import Progress, Score
-from vizinho.predict import Voting, decide
+from vizinho.predict import Voting
 from vizinho.search import Metric
 
 MIN_ROWS = 4
@@ -131,15 +131,10 @@ def _score(
 ) -> tuple[Score, Sample]:
     """Score the rows, or those that the budget allows, and return which they were."""
     parts = parts_in_time(rows, budget, "scoring the present settings") if budget else [rows]
-    positions, predictions = [], []
-    for part in parts:
-        for piece, found in leave_one_out(source, part, voting.reach, offsets=voting.fits_planes):
-            positions.append(piece.positions)
-            predictions.append(decide(found, voting).predictions)
-    scored = np.concatenate(positions)
-    rows = rows.take(np.isin(rows.positions, scored))
-    in_order = concatenated(predictions)[scored.argsort()]
-    return Scorer(rows, voting.task).score(voting, in_order), rows
+    reach, offsets = voting.reach, voting.fits_planes
+    pieces = [one for part in parts for one in leave_one_out(source, part, reach, offsets=offsets)]
+    scored = np.concatenate([piece.positions for piece, _ in pieces])
+    return score_pieces(pieces, voting, None), rows.take(np.isin(rows.positions, scored))
 
 
 def _reason_to_keep(metric: Metric, rows: Sample) -> str | None:

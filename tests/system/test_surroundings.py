@@ -61,7 +61,7 @@ def test_a_write_just_after_a_restore_builds_on_the_restored_rows(tmp_path):
     upload(catalog, "data", [{"x": x, "y": "old"} for x in range(9)], target="y")
     restore(backup(tmp_path / "other", "new"), catalog.settings)
     with catalog.editing("data", UNCONDITIONAL) as (snapshot, _):
-        assert (snapshot.rows, snapshot.model.labels) == (3, ["new"])
+        assert (snapshot.rows, *snapshot.model.labels.values()) == (3, ["new"])
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -6,26 +6,34 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from vizinho.arrays import Floats, Targets
 from vizinho.encoding import Encoder, Spellings
+from vizinho.errors import InvalidInputError
 from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
-from vizinho.tables import Column, Schema
-from vizinho.vocabulary import Label
+from vizinho.tables import Schema
+from vizinho.vocabulary import Label, Task
 
-# The keys of what a row brings to a vote. No header can spell them.
-TARGET, ROW_WEIGHT = "\0target", "\0weight"
+# The key of a row's weight among what it brings to a vote. No header can spell it, or a target's.
+ROW_WEIGHT = "\0weight"
 # A few bytes of text can encode to a thousand numbers, so rows are encoded 4 MiB at a time.
 ENCODED_AT_ONCE = 2**19
 
 
 class Target:
-    """The column to predict. Numbers vote as they are, and other labels as their codes."""
+    """A column to predict. Numbers vote as they are, and other labels as their codes."""
 
-    def __init__(self, column: Column, labels: list[Label], variants: dict[str, str]) -> None:
-        self.name, self.dtype = column.name, column.dtype
+    def __init__(
+        self, table: Schema, name: str, labels: list[Label], variants: dict[str, str]
+    ) -> None:
+        self.name, self.dtype, self._table = name, table.by_name[name].dtype, table
+        self.task: Task = table.targets[name]
+        self.key = f"\0target {name}"
+        """Its key in `vote_columns`."""
+        self.labels = labels
+        """A text or true/false class's code is its place in this list. Numbers have none."""
         self.is_numeric = self.dtype.is_numeric()
         self.spellings = Spellings(labels, variants)
         self._labels = np.array(labels, dtype=object)
@@ -46,43 +54,72 @@ class Target:
         labels: list[Label] = found.tolist()
         return labels
 
+    def code_of(self, label: Label) -> Any:
+        """Return what a label votes as, however JSON or a query spells it; None if it cannot."""
+        try:
+            value = self._table.cell(self.name, label)
+        except InvalidInputError:
+            return None
+        if self.is_numeric:
+            return value
+        return self.spellings.places.get(self.spellings.nearest(value))
+
 
 class FittedModel(BaseModel):
     """Stored only when it changes, and shared by the versions that have it in common."""
 
     table: Schema
     encoder: Encoder
-    labels: list[Label]
-    """A text or true/false target's code is its place in this list."""
-    label_variants: dict[str, str] = {}
-    """Other spellings that stored rows have, each with its label."""
+    labels: dict[str, list[Label]]
+    """The classes of each target that is not numeric."""
+    label_variants: dict[str, dict[str, str]] = {}
+    """For each such target, the other spellings that stored rows have, each with its label."""
     tuning: Tuning | None = None
     untuned: DatasetSettings | None = None
     """The settings to go back to when the tuning is undone."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 had one target, and so one list of labels."""
+        match fields:
+            case {"labels": list(labels), "table": {"target": str(name)}}:
+                variants = fields.get("label_variants", {})
+                return fields | {"labels": {name: labels}, "label_variants": {name: variants}}
+        return fields
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        labels, variants = self.labels, self.label_variants
+        return {
+            name: Target(self.table, name, labels.get(name, []), variants.get(name, {}))
+            for name in self.table.targets
+        }
+
     @cached_property
     def target(self) -> Target:
-        return Target(self.table.by_name[self.table.target], self.labels, self.label_variants)
+        return next(iter(self.targets.values()))
 
     @cached_property
     def spellings(self) -> dict[str, Spellings]:
-        """The values of each category feature, and of the target unless it is numeric."""
+        """The values of each category feature, and of each target that is not numeric."""
         found = {name: fit.spellings for name, fit in self.encoder.category_fits.items()}
-        return (
-            found if self.target.is_numeric else found | {self.target.name: self.target.spellings}
-        )
+        return found | {
+            one.name: one.spellings for one in self.targets.values() if not one.is_numeric
+        }
 
     def extended(self, values: Mapping[str, Iterable[Any]]) -> "FittedModel":
         """Return a model that knows these categories and labels too; itself if it does."""
         encoder = self.encoder.extended(values)
-        labels = self.target.spellings.extended(values.get(self.target.name, ()))
-        if encoder is self.encoder and labels is self.target.spellings:
+        known = {name: target.spellings for name, target in self.targets.items()}
+        labels = {name: known[name].extended(values.get(name, ())) for name in known}
+        if encoder is self.encoder and labels == known:
             return self
         return FittedModel(
             table=self.table,
             encoder=encoder,
-            labels=labels.values,
-            label_variants=labels.variants,
+            labels={name: spellings.values for name, spellings in labels.items()},
+            label_variants={name: spellings.variants for name, spellings in labels.items()},
             tuning=self.tuning,
             untuned=self.untuned,
         )
@@ -100,12 +137,12 @@ class FittedModel(BaseModel):
     @cached_property
     def vote_columns(self) -> dict[str, str]:
         """The stored column behind each key of `vote_arrays`."""
-        names = {TARGET: self.table.target, ROW_WEIGHT: self.table.row_weight}
-        return {key: name for key, name in names.items() if name}
+        names = {target.key: name for name, target in self.targets.items()}
+        return names | {ROW_WEIGHT: self.table.row_weight} if self.table.row_weight else names
 
     def vote_arrays(self, rows: pl.DataFrame) -> dict[str, np.ndarray]:
-        """Return what each row brings to a vote: its target and any weight."""
-        arrays: dict[str, np.ndarray] = {TARGET: self.target.encode(rows)}
+        """Return what each row brings to a vote: its targets and any weight."""
+        arrays: dict[str, np.ndarray] = {one.key: one.encode(rows) for one in self.targets.values()}
         if name := self.table.row_weight:
             arrays[ROW_WEIGHT] = rows[name].to_numpy(writable=True)
         return arrays

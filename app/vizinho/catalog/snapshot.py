@@ -17,7 +17,7 @@ from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
 from vizinho.catalog.memory.shard import Shard
-from vizinho.catalog.model import ROW_WEIGHT, TARGET
+from vizinho.catalog.model import ROW_WEIGHT
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Sample
@@ -56,7 +56,7 @@ class Snapshot:
     def voters(self, found: Neighbours) -> Voters:
         """Give the rows that a search found their targets and weights."""
         distances, positions, columns, offsets = found
-        targets, weights, keys = columns[TARGET], columns.get(ROW_WEIGHT), None
+        targets, weights, keys = columns[self.model.target.key], columns.get(ROW_WEIGHT), None
         if offsets is not None and (entries := len(self.encoder.sparse_columns)):
             offsets, keys = split_keys(offsets, entries)
         return Voters(distances, positions, targets, weights, offsets, keys, self._balance(targets))
@@ -85,12 +85,12 @@ class Snapshot:
 
     @cached_property
     def class_counts(self) -> Counter[float]:
-        return self.shards.value_counts(TARGET)
+        return self.shards.value_counts(self.model.target.key)
 
     @cached_property
     def longest_label(self) -> int:
         """In bytes of JSON; 0 for a target of numbers."""
-        return max(map(len, map(orjson.dumps, self.model.labels)), default=0)
+        return max(map(len, map(orjson.dumps, self.model.target.labels)), default=0)
 
     def longest_cell(self, key: str) -> int:
         """Return the bytes of the longest text or vector among the ids, or in a stored column."""
@@ -105,7 +105,7 @@ class Snapshot:
         with self.stored() as stored:
             rows = self.gather(stored.sample(limit))
         positions, votes = rows[POSITION].to_numpy(writable=True), self.model.vote_arrays(rows)
-        targets, weights = votes[TARGET], votes.get(ROW_WEIGHT)
+        targets, weights = votes[self.model.target.key], votes.get(ROW_WEIGHT)
         if (balance := self._balance(targets)) is not None:
             weights = balance if weights is None else balance * weights
         return Sample(positions, rows[ID].to_numpy(), self.encoder.encode(rows), targets, weights)

@@ -75,6 +75,7 @@ SETTINGS: Flags = VOTING | {
     "--scaling": _one_of(Scaling, "how numbers are made comparable"),
     "--fill": _text("stands for a missing number (default: the median)", "NUMBER", type=float),
     "--class-weight": {"help": "make each class weigh the same", "choices": ["balanced"]},
+    "--positive": _text("of two classes, the one that matters (default: the rarer)", "CLASS"),
     "--shards": _count("spread the rows over this many Ray actors"),
     "--public": {"help": "whether the predict key may reach it", "action": BooleanOptionalAction},
     "--public-column": _many("let that key see and filter neighbours by this") | {"dest": "public"},

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
-from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
+from vizinho.vocabulary import Aggregator, IdMeaning, Label, MetricName, Scaling, Task, Weighting
 
 
 class CellArguments(TypedDict, total=False):
@@ -33,6 +33,7 @@ class SettingsArguments(VotingArguments, total=False):
     scaling: Scaling | None
     fill: float | None
     class_weight: Literal["balanced"] | None
+    positive: Label | None
     shards: int | None
     public: bool | list[str] | None
 

@@ -18,6 +18,7 @@ from vizinho.vocabulary import (
     Aggregator,
     IdMeaning,
     Kind,
+    Label,
     MetricName,
     RowId,
     Scaling,
@@ -51,6 +52,8 @@ class DatasetSettings(Strict):
     """Stands for a missing number, in place of its column's median."""
     class_weight: Literal["balanced"] | None = None
     """With `balanced`, each class weighs the same in all, however few its rows."""
+    positive: Label | None = None
+    """Of two classes, the one that matters: the rarer."""
     shards: int | None = Field(None, ge=1, le=4096)
     """Spread the rows over this many Ray actors."""
     public: bool | list[str] | None = None

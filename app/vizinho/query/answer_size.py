@@ -17,9 +17,12 @@ def instance_bytes(snapshot: Snapshot, outputs: list[Output], k: int) -> int:
     for output in outputs:
         if output.field == "probabilities":
             # Counting a numeric target's classes would cost more than a small request does.
-            total += min(k, len(snapshot.model.labels) or k) * label
+            total += min(k, len(snapshot.model.target.labels) or k) * label
         elif output.field == "sets":
-            total += min(k + MAX_ROWS, len(snapshot.model.labels or snapshot.class_counts)) * label
+            total += (
+                min(k + MAX_ROWS, len(snapshot.model.target.labels or snapshot.class_counts))
+                * label
+            )
         elif output.field == "neighbors":
             cells = sum(len(key) + snapshot.longest_cell(key) for key in output.columns)
             total += k * (NEIGHBOUR_BYTES + label + cells + len(output.columns) * NUMBER_BYTES)

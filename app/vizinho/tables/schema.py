@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import DecimalMark
@@ -26,14 +27,34 @@ class Schema(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     stored: list[Column]
-    """In file order, with the target, the id and the row weight."""
-    target: str
-    task: Task
+    """In file order, with the targets, the id and the row weight."""
+    targets: dict[str, Task]
+    """The columns to predict, in the user's order. There may be none."""
     id: str | None = None
     row_weight: str | None = None
+    group: str | None = None
+    """Rows that share a value of this column never judge each other. It is no feature."""
+    time: str | None = None
+    """A row is judged only by those that this column puts before it."""
     decimal: DecimalMark = "."
     """The decimal mark of the upload as a whole."""
     missing: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 had one `target` and its `task`, in the store and in Parquet exports."""
+        if isinstance(fields, dict) and isinstance(target := fields.get("target"), str):
+            return {"targets": {target: fields.get("task")}} | fields
+        return fields
+
+    @property
+    def target(self) -> str:
+        return next(iter(self.targets))
+
+    @property
+    def task(self) -> Task:
+        return self.targets[self.target]
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,8 +62,8 @@ class Schema(BaseModel):
 
     @cached_property
     def columns(self) -> list[Column]:
-        """All but the target, the id and the row weight."""
-        roles = (self.target, self.id, self.row_weight)
+        """All but the targets, the id and the row weight."""
+        roles = {*self.targets, self.id, self.row_weight}
         return [column for column in self.stored if column.name not in roles]
 
     @cached_property
@@ -82,6 +103,10 @@ class Schema(BaseModel):
     def dtypes(self) -> pl.Schema:
         return pl.Schema({column.name: column.dtype for column in self.stored})
 
+    def changed(self, **fields: object) -> "Schema":
+        """Unlike `model_copy`, this leaves the cached properties behind."""
+        return Schema(**{name: getattr(self, name) for name in Schema.model_fields} | fields)
+
     def completed(self, largest: Callable[[str], float], notes: Sequence[str] = ()) -> "Schema":
         """Fill in what tells the meaning of 12%, in number columns stored with no recorded unit.
 
@@ -97,7 +122,7 @@ class Schema(BaseModel):
                 column.changed(largest=largest(column.name)) if column.largest is None else column
             )
 
-        return Schema(**dict(self) | {"stored": list(map(complete, self.stored))})
+        return self.changed(stored=list(map(complete, self.stored)))
 
     def cell(self, column: str, value: object) -> object:
         """Return a JSON value or a query string as that stored column would hold it."""

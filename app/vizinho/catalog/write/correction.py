@@ -11,7 +11,7 @@ from vizinho.catalog.write.stored_cells import StoredCells
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.names import listed, quoted
 from vizinho.models.options import TableOptions
-from vizinho.tables import Column, Schema, infer_schema, read_rows
+from vizinho.tables import Column, infer_schema, read_rows
 from vizinho.tables.written import WRITTEN, cells_as_written, differing_text
 
 _VALUE_TYPES = {"number": "number", "integer": "number", "date": "date"}
@@ -39,10 +39,10 @@ class Correction:
         settled = [column for column in old.stored if column.name not in concerned]
         source = cells.source(old.names, self._as_text, options.missing, options.delimiter)
         inferred, self._notes, _ = infer_schema(
-            source, options, room=0, settled=_with(old, stored=settled)
+            source, options, room=0, settled=old.changed(stored=settled)
         )
         columns = [self._merged(one) if one.name in concerned else one for one in inferred.stored]
-        self.table = _with(inferred, stored=columns, decimal=old.decimal)
+        self.table = inferred.changed(stored=columns, decimal=old.decimal)
         self.retyped = cells.marked | {
             one.name for one in columns if not _are_alike(one, old.by_name[one.name])
         }
@@ -62,7 +62,7 @@ class Correction:
         source = self._cells.source(names, self._as_text, options.missing, options.delimiter)
         batches = read_rows(
             replace(source, columns=[*names, POSITION]),
-            _with(table, stored=columns, **roles),
+            table.changed(stored=columns, **roles),
             options,
             self._notes,
             max_number=max_number,
@@ -153,7 +153,3 @@ def _same_type(new: Column, old: Column) -> bool:
 
 def _are_alike(new: Column, old: Column) -> bool:
     return new.changed(reason=old.reason) == old
-
-
-def _with(table: Schema, **fields: object) -> Schema:
-    return Schema(**{name: getattr(table, name) for name in Schema.model_fields} | fields)

@@ -10,9 +10,10 @@ from vizinho.arrays import Ints
 from vizinho.catalog.chunk_reader import ID, POSITION, no_rows
 from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.settings import Configuration, changes_distance, check_settings
+from vizinho.catalog.settings import Configuration, changes_distance, check_settings, updated
 from vizinho.catalog.write.chunk_writer import ChunkWriter
 from vizinho.catalog.write.forgetting import lacks_any, without_cells, without_lost_values
+from vizinho.catalog.write.positive import positive_class
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
@@ -60,6 +61,7 @@ class Draft:
         self._added_values: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         self._removed_values: defaultdict[str, set[object]] = defaultdict(set)
         self._must_refit = model is None
+        self._has_new_positive = False
 
     def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
         columns, unpacked = [*self.table.names, POSITION, ID], 0
@@ -114,6 +116,7 @@ class Draft:
         self._must_refit |= (before.shards or 1) != self.manifest.shards
         self._must_refit |= tuning is not self._tuning
         self._tuning, self._untuned = tuning, untuned
+        self._has_new_positive = settings.positive != before.positive
 
     def finish(self) -> Version:
         """Fit what needs fitting, refuse what could not be served, and store the description."""
@@ -132,6 +135,9 @@ class Draft:
                 model = model.model_copy(update={"untuned": self._untuned})
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
         self.check_fits(model, self._room)
+        if self._has_new_positive and (positive := manifest.settings.positive) is not None:
+            label = positive_class(positive, model, self.rows)
+            manifest.settings = updated(manifest.settings, {"positive": label})
         if model is not self._model or manifest.format < FORMAT_VERSION:
             manifest.model_at, manifest.format = manifest.version, FORMAT_VERSION
             self.writer.put_model(model.model_dump_json().encode())
@@ -177,11 +183,11 @@ class Draft:
         return any(gone.values()) and lacks_any(self.rows, gone)
 
     def _fit(self) -> FittedModel:
-        manifest, target = self.manifest, self.table.target
+        manifest, table = self.manifest, self.table
         limit = SHARDED_FIT_ROWS if manifest.shards > 1 else manifest.rows
         rows = pl.concat(list(self.rows.sample(limit)) or [no_rows(self.table)])
         encoder = self._fit_encoder(rows)
-        counted = [] if self.table.by_name[target].dtype.is_numeric() else [target]
+        counted = [name for name in table.targets if not table.by_name[name].dtype.is_numeric()]
         values: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         if len(rows) == manifest.rows:
             values |= {name: count_values(rows[name]) for name in counted}
@@ -197,12 +203,17 @@ class Draft:
         manifest.fitted_at, manifest.fitted_rows = manifest.version, manifest.rows
         manifest.changed_rows = 0
         self.writer.forget_removals()
-        variants = find_variants(values[target], self._spellings.get(target, Spellings()))
+        variants = {
+            name: find_variants(values[name], self._spellings.get(name, Spellings()))
+            for name in counted
+        }
         encoder = encoder.extended(values)
         return FittedModel(
             table=self.table,
             encoder=encoder,
-            labels=[label for label in values[target] if label not in variants],
+            labels={
+                name: [one for one in values[name] if one not in variants[name]] for name in counted
+            },
             label_variants=variants,
             tuning=self._tuning and without_lost_values(self._tuning, encoder),
             untuned=self._untuned,

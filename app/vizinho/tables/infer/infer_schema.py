@@ -155,8 +155,7 @@ class _SchemaInference:
             columns[weights.name] = known or self.typer.number(weights)
         schema = Schema(
             stored=[self._stored(columns[name]) for name in self.profiles],
-            target=target.name,
-            task=task,
+            targets={target.name: task},
             id=roles.id,
             row_weight=roles.row_weight,
             decimal=export.decimal if export else self.typer.decimal or ".",

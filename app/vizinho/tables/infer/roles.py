@@ -50,7 +50,7 @@ def exported_schema(source: Source) -> Schema | None:
         schema = Schema.model_validate_json(source.metadata.get(SCHEMA_KEY, ""))
     except ValidationError:
         return None
-    return schema if schema.target in source.columns else None
+    return schema if schema.targets.keys() <= set(source.columns) else None
 
 
 def exported_feature(export: Schema | None, name: str, dtype: pl.DataType) -> Column | None:

@@ -7,8 +7,9 @@ Kind = Literal["number", "category", "date", "text", "vector", "ignored"]
 Scaling = Literal["standard", "minmax", "robust", "none"]
 MetricName = Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine"]
 Weighting = Literal[
-    "uniform", "distance", "distance_squared", "triangular", "epanechnikov", "gaussian"
-]
+    "uniform", "distance", "distance_squared", "triangular", "epanechnikov", "gaussian",
+    "exponential", "kriging",
+]  # fmt: skip
 Aggregator = Literal["mean", "median", "linear"]
 Comparison = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
 Split = Literal["rows", "group", "time"]

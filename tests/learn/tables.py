@@ -66,7 +66,7 @@ class InMemory:
     def predict(self, frame, voting=None):
         voting = voting or self.voting
         found = self.find_voters(
-            self.encoder.encode(frame), voting.reach, offsets=voting.fits_planes
+            self.encoder.encode(frame), voting.reach, offsets=voting.needs_offsets
         )
         return found, decide(found, voting)
 

@@ -1,7 +1,9 @@
-"""One query's prediction in plain Python and exact fractions. It shares no code with the engine."""
+"""One query's prediction in plain Python and NumPy. It shares no code with the engine."""
 
 import math
 from fractions import Fraction
+
+import numpy as np
 
 TIE = Fraction(1, 10**12)
 RIDGE = Fraction(1, 10)
@@ -10,6 +12,7 @@ KERNELS = {
     "epanechnikov": lambda u: 1 - u * u,
     "gaussian": lambda u: Fraction(math.exp(-2 * u * u)),
 }
+WEIGHTINGS = ["uniform", "distance", "distance_squared", *KERNELS, "exponential"]
 
 
 def weights(distances, k, weighting, row_weights=None):
@@ -23,6 +26,9 @@ def weights(distances, k, weighting, row_weights=None):
         power = 1 if weighting == "distance" else 2
         exact = {j: 1 for j, distance in heard.items() if distance == 0}
         raw = exact or {j: distance**-power for j, distance in heard.items()}
+    elif weighting == "exponential" and distances[k - 1]:
+        length = Fraction(distances[k - 1]) / 5
+        raw = {j: Fraction(math.exp(-distance / length)) for j, distance in heard.items()}
     else:
         raw = {}
     if not any(raw.values()):
@@ -30,6 +36,24 @@ def weights(distances, k, weighting, row_weights=None):
     scaled = [raw.get(j, 0) * Fraction(says[j]) for j in range(k)]
     total = sum(scaled)
     return [weight / total for weight in scaled]
+
+
+def kriging(distances, offsets, length_scale, nugget, row_weights=None):
+    """Return ordinary kriging's weights, from the textbook system with a Lagrange multiplier."""
+    says = np.ones(len(distances)) if row_weights is None or not any(row_weights) else row_weights
+    heard = np.flatnonzero(says)
+    says, distance = np.array(says)[heard], np.mean(np.array(distances)[heard])
+    points = [[0] * len(offsets[0]), *np.array(offsets)[heard]]
+    apart = np.array([[math.dist(a, b) for a in points] for b in points])
+    length = length_scale / distance if length_scale and distance else 2
+    u = apart / (apart[0, 1:].mean() * length or 1)
+    system = (1 + u) * np.exp(-u) + np.diag([0, *(nugget * says.mean() / says)])
+    wanted = system[0].copy()
+    system[0] = system[:, 0] = wanted[0] = 1
+    system[0, 0] = 0
+    found = np.zeros(len(distances))
+    found[heard] = np.linalg.solve(system, wanted)[1:]
+    return found
 
 
 def shares(targets, weights):

@@ -1,10 +1,8 @@
-from typing import get_args
-
 import numpy as np
 import pytest
 
+from tests.predict import oracle
 from vizinho.predict import Voters, Voting, decide
-from vizinho.vocabulary import Weighting
 
 
 def one(distances, targets, weights="uniform", aggregator=None, k=None, says=None, offsets=None):
@@ -57,7 +55,7 @@ def test_a_kernel_is_as_wide_as_the_first_neighbour_left_out_or_else_the_last():
     assert one([1, 3], [0, 1], "triangular").weights == [1, 0]
 
 
-@pytest.mark.parametrize("weights", get_args(Weighting))
+@pytest.mark.parametrize("weights", oracle.WEIGHTINGS)
 @pytest.mark.parametrize("distance", [0, 2])
 def test_equally_distant_neighbours_count_alike(weights, distance):
     assert one([distance] * 3, [0, 1, 2], weights, k=2).weights == [0.5, 0.5]

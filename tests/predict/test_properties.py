@@ -48,7 +48,7 @@ def as_lists(row):
     return Voters._make(None if part is None else part[0].tolist() for part in row)
 
 
-@pytest.mark.parametrize("weighting", get_args(Weighting))
+@pytest.mark.parametrize("weighting", oracle.WEIGHTINGS)
 @settings(max_examples=60)
 @given(batches())
 def test_votes_match_the_oracle(weighting, batch):
@@ -64,7 +64,7 @@ def test_votes_match_the_oracle(weighting, batch):
 
 
 @pytest.mark.parametrize("aggregator", get_args(Aggregator))
-@pytest.mark.parametrize("weighting", get_args(Weighting))
+@pytest.mark.parametrize("weighting", oracle.WEIGHTINGS)
 @settings(max_examples=25)
 @given(batches())
 def test_numbers_match_the_oracle(weighting, aggregator, batch):

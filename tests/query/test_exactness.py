@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tests import oracle
 from tests.predict import oracle as voting
-from vizinho.vocabulary import MetricName, Weighting
+from vizinho.vocabulary import MetricName
 
 SPREADS = {
     "lattice": lambda random, shape: random.integers(1, 4, shape) * 1.0,
@@ -36,7 +36,7 @@ def test_every_weighting_and_aggregator_agrees_with_the_oracle(api, metric, spre
     power = {"p": 3} if metric == "minkowski" else {}
     api.upload({"features": rows.tolist(), "targets": targets.tolist()}, metric=metric, **power)
     distances, nearest = oracle.neighbours(rows, queries, 8, metric, **power)
-    for weights, aggregator in product(get_args(Weighting), (None, "mean", "median")):
+    for weights, aggregator in product(voting.WEIGHTINGS, (None, "mean", "median")):
         task = {"task": "regression", "aggregator": aggregator} if aggregator else {}
         answer = api.predict(queries.tolist(), k=7, weights=weights, neighbors=True, **task)
         assert [[n["id"] for n in row] for row in answer["neighbors"]] == nearest[:, :7].tolist()

@@ -4,18 +4,21 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from vizinho.errors import InvalidInputError
+from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
+from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Voting
+from vizinho.predict.kriging import DEFAULT_KRIGING_K, MAX_KRIGING_K
+from vizinho.predict.weighting import WITH_LENGTH_SCALE
 from vizinho.search import Metric
 from vizinho.tables import Schema
-from vizinho.vocabulary import Task
+from vizinho.vocabulary import Aggregator, Task
 
 # As in scikit-learn.
 DEFAULT_K = 5
 NAMES = set(DatasetSettings.model_fields)
-TUNED_NAMES = {"k", "weights", "aggregator", "metric", "p"}
+TUNED_NAMES = {"k", "weights", "aggregator", "length_scale", "nugget", "metric", "p"}
 
 AGGREGATOR_NEEDS_REGRESSION = (
     "`aggregator` is for regression, and this is a classification, where neighbours vote. "
@@ -54,11 +57,26 @@ class Configuration(NamedTuple):
         earlier = self.untuned.model_dump(include=TUNED_NAMES) if self.untuned else {}
         return type(self)(updated(self.settings, earlier))
 
+    def voting_for(self, asked: PredictOptions, task: Task, rows: int) -> Voting:
+        """Return the defaults that go with the weighting and aggregator that a request names."""
+        settings = self.settings
+        if asked.weights not in (None, settings.weights):
+            settings = updated(settings, {"weights": asked.weights})
+        elif settings.weights == "kriging" and asked.aggregator not in (None, "mean"):
+            # Where only a tuning chose kriging, the earlier weighting serves such a request.
+            settings = settings if asked.weights else self.without_tuning().settings
+        if settings.weights == "kriging":
+            check_kriging(asked.k, asked.aggregator)
+        return voting_of(settings, task, rows)
+
 
 def updated(settings: DatasetSettings, changes: Mapping[str, object]) -> DatasetSettings:
-    """Return the settings with these changes. `p` goes when its metric does."""
+    """Return the settings with these changes. Constants go when their metric or weighting does."""
     if changes.get("metric", "minkowski") != "minkowski":
         changes = {"p": None, **changes}
+    before = settings.weights
+    if before in WITH_LENGTH_SCALE and changes.get("weights", before) != before:
+        changes = {"length_scale": None, "nugget": None, **changes}
     return settings.model_copy(update=changes)
 
 
@@ -69,8 +87,12 @@ def metric_of(settings: DatasetSettings) -> Metric:
 def voting_of(settings: DatasetSettings, task: Task, rows: int) -> Voting:
     k = settings.k or min(DEFAULT_K, math.ceil(math.sqrt(rows)))
     weights, aggregator = settings.weights or "uniform", settings.aggregator or "mean"
+    if weights == "kriging":
+        k, aggregator = min(settings.k or DEFAULT_KRIGING_K, MAX_KRIGING_K), "mean"
     # Deletes may have left fewer rows than k.
-    return Voting(task, max(1, min(k, rows)), weights, aggregator)
+    return Voting(
+        task, max(1, min(k, rows)), weights, aggregator, settings.length_scale, settings.nugget
+    )
 
 
 def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSettings:
@@ -117,6 +139,23 @@ def check_settings(
         raise InvalidInputError("`class_weight` is for classification, and this is a regression.")
     if settings.p is not None and settings.metric != "minkowski":
         raise InvalidInputError("`p` is the power of `metric=minkowski`. Set that, or leave p out.")
+    if settings.weights == "kriging":
+        check_kriging(settings.k, settings.aggregator)
+
+
+def check_kriging(k: int | None, aggregator: Aggregator | None) -> None:
+    if aggregator not in (None, "mean"):
+        raise InvalidInputError(
+            f"`kriging` gives weights that may be negative, which `{aggregator}` cannot use. "
+            "Set `aggregator` to `mean`, or choose other `weights`.",
+            json_pointer("aggregator"),
+        )
+    if k and k > MAX_KRIGING_K:
+        raise InvalidInputError(
+            f"k is {k:,}, past the limit of {MAX_KRIGING_K} for `kriging`. Lower k, or choose "
+            "other `weights`.",
+            json_pointer("k"),
+        )
 
 
 def too_few_rows(k: int, rows: int) -> str:
@@ -129,6 +168,8 @@ def _as_settings(voting: Voting, metric: Metric) -> dict[str, object]:
         "k": voting.k,
         "weights": voting.weights,
         "aggregator": voting.aggregator,
+        "length_scale": voting.length_scale,
+        "nugget": voting.nugget,
         "metric": metric.name,
         "p": metric.p if metric.name == "minkowski" else None,
     }

@@ -70,6 +70,8 @@ VOTING: Flags = {
     "--aggregator": _one_of(Aggregator, "for regression"),
 }
 SETTINGS: Flags = VOTING | {
+    "--length-scale": _text("how far exponential and kriging reach", "DISTANCE", type=float),
+    "--nugget": _text("how noisy kriging takes the targets to be", "NUMBER", type=float),
     "--metric": _one_of(MetricName, "the distance"),
     "--p": _text("the power of minkowski", "NUMBER", type=float),
     "--scaling": _one_of(Scaling, "how numbers are made comparable"),

@@ -30,6 +30,8 @@ class VotingArguments(TypedDict, total=False):
 class SettingsArguments(VotingArguments, total=False):
     metric: MetricName | None
     p: float | None
+    length_scale: float | None
+    nugget: float | None
     scaling: Scaling | None
     fill: float | None
     class_weight: Literal["balanced"] | None

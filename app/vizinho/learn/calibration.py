@@ -29,7 +29,9 @@ class Calibration:
     def __init__(self, dataset: Dataset, voting: Voting) -> None:
         self._k, self._tuned = voting.k, dataset.tuning is not None
         rows, pieces = _calibration_rows(dataset, voting.k), []
-        for piece, found in leave_one_out(dataset, rows, voting.reach, offsets=voting.fits_planes):
+        for piece, found in leave_one_out(
+            dataset, rows, voting.reach, offsets=voting.needs_offsets
+        ):
             outcome = decide(found, voting)
             if voting.task == "classification":
                 measured = [class_share(piece.targets, found, outcome)]
@@ -126,7 +128,7 @@ def _calibration_rows(dataset: Dataset, k: int) -> Sample:
 def spread(neighbours: Voters, outcome: Outcome) -> Floats:
     """Return how far, on weighted average, the neighbours' targets are from the prediction."""
     gaps = neighbours.targets[:, : outcome.weights.shape[1]] - outcome.predictions[:, None]
-    return np.asarray(np.sum(outcome.weights * np.abs(gaps), axis=1))
+    return np.asarray(np.sum(np.abs(outcome.weights * gaps), axis=1))
 
 
 def _nonconformity(shares: Floats | float, priors: Floats | float, difficulty: Floats) -> Floats:

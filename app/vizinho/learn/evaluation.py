@@ -17,6 +17,7 @@ from vizinho.learn.splits import leave_one_out
 from vizinho.models.learning import Baseline, Confusion, EvaluateRequest, Evaluation
 from vizinho.predict import Voters, Voting, decide
 from vizinho.predict.linear import MOST_KEYS
+from vizinho.predict.weighting import WITH_LENGTH_SCALE
 from vizinho.vocabulary import Aggregator, Weighting
 
 # With this many rows, an accuracy has a standard error of at most 0.004.
@@ -27,6 +28,8 @@ MAX_WORK = 4_000_000_000
 LIGHT_WORK = 300_000_000
 # The matrix grows with the square of the class count.
 MAX_CONFUSION_CLASSES = 300
+# Those that have no constant to choose. The others are scored when they are named.
+DEFAULT_WEIGHTINGS = [name for name in get_args(Weighting) if name not in WITH_LENGTH_SCALE]
 
 
 def evaluate(dataset: Dataset, request: EvaluateRequest) -> Evaluation:
@@ -76,7 +79,7 @@ class _LeaveOneOutSearch:
         self._pieces: list[tuple[Targets, Voters]] = []
         # Offsets are too large to keep, so the fits that need them are made as they pass.
         self._fits: dict[Voting, list[Predicted]] = {
-            voting: [] for voting in votings if voting.aggregator == "linear"
+            voting: [] for voting in votings if voting.needs_offsets
         }
         reach = max(voting.reach for voting in votings)
         for piece, found in leave_one_out(dataset, rows, reach, offsets=bool(self._fits)):
@@ -102,11 +105,12 @@ def _settings(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> l
     task, k_max = dataset.voting.task, min(request.k_max, dataset.rows - 1)
     if k_max < request.k_max:
         notes.append(f"k stops at {k_max}: with one row left out, there are no more")
-    weightings = dict.fromkeys(request.weights or get_args(Weighting))
+    weightings = dict.fromkeys(request.weights or DEFAULT_WEIGHTINGS)
 
     def grid(aggregators: Sequence[Aggregator]) -> list[Voting]:
         choices = product(range(1, k_max + 1), weightings, dict.fromkeys(aggregators))
-        return [Voting(task, *choice) for choice in choices]
+        votings = [Voting(task, *choice) for choice in choices]
+        return [voting for voting in votings if voting.is_possible]
 
     if task == "classification":
         if request.aggregators:
@@ -122,6 +126,10 @@ def _settings(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> l
             votings = grid(["mean", "median"])
             notes.append("linear is slow to score on this much data; name it in aggregators")
 
+    if not votings:
+        raise InvalidInputError(
+            "`kriging` needs `mean` in aggregators.", json_pointer("aggregators")
+        )
     if (work := _work(dataset, votings)) > MAX_WORK:
         raise InvalidInputError(
             f"These {len(votings):,} settings take {work:,} steps, past the limit of "
@@ -137,7 +145,8 @@ def _work(dataset: Dataset, votings: list[Voting]) -> int:
     width += min(votings[-1].k * len(dataset.encoder.sparse_columns), MOST_KEYS)
     weighing = sum(
         k * (1 + width * (8 + min(k, width)) // 20 if aggregator == "linear" else 1)
-        for _, k, _, aggregator in votings
+        + (k * k * (k + 60 + width) // 200 if weights == "kriging" else 0)
+        for _, k, weights, aggregator, _, _ in votings
     )
     return min(dataset.rows, MAX_ROWS) * (300 * votings[-1].k + weighing)
 

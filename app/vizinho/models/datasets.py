@@ -37,11 +37,15 @@ class DatasetSettings(Strict):
     """How a dataset measures distance, and its defaults for predictions. Null is the default."""
 
     k: int | None = Field(None, ge=1)
-    """How many neighbours vote: 5, or ⌈√rows⌉ if that is smaller."""
+    """How many neighbours vote: 5, or ⌈√rows⌉ if that is smaller; 64 for `kriging`."""
     weights: Weighting | None = None
     """How a neighbour's weight falls with distance: `uniform`."""
     aggregator: Aggregator | None = None
     """How the neighbours' numbers become one: `mean`."""
+    length_scale: float | None = Field(None, gt=0, le=MAX_NUMBER)
+    """The distance over which `exponential` and `kriging` fade: that of each instance's voters."""
+    nugget: float | None = Field(None, ge=1e-6, le=1e6)
+    """How noisy `kriging` takes the targets to be. A larger one evens the weights out."""
     metric: MetricName | None = None
     """The distance: `euclidean`."""
     p: float | None = Field(None, ge=1, le=1000)

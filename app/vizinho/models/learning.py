@@ -89,8 +89,8 @@ class EvaluateRequest(Strict):
 
     k_max: int = Field(50, ge=1, le=1000, strict=True)
     """Every k from 1 to this is scored, as far as the rows allow."""
-    weights: list[Weighting] | None = Field(None, min_length=1, max_length=6)
-    """By default, all."""
+    weights: list[Weighting] | None = Field(None, min_length=1, max_length=8)
+    """By default, all but `exponential` and `kriging`."""
     aggregators: list[Aggregator] | None = Field(None, min_length=1, max_length=3)
     """Regression only. By default `mean` and `median`, and on a small table `linear`."""
 

@@ -43,14 +43,14 @@ def _median(values: Floats, weights: Floats, count: int, total: float) -> float:
 
 @kernel(error_model="numpy")
 def average(
-    distances: Strided2D[Floats], row_weights: Strided2D[Floats], code: int,
+    distances: Strided2D[Floats], row_weights: Strided2D[Floats], code: int, length_scale: float,
     targets: Strided2D[Floats], median: bool, weights: Out2D[Floats], predictions: Out1D[Floats],
 ) -> None:  # fmt: skip
     """Fill in weights and predictions."""
     k = weights.shape[1]
     values, kept_weights = np.empty(k), np.empty(k)
     for query in range(len(weights)):
-        total = weigh(distances, row_weights, code, query, weights)
+        total = weigh(distances, row_weights, code, length_scale, query, weights)
         count = 0
         for j in range(k):
             if weights[query, j] > 0:
@@ -63,3 +63,18 @@ def average(
             predictions[query] = _median(values, kept_weights, count, total)
         else:
             predictions[query] = _mean(values, kept_weights, count, total)
+
+
+@kernel()
+def average_signed(
+    targets: Strided2D[Floats], weights: Strided2D[Floats], predictions: Out1D[Floats]
+) -> None:
+    """Fill in the sums under weights that may be negative, and so may pass every target."""
+    for query in range(len(weights)):
+        # Summing differences from one of the targets keeps equal targets exact.
+        first, change = np.nan, 0.0
+        for j in range(weights.shape[1]):
+            if weights[query, j] != 0:
+                first = targets[query, j] if np.isnan(first) else first
+                change += weights[query, j] * (targets[query, j] - first)
+        predictions[query] = first + change

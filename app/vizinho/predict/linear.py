@@ -6,29 +6,13 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints
 from vizinho.kernels import Out1D, Strided2D, Strided3D, inlined, kernel
+from vizinho.predict.solving import eliminate, substitute
 
 # The penalty on slopes is RIDGE x the mean squared offset / the effective neighbour count. So it
 # has no unit, fades as evidence grows, and keeps a faraway query from extrapolating without bound.
 RIDGE = 0.1
 # A fit costs the cube of its width, so only this many rare values, the nearest, get a slope.
 MOST_KEYS = 128
-
-
-@inlined
-def _solve(gram: Floats, penalty: float, vector: Floats) -> None:
-    """Overwrite `vector` with (gram + penalty I)⁻¹ vector, using `gram` as scratch."""
-    size = len(vector)
-    for i in range(size):
-        gram[i, i] += penalty
-        for row in range(i + 1, size):
-            factor = gram[i, row] / gram[i, i]
-            vector[row] -= factor * vector[i]
-            for column in range(row, size):
-                gram[row, column] -= factor * gram[i, column]
-    for i in range(size - 1, -1, -1):
-        for column in range(i + 1, size):
-            vector[i] -= gram[i, column] * vector[column]
-        vector[i] /= gram[i, i]
 
 
 @inlined
@@ -91,7 +75,10 @@ def fit_planes(
                     residuals[i] += value * residual
 
         _gram(design, gram)
-        _solve(gram, max(RIDGE * mean_square * squared_weights, 1e-200), residuals)
+        for i in range(size):
+            gram[i, i] += max(RIDGE * mean_square * squared_weights, 1e-200)
+        eliminate(gram, size)
+        substitute(gram, residuals, size)
         for i in range(size):
             means[query] -= centres[i] * residuals[i]
 

@@ -10,8 +10,13 @@ from vizinho.kernels import inlined
 from vizinho.vocabulary import Weighting
 
 CODES = {name: code for code, name in enumerate(get_args(Weighting))}
-UNIFORM, DISTANCE, DISTANCE_SQUARED, TRIANGULAR, EPANECHNIKOV, GAUSSIAN = CODES.values()
+UNIFORM, DISTANCE, DISTANCE_SQUARED, TRIANGULAR, EPANECHNIKOV, GAUSSIAN, EXPONENTIAL, _ = (
+    CODES.values()
+)
 KERNELS = frozenset({"triangular", "epanechnikov", "gaussian"})
+WITH_LENGTH_SCALE = frozenset({"exponential", "kriging"})
+# Without a length scale, `exponential` takes this share of the distance to the farthest voter.
+EXPONENTIAL_SHARE = 0.2
 
 # Totals this close, relatively, are equal: sums that are tied on paper differ by rounding.
 TIE = 1e-12
@@ -20,7 +25,9 @@ NO_ROW_WEIGHTS = np.empty((0, 0))
 
 
 @inlined
-def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Floats) -> float:
+def weigh(
+    distances: Floats, row_weights: Floats, code: int, length_scale: float, query: int, out: Floats
+) -> float:
     """Fill `out[query]` with weights whose largest is 1, and return their sum, or 1 if none.
 
     A row of weight zero counts for nothing, even at distance zero, unless all k are such rows.
@@ -41,14 +48,19 @@ def weigh(distances: Floats, row_weights: Floats, code: int, query: int, out: Fl
         first = 0
     nearest = distances[query, first]
     width = distances[query, min(k, found - 1)]
-    if code >= TRIANGULAR and nearest == width:
+    if code == EXPONENTIAL:
+        width = length_scale or EXPONENTIAL_SHARE * distances[query, k - 1]
+    elif code >= TRIANGULAR and nearest == width:
         code = UNIFORM  # Everyone is on the kernel's edge.
 
     largest = 0.0
     for j in range(k):
         distance = distances[query, j]
         weight = 1.0
-        if code >= TRIANGULAR:
+        if code == EXPONENTIAL:
+            # Measured from the nearest, so that the weights cannot all vanish.
+            weight = math.exp((nearest - distance) / width) if distance > nearest else 1.0
+        elif code >= TRIANGULAR:
             u = distance / width
             if code == GAUSSIAN:
                 weight = math.exp(-2 * u * u)

@@ -11,6 +11,7 @@ from vizinho.catalog.settings import AGGREGATOR_NEEDS_REGRESSION, too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Voting, decide
+from vizinho.predict.weighting import WITH_LENGTH_SCALE
 from vizinho.query.answer_size import instance_bytes
 from vizinho.query.filters import condition
 from vizinho.query.neighbour_list import neighbours_output
@@ -57,7 +58,7 @@ class Plan:
             self.outputs.append(neighbours_output(shows_ids, shown))
             self._columns += self.outputs[-1].columns
         self._where = condition(options.where, snapshot.model) if options.where else None
-        self._offsets = voting.fits_planes
+        self._offsets = voting.needs_offsets
         self.is_plain = not (options.where or shown or self._is_calibrated or self._offsets)
         """Whether an unfiltered search is all the work, so that it can be shared with others."""
         if options.where and self._is_calibrated:
@@ -80,7 +81,7 @@ class Plan:
 
     def describe(self) -> dict[str, Any]:
         """Return the way of voting, as an answer reports it."""
-        task, k, weights, aggregator = self.voting
+        task, k, weights, aggregator, _, _ = self.voting
         used = {"task": task, "k": k, "weights": weights}
         return used | {"aggregator": aggregator} if task == "regression" else used
 
@@ -123,7 +124,7 @@ class Plan:
         """Refuse what would hold up the small requests that wait behind it."""
         snapshot, reach = self.snapshot, self.voting.reach
         width = snapshot.encoder.width
-        cells = width + reach * (width if self._offsets else 1)
+        cells = width + self.voting.cells(width)
         # Shards give no estimate.
         seconds = snapshot.shards.seconds(instances, reach) if snapshot.manifest.shards == 1 else 0
         size = max(cells / QUICK_CELLS, self.instance_bytes / SLICE_BYTES) * instances
@@ -141,7 +142,7 @@ class Plan:
         if self._is_calibrated:
             # First, since it reads stored rows, which a write during a long search may remove.
             self.snapshot.calibration(self.voting)
-        cells = self.voting.reach * (vectors.shape[1] if self._offsets else 1)
+        cells = self.voting.cells(vectors.shape[1])
         self.check_answer(self.instance_bytes)
         step = max(1, min(SLICE_CELLS // cells, SLICE_BYTES // self.instance_bytes))
         search = self.snapshot.shards.search
@@ -171,6 +172,8 @@ def _shown_columns(asked: bool | list[str], snapshot: Snapshot) -> tuple[str, ..
 
 def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
     default = snapshot.voting
+    if options.weights in WITH_LENGTH_SCALE or default.weights in WITH_LENGTH_SCALE:
+        default = snapshot.configuration.voting_for(options, default.task, snapshot.rows)
     task, k = options.task or default.task, options.k or default.k
     if k > snapshot.rows:
         raise InvalidInputError(too_few_rows(k, snapshot.rows), json_pointer("k"))
@@ -182,5 +185,10 @@ def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
     if task == "classification" and options.aggregator:
         raise InvalidInputError(AGGREGATOR_NEEDS_REGRESSION, json_pointer("aggregator"))
     return Voting(
-        task, k, options.weights or default.weights, options.aggregator or default.aggregator
+        task,
+        k,
+        options.weights or default.weights,
+        options.aggregator or default.aggregator,
+        default.length_scale,
+        default.nugget,
     )

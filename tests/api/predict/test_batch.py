@@ -1,24 +1,22 @@
 """Requests that share one search get what they would have got alone."""
 
-from typing import get_args
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.catalog.in_process import catalog_in, upload
+from tests.predict.oracle import WEIGHTINGS
 from vizinho.api.predict.batch import search_together
 from vizinho.models.predictions import PredictOptions
 from vizinho.query.json_body import render_json
 from vizinho.query.plan import Plan
-from vizinho.vocabulary import Weighting
 
 ROWS = 60
 OPTIONS = st.builds(
     PredictOptions,
     k=st.integers(1, ROWS),
-    weights=st.sampled_from(get_args(Weighting)),
+    weights=st.sampled_from(WEIGHTINGS),
     task=st.sampled_from(["classification", "regression"]),
     neighbors=st.booleans(),
 )

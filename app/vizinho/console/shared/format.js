@@ -44,6 +44,8 @@ export const WEIGHTINGS = new Map([
   ["triangular", "Triangular"],
   ["epanechnikov", "Epanechnikov"],
   ["gaussian", "Gaussian"],
+  ["exponential", "Exponential"],
+  ["kriging", "Kriging"],
 ]);
 
 export function setting({ k, weights, aggregator }) {

@@ -86,7 +86,7 @@ class CrossValidation:
     def _losses_of(self, candidate: SampleIndex, rows: Sample) -> Floats:
         """Return the losses, [votings, rows]."""
         reach = max(voting.reach for voting in self._votings)
-        offsets = any(voting.fits_planes for voting in self._votings)
+        offsets = any(voting.needs_offsets for voting in self._votings)
         losses = [
             [self._loss(piece, found, voting) for voting in self._votings]
             for piece, found in leave_one_out(candidate, rows, reach, offsets=offsets)

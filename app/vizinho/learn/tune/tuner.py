@@ -131,7 +131,7 @@ def _score(
 ) -> tuple[Score, Sample]:
     """Score the rows, or those that the budget allows, and return which they were."""
     parts = parts_in_time(rows, budget, "scoring the present settings") if budget else [rows]
-    reach, offsets = voting.reach, voting.fits_planes
+    reach, offsets = voting.reach, voting.needs_offsets
     pieces = [one for part in parts for one in leave_one_out(source, part, reach, offsets=offsets)]
     scored = np.concatenate([piece.positions for piece, _ in pieces])
     return score_pieces(pieces, voting, None), rows.take(np.isin(rows.positions, scored))

@@ -31,6 +31,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     ray_address: str | None = None
 
+    embedding_model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
+
     api_key: SecretStr | None = Field(None, min_length=1)
     predict_key: SecretStr | None = Field(None, min_length=1)
     cors_origins: Annotated[list[str], NoDecode] = []

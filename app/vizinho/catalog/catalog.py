@@ -21,6 +21,8 @@ from vizinho.catalog.settings import Configuration
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
+from vizinho.catalog.write.text_vectors import TextVectors
+from vizinho.embedding import Embedder
 from vizinho.errors import ConflictError, DamagedError, NotFoundError, StaleError, in_background
 from vizinho.models.datasets import DatasetSettings
 from vizinho.settings import Settings
@@ -45,6 +47,7 @@ class Catalog:
         self._resources = Resources(
             self.store, settings.search == "auto", threads, CacheBudget(self._cache_room)
         )
+        self.embedder = Embedder(settings.embedding_model, threads)
         self._budget = settings.memory_budget // settings.workers
         self.loaded: dict[str, Snapshot] = {}
         self._damaged: dict[str, tuple[tuple[int, int], str]] = {}
@@ -89,14 +92,16 @@ class Catalog:
         heap.trim()
 
     @contextmanager
-    def editing(self, name: str, precondition: Precondition) -> Iterator[tuple[Snapshot, Draft]]:
+    def editing(
+        self, name: str, precondition: Precondition, vectors: TextVectors | None = None
+    ) -> Iterator[tuple[Snapshot, Draft]]:
         """Lock a dataset, and give its latest snapshot with a draft of the next version."""
         with self._locked(name, precondition) as writer:
             with self._loading[name]:
                 snapshot = self._catch_up(writer, writer.version - 1)
             # A write that needs no more than the dataset has now is never refused.
             room = max(self.room_for(writer), snapshot.manifest.bytes_per_shard)
-            draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room)
+            draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room, vectors)
             with naming_damage(name):
                 yield snapshot, draft
 
@@ -122,7 +127,9 @@ class Catalog:
         """Return an unsharded draft as it stands, for its own writer to learn from."""
         version = draft.finish()
         shard = Shard(self._resources, version, draft.rows)
-        return Snapshot(version, shard, lambda: nullcontext(draft.rows), self._resources.threads)
+        return Snapshot(
+            version, shard, lambda: nullcontext(draft.rows), self._resources.threads, self.embedder
+        )
 
     def publish(self, draft: Draft) -> Snapshot:
         """Build the draft's snapshot and only then commit, so that readers here never wait."""
@@ -210,4 +217,4 @@ class Catalog:
             kept = held if isinstance(held, Shard) else None
             shards = Shard.load(self._resources, version, stored, kept)
         reopen = partial(open_rows, self.store, version.manifest)
-        return Snapshot(version, shards, reopen, self._resources.threads)
+        return Snapshot(version, shards, reopen, self._resources.threads, self.embedder)

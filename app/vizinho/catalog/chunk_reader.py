@@ -26,7 +26,10 @@ def id_dtype(table: Schema) -> pl.DataType:
 def no_rows(table: Schema, names: Iterable[str] | None = None) -> pl.DataFrame:
     """Return an empty frame with positions, ids and the named columns; by default all."""
     dtypes = {name: table.by_name[name].dtype for name in (table.names if names is None else names)}
-    return pl.DataFrame(schema={**dtypes, POSITION: pl.Int64, ID: id_dtype(table)})
+    dtypes |= {POSITION: pl.Int64(), ID: id_dtype(table)}
+    if names is None and (model := table.embedding_model):
+        dtypes |= {one.vectors_key: pl.Array(pl.Float32, model.size) for one in table.embedded}
+    return pl.DataFrame(schema=dtypes)
 
 
 def rows_before(rows: pl.DataFrame, position: int) -> int:

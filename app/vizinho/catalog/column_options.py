@@ -13,9 +13,10 @@ from vizinho.tables.infer.roles import IN_IGNORE, NOT_IN_FEATURES, assign_roles,
 # For each list of columns, the others that cannot name the same column.
 _CLASHES = {
     "features": ("ignore",),
-    "ignore": ("features", "categorical", "text"),
-    "categorical": ("ignore", "text"),
-    "text": ("ignore", "categorical"),
+    "ignore": ("features", "categorical", "text", "embed"),
+    "categorical": ("ignore", "text", "embed"),
+    "text": ("ignore", "categorical", "embed"),
+    "embed": ("ignore", "categorical", "text"),
 }
 _NUMERAL = re.compile(r"[-+]?[0-9]")
 
@@ -29,6 +30,7 @@ def uploaded_options(source: Source, options: TableOptions) -> ColumnOptions | N
         option: [name for name in source.columns if name in getattr(roles, option)]
         for option in _CLASHES
     }
+    lists["text"] = [name for name in lists["text"] if name not in roles.embed]
     return ColumnOptions(**lists, missing=options.missing)
 
 
@@ -45,7 +47,8 @@ def options_in_force(version: Version) -> ColumnOptions:
         categorical=[
             name for name, known in categories.items() if known and all(map(_NUMERAL.match, known))
         ],
-        text=[column.name for column in table.features if column.kind == "text"],
+        text=[one.name for one in table.features if one.kind == "text" and not one.embedded_by],
+        embed=[column.name for column in table.embedded],
         missing=table.missing,
     )
 

@@ -32,6 +32,7 @@ def describe(snapshot: Snapshot) -> Description:
             values=model.encoder.categories.get(column.name),
             unit=column.unit or None,
             size=column.size if column.kind == "vector" else None,
+            embedding_model=column.embedded_by and column.embedded_by.name,
             importance=importance.get(column.name),
         )
 

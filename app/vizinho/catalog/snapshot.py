@@ -20,6 +20,7 @@ from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
+from vizinho.embedding import Embedder
 from vizinho.learn import Calibration, Sample
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
@@ -37,8 +38,9 @@ class Snapshot:
         shards: Shard | Cluster,
         stored: Callable[[], AbstractContextManager[ChunkReader]],
         threads: int,
+        embedder: Embedder,
     ) -> None:
-        self.stored, self.threads = stored, threads
+        self.stored, self.threads, self.embedder = stored, threads, embedder
         self.version, self.shards = version, shards
         self.manifest, self.model = manifest, model = version
         self.table, self.encoder, self.tuning = model.table, model.encoder, model.tuning

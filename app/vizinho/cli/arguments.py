@@ -89,13 +89,14 @@ COLUMNS: Flags = {
     "--ignore": _many("leave a column out of the distance"),
     "--categorical": _many("read a column as categories"),
     "--text": _many("read a column as free text"),
+    "--embed": _many("compare a text column by meaning"),
     "--missing": _many("a further marker for a missing value", "MARKER"),
 }
 ROLES: Flags = {
     "--id": _text("the column that identifies a row", "COLUMN"),
     "--row-weight": _text("the column that says how much a row counts", "COLUMN"),
 }
-ListOption = Literal["features", "ignore", "categorical", "text", "missing"]
+ListOption = Literal["features", "ignore", "categorical", "text", "embed", "missing"]
 PREDICTION: Flags = VOTING | {
     "instances": _text(
         "a file (- is standard input), COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="+"

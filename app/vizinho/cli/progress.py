@@ -7,6 +7,7 @@ import time
 from typing import Self
 
 from vizinho.cli.terminal import printable
+from vizinho.models.learning import Progress
 
 # Quicker work shows no bar.
 DELAY_SECONDS = 0.3
@@ -24,6 +25,9 @@ class ProgressBar:
 
     def show(self, stage: str, fraction: float | None = None) -> None:
         self._state = stage, fraction
+
+    def working(self, step: Progress) -> None:
+        self.show(step.stage, step.fraction)
 
     def sending(self, sent: int, size: int) -> None:
         if sent < size:

@@ -39,12 +39,16 @@ class Commands:
 
     def upload(self, name: str, file: str, **options: Any) -> None:
         with ProgressBar("Uploading") as bar:
-            answer = self._client.upload(name, _source(file), progress=bar.sending, **options)
+            answer = self._client.upload(
+                name, _source(file), progress=bar.sending, server_progress=bar.working, **options
+            )
         self._print(answer)
 
     def append(self, name: str, file: str, **options: Any) -> None:
         with ProgressBar("Appending") as bar:
-            answer = self._client.append(name, _source(file), progress=bar.sending, **options)
+            answer = self._client.append(
+                name, _source(file), progress=bar.sending, server_progress=bar.working, **options
+            )
         self._print(answer)
 
     def show(self, name: str) -> None:
@@ -52,8 +56,8 @@ class Commands:
 
     def configure(self, name: str, clear: Sequence[str] = (), **changes: Any) -> None:
         changes = dict.fromkeys(clear) | changes
-        with ProgressBar("Applying the changes"):
-            answer = self._client.configure(name, **changes)
+        with ProgressBar("Applying the changes") as bar:
+            answer = self._client.configure(name, server_progress=bar.working, **changes)
         self._print(answer)
 
     def copy_dataset(self, name: str, to: str, **options: Any) -> None:
@@ -82,9 +86,7 @@ class Commands:
 
     def tune(self, name: str, **options: Any) -> None:
         with ProgressBar("Tuning") as bar:
-            answer = self._client.tune(
-                name, progress=lambda step: bar.show(step.stage, step.fraction), **options
-            )
+            answer = self._client.tune(name, progress=bar.working, **options)
         self._print(answer)
 
     def audit(self, name: str, **options: Any) -> None:

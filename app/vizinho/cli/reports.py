@@ -128,12 +128,13 @@ def _column(column: ColumnDescription) -> dict[str, Any]:
     more = len(values) - VALUES_SHOWN
     listed = values[:VALUES_SHOWN] + [f"and {more} more"] * (more > 0)
     size, unit = column.size and f"{column.size} numbers", column.unit and f"in {column.unit}"
+    meaning = column.embedding_model and f"by meaning: {column.embedding_model}"
     return {
         "column": column.name,
         "kind": column.kind,
         "missing": column.missing,
         "importance": _rounded(column, "importance")["importance"],
-        "details": column.reason or size or unit or listed or None,
+        "details": column.reason or size or unit or meaning or listed or None,
     }
 
 

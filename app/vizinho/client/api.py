@@ -9,9 +9,9 @@ from vizinho.client import keywords
 from vizinho.client.atomic_file import Destination, atomic_write
 from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes
 from vizinho.client.batches import BatchPredictor, OnRows
+from vizinho.client.progress_lines import OnProgress
 from vizinho.client.serialising import as_json
 from vizinho.client.session import Call, Session, dataset_path
-from vizinho.client.tune_stream import TuneStream
 from vizinho.client.upload_body import Table, Values, as_body
 from vizinho.errors import InvalidInputError
 from vizinho.models.datasets import (
@@ -24,7 +24,7 @@ from vizinho.models.datasets import (
     TuneResult,
     UnreadableDataset,
 )
-from vizinho.models.learning import JSON_LINES, Audit, Evaluation, Progress
+from vizinho.models.learning import Audit, Evaluation
 from vizinho.models.predictions import NOTES_HEADER, PredictResponse
 from vizinho.vocabulary import IdMeaning, RowId
 
@@ -64,6 +64,7 @@ class AsyncClient(BaseClient):
         replace: bool = True,
         if_match: int | None = None,
         progress: OnBytes | None = None,
+        server_progress: OnProgress | None = None,
         **options: Unpack[keywords.UploadArguments],
     ) -> Description:
         """Store a table, or vectors with their `targets`, as a dataset."""
@@ -73,7 +74,7 @@ class AsyncClient(BaseClient):
         else:
             call = Call("POST", "/datasets", form={"name": name, **options}, repeatable=False)
         call = call._replace(file=file, progress=progress, if_match=if_match)
-        return await self._session.fetch(Description, call)
+        return await self._session.fetch(Description, call, server_progress)
 
     async def preview(
         self, table: Table, *, limit: int = 10, **options: Unpack[keywords.FileArguments]
@@ -96,11 +97,12 @@ class AsyncClient(BaseClient):
         name: str,
         *,
         if_match: int | None = None,
+        server_progress: OnProgress | None = None,
         **settings: Unpack[keywords.ChangeArguments],
     ) -> Description:
         """Change settings or columns. None restores a default; `tuned=False` undoes a tuning."""
         call = Call("PATCH", dataset_path(name), json=as_json(settings), if_match=if_match)
-        return await self._session.fetch(Description, call)
+        return await self._session.fetch(Description, call, server_progress)
 
     async def schema(self, name: str) -> FormSchema:
         """Return what a form needs. The predict key may ask, if the dataset is public."""
@@ -191,13 +193,16 @@ class AsyncClient(BaseClient):
         *,
         if_match: int | None = None,
         progress: OnBytes | None = None,
+        server_progress: OnProgress | None = None,
         **options: Unpack[keywords.FileArguments],
     ) -> RowsChanged:
         """Add rows. One whose id is known replaces that row."""
         file = await self._session.backend.offload(as_body, table, targets, ids)
         path = dataset_path(name, "/rows")
         call = Call("POST", path, options, file=file, repeatable=False, progress=progress)
-        return await self._session.fetch(RowsChanged, call._replace(if_match=if_match))
+        return await self._session.fetch(
+            RowsChanged, call._replace(if_match=if_match), server_progress
+        )
 
     async def delete_rows(
         self, name: str, ids: Ids, *, by: IdMeaning | None = None, if_match: int | None = None
@@ -220,14 +225,13 @@ class AsyncClient(BaseClient):
         *,
         seconds: float | None = None,
         if_match: int | None = None,
-        progress: Callable[[Progress], object] | None = None,
+        progress: OnProgress | None = None,
     ) -> TuneResult:
         """Learn and store a distance, k and weighting. Interrupting the call cancels it."""
-        stream, path = TuneStream(progress), dataset_path(name, "/tune")
+        path = dataset_path(name, "/tune")
         body = as_json({} if seconds is None else {"seconds": seconds})
-        call = Call("POST", path, json=body, accept=JSON_LINES, repeatable=False, if_match=if_match)
-        await self._session.send(call, stream.feed)
-        return stream.result()
+        call = Call("POST", path, json=body, repeatable=False, if_match=if_match)
+        return await self._session.follow(TuneResult, call, progress)
 
     async def audit(self, name: str, **options: Unpack[keywords.AuditArguments]) -> Audit:
         """List the rows whose neighbours most disagree with their target."""

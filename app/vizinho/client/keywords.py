@@ -48,6 +48,7 @@ class ChangeArguments(SettingsArguments, CellArguments, total=False):
     ignore: list[str] | None
     categorical: list[str] | None
     text: list[str] | None
+    embed: list[str] | None
     missing: list[str] | None
 
 
@@ -60,6 +61,7 @@ class UploadArguments(SettingsArguments, FileArguments, total=False):
     ignore: list[str]
     categorical: list[str]
     text: list[str]
+    embed: list[str]
     missing: list[str]
     tune: bool
 

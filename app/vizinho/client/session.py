@@ -17,9 +17,11 @@ from pydantic import BaseModel, ValidationError
 
 from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes, ProgressStream, Sink
 from vizinho.client.errors import error_in, foreign_answer, unreachable
+from vizinho.client.progress_lines import LineReader, OnProgress
 from vizinho.client.proxies import proxy_for
 from vizinho.client.serialising import as_query
 from vizinho.errors import InvalidInputError
+from vizinho.models.learning import JSON_LINES
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5
@@ -76,7 +78,17 @@ class Session:
                 raise InvalidInputError("The key has characters that a header cannot carry.")
             self.backend.http.headers["Authorization"] = f"Bearer {key}"
 
-    async def fetch(self, model: type[Parsed], call: Call) -> Parsed:
+    async def follow(self, model: type[Parsed], call: Call, progress: OnProgress | None) -> Parsed:
+        """As `fetch`, but with the answer in lines that tell of the server's progress."""
+        lines = LineReader(model, progress)
+        await self.send(call._replace(accept=JSON_LINES), lines.feed)
+        return lines.result()
+
+    async def fetch(
+        self, model: type[Parsed], call: Call, progress: OnProgress | None = None
+    ) -> Parsed:
+        if progress:
+            return await self.follow(model, call, progress)
         response = await self.send(call)
         try:
             # A later server may show settings that this client does not know.

@@ -1,6 +1,6 @@
 """A dataset's vectors: the encoders of its feature columns, side by side."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Singles
 from vizinho.encoding.haversine import longitude_comes_first
 from vizinho.encoding.instances import InstanceReader
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
@@ -19,6 +19,7 @@ from vizinho.encoding.kinds.category import (
     CategoryFit,
     SparseEntry,
 )
+from vizinho.encoding.kinds.embedded_text import EmbeddedTextEncoder
 from vizinho.encoding.kinds.number import DateEncoder, NumberEncoder, VectorEncoder
 from vizinho.encoding.kinds.text import TextEncoder
 from vizinho.encoding.plain_instances import PlainInstances
@@ -35,6 +36,8 @@ ENCODERS: dict[Kind, type[ColumnEncoder]] = {
     "category": CategoryEncoder,
     "text": TextEncoder,
 }
+
+Embed = Callable[[Schema, list[str | None]], Singles]
 
 # Rows are encoded about 1 MB at a time, for the cache, but enough of them to repay slicing.
 _PIECE_VALUES, _PIECE_ROWS = 120_000, 2_000
@@ -89,7 +92,7 @@ class Encoder(BaseModel):
         features = self.table.features[:: -1 if self.longitude_first else 1]
         fields, encoders, start = list(Encoder.model_fields), {}, 0
         for column in sorted(features, key=lambda c: fields.index(ENCODERS[c.kind].stored_in)):
-            kind = ENCODERS[column.kind]
+            kind = EmbeddedTextEncoder if column.embedded_by else ENCODERS[column.kind]
             encoders[column.name] = kind(column, getattr(self, kind.stored_in)[column.name], start)
             start += encoders[column.name].width
         count, names = len(self.sparse_columns), [column.name for column in features]
@@ -98,6 +101,10 @@ class Encoder(BaseModel):
             entry = SparseEntry(at - 2 * count, at - count, 1 + names.index(name), len(names))
             cast("CategoryEncoder", encoders[name]).entry = entry
         return encoders
+
+    @cached_property
+    def _embedded(self) -> list[EmbeddedTextEncoder]:
+        return [one for one in self._columns.values() if isinstance(one, EmbeddedTextEncoder)]
 
     @cached_property
     def _numbers(self) -> Scaler:
@@ -148,10 +155,12 @@ class Encoder(BaseModel):
         for start in range(0, rows.height, step):
             for column, cells in columns:
                 column.encode_cells(cells.slice(start, step), vectors[start : start + step])
+        for text in self._embedded:
+            text.add_meaning(rows[text.column.vectors_key].to_numpy(), vectors)
         return vectors
 
     def encode_instances(
-        self, instances: Any, max_number: float = MAX_NUMBER
+        self, instances: Any, max_number: float = MAX_NUMBER, embed: Embed | None = None
     ) -> tuple[Floats, list[str]]:
         """Check parsed JSON instances, or a matrix of them; return their vectors and any notes."""
         if type(instances) is np.ndarray:
@@ -163,6 +172,9 @@ class Encoder(BaseModel):
         for name, column in self._columns.items():
             column.encode_values(values[name], vectors)
             notes += column.notes(values[name])
+        for text in self._embedded:
+            assert embed
+            text.add_meaning(embed(self.table, values[text.name]), vectors)
         return vectors, notes
 
     def misfits(self, rows: pl.DataFrame, scaling: Scaling | None) -> list[int]:

@@ -100,6 +100,8 @@ class DatasetChange(CellOptions, DatasetSettings):
     """Read these columns as categories."""
     text: list[str] | None = None
     """Read these columns as free text."""
+    embed: list[str] | None = None
+    """Compare these text columns by meaning, through the server's `embedding_model`."""
     missing: list[str] | None = None
     """Further markers for a missing value, such as `-200`."""
 
@@ -111,6 +113,7 @@ class ColumnOptions(ResponseModel):
     ignore: list[str] = []
     categorical: list[str] = []
     text: list[str] = []
+    embed: list[str] = Field([], exclude_if=lambda names: not names)
     missing: list[str] = []
 
 
@@ -125,6 +128,8 @@ class ColumnDescription(ResponseModel):
     """What a number counts, as the upload wrote it. Times count seconds: `s`."""
     size: int | None = None
     """How many numbers a vector has."""
+    embedding_model: str | None = None
+    """The model by which a text is compared by meaning."""
     reason: str | None = None
     """Why the column is ignored."""
     importance: float | None = None

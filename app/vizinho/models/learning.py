@@ -125,10 +125,10 @@ class TuneRequest(Strict):
 
 
 class Progress(ResponseModel):
-    """How far a tuning has come."""
+    """How far a tuning, or the embedding of a write's texts, has come."""
 
     fraction: float
-    """From 0 to 1; it never falls."""
+    """From 0 to 1. It never falls during one tuning, or one embedding."""
     stage: str
     """What is being done, in words."""
 

@@ -81,5 +81,7 @@ class TableOptions(FileOptions):
     """Read these columns as categories."""
     text: list[str] = []
     """Read these columns as free text."""
+    embed: list[str] = []
+    """Compare these text columns by meaning, through the server's `embedding_model`."""
     missing: list[str] = []
     """Further markers for a missing value, such as `-200`."""

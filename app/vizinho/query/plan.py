@@ -61,6 +61,7 @@ class Plan:
         self._offsets = voting.needs_offsets
         self.is_plain = not (options.where or shown or self._is_calibrated or self._offsets)
         """Whether an unfiltered search is all the work, so that it can be shared with others."""
+        self.is_plain &= not snapshot.table.embedded
         if options.where and self._is_calibrated:
             raise InvalidInputError(
                 "`coverage` and `novelty` are calibrated on all the rows, so they cannot be used "
@@ -95,7 +96,9 @@ class Plan:
                 f"{limits.max_encoded_bytes:,} bytes: half of `max_request_memory`, or a quarter "
                 "of `memory_budget`. Send fewer at a time, or score them as a file."
             )
-        encoded, notes = encoder.encode_instances(instances, limits.max_number)
+        encoded, notes = encoder.encode_instances(
+            instances, limits.max_number, self.snapshot.embedder.vectors
+        )
         vectors = self.snapshot.model.project(encoded)
         if fault := first_unmeasurable(vectors, self.snapshot.metric):
             row, reason = fault
@@ -129,6 +132,7 @@ class Plan:
         seconds = snapshot.shards.seconds(instances, reach) if snapshot.manifest.shards == 1 else 0
         size = max(cells / QUICK_CELLS, self.instance_bytes / SLICE_BYTES) * instances
         is_many = instances > 1 and (size > 1 or seconds > QUICK_SECONDS)
+        is_many |= not snapshot.embedder.is_quick(snapshot.table, instances)
         if is_many or size > 4 or (self._is_calibrated and reach > QUICK_CALIBRATED_K):
             raise TooLargeError("This is not a quick prediction.")
 

@@ -91,7 +91,8 @@ def _answered(
         _check_rows(plan, plan.answered + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
         done = 0
-        for piece, vectors in model.vectors(features):
+        embedded = plan.snapshot.embedder.with_vectors(table, features)
+        for piece, vectors in chain.from_iterable(map(model.vectors, embedded)):
             if fault := first_unmeasurable(vectors, plan.snapshot.metric):
                 row, reason = fault
                 where = f"{source.unit.title()} {piece[LINE][row]}"

@@ -26,6 +26,17 @@ _DTYPES: dict[Holds, pl.DataType] = {
 }
 
 
+class ModelIdentity(BaseModel):
+    """An embedding model. Vectors can be compared only if they have the same `digest`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    digest: str
+    size: int
+    """The length of its vectors."""
+
+
 class Column(BaseModel):
     """`kind` is the column's part in the distance; `holds` is what its cells are."""
 
@@ -59,12 +70,16 @@ class Column(BaseModel):
     """Whether each cell that its value does not spell is stored as written, too."""
     read_as: "Column | None" = None
     """What it was before a correction, if the text was gone. Later cells count by such values."""
+    embedded_by: ModelIdentity | None = Field(None, exclude_if=lambda model: model is None)
+    """The model whose vectors are stored beside a text column, under `vectors_key`."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         usable = self.kind == "ignored" or _KINDS.get(self.holds, self.holds) == self.kind
         if not usable or (self.size > 1 and self.holds != "vector"):
             raise ValueError(f"a {self.kind} column cannot hold {self.size} × {self.holds}")
+        if self.embedded_by and self.kind != "text":
+            raise ValueError(f"a {self.kind} column cannot be embedded")
         return self
 
     @classmethod
@@ -78,9 +93,14 @@ class Column(BaseModel):
             return pl.Array(pl.Float64, self.size)
         return _DTYPES.get(self.holds, pl.String())
 
+    @property
+    def vectors_key(self) -> str:
+        """No header can spell it."""
+        return f"\0vectors:{self.name}"
+
     def changed(self, **fields: object) -> Self:
         return self.model_copy(update=fields)
 
     def ignored(self, reason: str) -> Self:
         """Return this column, stored but left out of the distance."""
-        return self.changed(kind="ignored", reason=reason)
+        return self.changed(kind="ignored", reason=reason, embedded_by=None)

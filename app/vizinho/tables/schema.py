@@ -12,7 +12,7 @@ from vizinho.cells.numbers import DecimalMark
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
 from vizinho.formats.names import fold, quoted
-from vizinho.tables.column import Column
+from vizinho.tables.column import Column, ModelIdentity
 from vizinho.tables.convert.cell_error import CellError
 from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Scaling, Task
@@ -70,6 +70,15 @@ class Schema(BaseModel):
     def features(self) -> list[Column]:
         """The columns that count in the distance."""
         return [column for column in self.columns if column.kind != "ignored"]
+
+    @cached_property
+    def embedded(self) -> list[Column]:
+        """The text columns that are compared by meaning."""
+        return [column for column in self.features if column.embedded_by]
+
+    @property
+    def embedding_model(self) -> ModelIdentity | None:
+        return self.embedded[0].embedded_by if self.embedded else None
 
     @property
     def default_scaling(self) -> Scaling:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from vizinho.api.bodies import read_options, received_file, saved_file
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
+from vizinho.api.progress_lines import showing_progress
 from vizinho.api.public import check_public
 from vizinho.api.service import TheService
 from vizinho.catalog import export
@@ -46,6 +47,7 @@ def _form_body() -> dict[str, Any]:
     responses={201: {"model": Description, "description": "Created"}},
     openapi_extra=file_body(),
 )
+@showing_progress
 async def upload(
     name: Name,
     options: Annotated[UploadOptions, Query()],
@@ -71,6 +73,7 @@ async def upload(
     dependencies=NO_QUERY,
     openapi_extra=_form_body(),
 )
+@showing_progress
 async def upload_form(
     request: Request, response: Response, precondition: ThePrecondition, service: TheService
 ) -> Description:
@@ -138,6 +141,7 @@ async def copy(
     dependencies=NO_QUERY,
     openapi_extra=json_body(DatasetChange),
 )
+@showing_progress
 async def change_settings(
     name: Name,
     request: Request,

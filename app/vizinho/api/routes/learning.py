@@ -1,20 +1,15 @@
 """How good is it, make it better, which labels look wrong."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
 
 from vizinho import learn
 from vizinho.api.bodies import read_options
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, json_body
-from vizinho.api.problems import problem_for
-from vizinho.api.service import Service, TheService
+from vizinho.api.progress_lines import ReportingTask
+from vizinho.api.service import TheService
 from vizinho.catalog.write.operations import tune_dataset
 from vizinho.models.datasets import TuneResult
 from vizinho.models.learning import (
@@ -23,9 +18,9 @@ from vizinho.models.learning import (
     AuditRequest,
     EvaluateRequest,
     Evaluation,
-    Progress,
     TuneRequest,
 )
+from vizinho.progress import report_progress
 
 router = APIRouter(tags=["learning"], dependencies=NO_QUERY)
 
@@ -63,7 +58,7 @@ async def tune(
     job = partial(tune_dataset, service.catalog, name, seconds, precondition)
     if JSON_LINES not in request.headers.get("accept", ""):
         return tagged(response, await service.learning.queue(job, lambda _: None))
-    return StreamingResponse(_tuning_lines(service, job), media_type=JSON_LINES)
+    return ReportingTask(service.learning.queue(job, report_progress)).response()
 
 
 @router.post("/datasets/{name}/audit", openapi_extra=json_body(AuditRequest))
@@ -73,28 +68,3 @@ async def audit(name: Name, request: Request, service: TheService) -> Audit:
     return await service.learning.queue(
         service.catalog.using, name, lambda snapshot: learn.audit(snapshot, asked)
     )
-
-
-async def _tuning_lines(
-    service: Service, job: Callable[[Callable[[Progress], None]], TuneResult]
-) -> AsyncIterator[bytes]:
-    loop = asyncio.get_running_loop()
-    steps: asyncio.Queue[Progress | None] = asyncio.Queue()
-
-    def report(progress: Progress) -> None:
-        loop.call_soon_threadsafe(steps.put_nowait, progress)
-
-    tuning = asyncio.create_task(service.learning.queue(job, report))
-    tuning.add_done_callback(lambda _: steps.put_nowait(None))
-    try:
-        while progress := await steps.get():
-            yield _line("progress", progress)
-        yield _line("result", await tuning)
-    except Exception as error:
-        yield _line("error", problem_for(error))
-    finally:
-        tuning.cancel()
-
-
-def _line(kind: str, content: BaseModel) -> bytes:
-    return orjson.dumps({kind: content.model_dump(exclude_none=True)}) + b"\n"

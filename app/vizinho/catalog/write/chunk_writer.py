@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import count
 from typing import Literal
 
 import polars as pl
@@ -55,6 +57,18 @@ class ChunkWriter(ChunkReader):
         first_number = last.number + 1 if last else 0
         for number, piece in enumerate(rows.iter_slices(-(-len(rows) // pieces)), first_number):
             self.put(number, piece)
+
+    def replace(self, number: int, rows: pl.DataFrame) -> None:
+        """Rewrite each chunk in turn. It moves to the end, to be cut anew if it has grown."""
+        pieces = -(-int(rows.estimated_size()) // CHUNK_BYTES)
+        for piece in rows.iter_slices(-(-len(rows) // pieces)):
+            self.put(next(self._unused_numbers), piece)
+        self.put(number, rows.clear())
+
+    @cached_property
+    def _unused_numbers(self) -> Iterator[int]:
+        last = self._writer.last_chunk()
+        return count(last.number + 1 if last else 0)
 
     def remove(self, positions: Ints) -> Iterator[pl.DataFrame]:
         """Take rows out of their chunks, and yield them."""

@@ -7,11 +7,13 @@ import polars as pl
 
 from vizinho.catalog.chunk_reader import POSITION, ChunkReader
 from vizinho.catalog.snapshot import Snapshot
+from vizinho.catalog.write.embedded_columns import with_embedding
 from vizinho.catalog.write.stored_cells import StoredCells
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.names import listed, quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables import Column, infer_schema, read_rows
+from vizinho.tables.column import ModelIdentity
 from vizinho.tables.written import WRITTEN, cells_as_written, differing_text
 
 _VALUE_TYPES = {"number": "number", "integer": "number", "date": "date"}
@@ -21,7 +23,12 @@ class Correction:
     """The schema that other options give the stored cells, and the rows under it."""
 
     def __init__(
-        self, before: Snapshot, stored: ChunkReader, options: TableOptions, concerned: set[str]
+        self,
+        before: Snapshot,
+        stored: ChunkReader,
+        options: TableOptions,
+        concerned: set[str],
+        model: ModelIdentity | None,
     ) -> None:
         old = self._old = before.table
         if not before.rows:
@@ -42,6 +49,7 @@ class Correction:
             source, options, room=0, settled=old.changed(stored=settled)
         )
         columns = [self._merged(one) if one.name in concerned else one for one in inferred.stored]
+        columns = with_embedding(columns, options.embed, model)
         self.table = inferred.changed(stored=columns, decimal=old.decimal)
         self.retyped = cells.marked | {
             one.name for one in columns if not _are_alike(one, old.by_name[one.name])
@@ -140,6 +148,7 @@ class Correction:
                 values = rows[name].alias("").cast(values.dtype).zip_with(known, values)
             columns[name] = values
             columns.pop(WRITTEN + name, None)
+            columns.pop(column.vectors_key, None)
             if column.keeps_text and column.holds != "vector":
                 text = cells_as_written(rows, name, self._old.by_name[name].decimal)
                 if (kept := differing_text(text, values, column.decimal)) is not None:

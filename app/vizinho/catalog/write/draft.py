@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from vizinho.arrays import Ints
-from vizinho.catalog.chunk_reader import ID, POSITION, no_rows
+from vizinho.catalog.chunk_reader import ID, no_rows
 from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, changes_distance, check_settings, updated
@@ -15,6 +15,7 @@ from vizinho.catalog.write.chunk_writer import ChunkWriter
 from vizinho.catalog.write.forgetting import lacks_any, without_cells, without_lost_values
 from vizinho.catalog.write.positive import positive_class
 from vizinho.catalog.write.row_ids import RowIdAssigner
+from vizinho.catalog.write.text_vectors import TextVectors
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats.names import quoted
@@ -44,6 +45,7 @@ class Draft:
         table: Schema,
         model: FittedModel | None,
         room: int,
+        vectors: TextVectors | None = None,
     ) -> None:
         self.writer = writer
         self.manifest = manifest.model_copy(update={"version": writer.version})
@@ -55,6 +57,7 @@ class Draft:
         self._model = model
         self._spellings = model.spellings if model else {}
         self._room = room
+        self._vectors = vectors or TextVectors()
         self._tuning = model.tuning if model else None
         self._untuned = model.untuned if model else None
         self._missing = Counter(manifest.missing)
@@ -64,8 +67,8 @@ class Draft:
         self._has_new_positive = False
 
     def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
-        columns, unpacked = [*self.table.names, POSITION, ID], 0
-        for batch in filter(len, batches):
+        columns, unpacked = no_rows(self.table).columns, 0
+        for batch in filter(len, self._vectors.attached_to_all(self.table, batches)):
             unpacked += int(batch.estimated_size())
             self._check_room(unpacked, f"{self.added + len(batch):,} rows of this table")
             numbered = row_ids.assign(batch)
@@ -99,10 +102,11 @@ class Draft:
     def rewrite(self, chunks: Iterable[tuple[int, pl.DataFrame]]) -> None:
         """Put the same rows, typed otherwise, in the place of every numbered chunk."""
         self._missing, unpacked = Counter(), 0
-        for number, rows in chunks:
+        for number, typed in chunks:
+            rows = self._vectors.attached(self.table, typed)
             unpacked += int(rows.estimated_size())
             self._check_room(unpacked, f"{self.manifest.rows:,} rows of this table")
-            self.rows.put(number, rows)
+            self.rows.replace(number, rows)
             self._missing.update(without_written(rows).null_count().row(0, named=True))
         self.manifest.missing = dict(self._missing)
         # Readers of earlier versions can no longer use the stored chunks.
@@ -138,6 +142,7 @@ class Draft:
         if self._has_new_positive and (positive := manifest.settings.positive) is not None:
             label = positive_class(positive, model, self.rows)
             manifest.settings = updated(manifest.settings, {"positive": label})
+        self._vectors.require(self.table)
         if model is not self._model or manifest.format < FORMAT_VERSION:
             manifest.model_at, manifest.format = manifest.version, FORMAT_VERSION
             self.writer.put_model(model.model_dump_json().encode())

@@ -13,6 +13,7 @@ from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.plan_correction import fitting_settings, plan_correction
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
+from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
 from vizinho.errors import ConflictError
 from vizinho.formats import open_table
 from vizinho.learn.tune.tuner import tune
@@ -28,7 +29,9 @@ from vizinho.models.options import FileOptions
 from vizinho.tables import read_rows
 
 
+@embedding_between_runs
 def append(
+    vectors: TextVectors,
     catalog: Catalog,
     name: str,
     file: Path,
@@ -38,7 +41,7 @@ def append(
     """Add a file's rows. One whose id is known takes the place of the stored row."""
     limits, notes = catalog.settings, list[str]()
     with (
-        catalog.editing(name, precondition) as (before, draft),
+        catalog.editing(name, precondition, vectors) as (before, draft),
         open_table(
             file, options, memory_budget=limits.memory_budget, expected=before.table.names
         ) as source,
@@ -75,16 +78,22 @@ def delete_rows(
     return _rows_changed(after, deleted=draft.removed)
 
 
+@embedding_between_runs
 def change_dataset(
-    catalog: Catalog, name: str, change: DatasetChange, precondition: Precondition = UNCONDITIONAL
+    vectors: TextVectors,
+    catalog: Catalog,
+    name: str,
+    change: DatasetChange,
+    precondition: Precondition = UNCONDITIONAL,
 ) -> Description:
     """Change settings and correct columns, in one write."""
     given = change.model_dump(include=NAMES, exclude_unset=True)
-    with catalog.editing(name, precondition) as (before, draft):
+    model = catalog.embedder.model().identity if change.embed else None
+    with catalog.editing(name, precondition, vectors) as (before, draft):
         start = before.configuration
         start = start.without_tuning() if change.tuned is False else start
         notes: list[str] = []
-        if correction := plan_correction(before, draft, change, notes):
+        if correction := plan_correction(before, draft, change, notes, model):
             start = fitting_settings(start, correction.table.task, given, notes)
         draft.configure(changed := start.changed(given, before.table, before.rows))
         if correction:

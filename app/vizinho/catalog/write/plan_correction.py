@@ -13,6 +13,7 @@ from vizinho.formats.names import listed, quoted
 from vizinho.models.datasets import ColumnOptions, DatasetChange
 from vizinho.models.options import CellOptions, TableOptions
 from vizinho.tables import Column, Schema
+from vizinho.tables.column import ModelIdentity
 from vizinho.tables.schema import find_column
 from vizinho.vocabulary import Task
 
@@ -20,9 +21,16 @@ _COLUMN_OPTIONS = {"target", "task", *ColumnOptions.model_fields}
 
 
 def plan_correction(
-    before: Snapshot, draft: Draft, change: DatasetChange, notes: list[str]
+    before: Snapshot,
+    draft: Draft,
+    change: DatasetChange,
+    notes: list[str],
+    model: ModelIdentity | None,
 ) -> Correction | None:
-    """Give the draft its new options and schema. Return what to rewrite, if any column changes."""
+    """Give the draft its new options and schema. Return what to rewrite, if any column changes.
+
+    `model` is the server's, if the change names columns to embed.
+    """
     reading = change.model_dump(include=set(CellOptions.model_fields), exclude_none=True)
     if not _COLUMN_OPTIONS & change.model_fields_set:
         if reading:
@@ -39,6 +47,10 @@ def plan_correction(
     )
     task = change.task if "task" in change.model_fields_set or not is_same_target else old.task
     concerned = {column.name for column in old.stored if _is_concerned(column, was, now)}
+    if model and old.embedding_model and model.digest != old.embedding_model.digest:
+        concerned |= set(now.embed)
+    else:
+        model = old.embedding_model or model
     concerned -= {old.target, old.id, old.row_weight}
     if (target, task) != (old.target, old.task):
         concerned |= {target, old.target}
@@ -53,7 +65,7 @@ def plan_correction(
         row_weight=old.row_weight,
     )
     stored = ChunkReader(draft.writer, before.manifest)
-    correction = Correction(before, stored, options, concerned)
+    correction = Correction(before, stored, options, concerned, model)
     draft.manifest.options = now
     if correction.table != old or correction.retyped:
         draft.retype(correction.table, correction.retyped)
@@ -98,7 +110,7 @@ def _is_concerned(column: Column, was: ColumnOptions, now: ColumnOptions) -> boo
     """Tell whether the options say something new about a column."""
 
     def role(options: ColumnOptions) -> str:
-        for option in ("ignore", "categorical", "text", "features"):
+        for option in ("ignore", "categorical", "embed", "text", "features"):
             if column.name in getattr(options, option):
                 return option
         return "left out" if options.features else "detected"

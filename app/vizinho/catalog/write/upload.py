@@ -13,18 +13,23 @@ from vizinho.catalog.export import SETTINGS_KEY
 from vizinho.catalog.manifest import Manifest
 from vizinho.catalog.settings import NAMES, Configuration, updated, with_column_names
 from vizinho.catalog.write.draft import Draft
+from vizinho.catalog.write.embedded_columns import uploaded_schema
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
+from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
 from vizinho.errors import InvalidInputError
 from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
 from vizinho.models.learning import TuneRequest
 from vizinho.models.options import CellOptions, FileOptions
+from vizinho.progress import report_progress
 from vizinho.tables import infer_schema, read_rows
 
 
+@embedding_between_runs
 def upload_file(
+    vectors: TextVectors,
     catalog: Catalog,
     name: str,
     file: Path,
@@ -48,6 +53,7 @@ def upload_file(
     expected = [options.target] if options.target else []
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
         table, notes, batches = infer_schema(source, options, room=room)
+        table = uploaded_schema(table, options.embed, catalog.embedder)
         with catalog.replacing(name, precondition, replace) as (writer, before):
             manifest = Manifest(
                 name=name,
@@ -60,7 +66,7 @@ def upload_file(
                     delimiter=source.dialect.delimiter,
                 ),
             )
-            draft = Draft(writer, manifest, table, None, catalog.room_for(writer))
+            draft = Draft(writer, manifest, table, None, catalog.room_for(writer), vectors)
             row_ids = RowIdAssigner(draft.manifest, table, source)
             rows = read_rows(
                 source,
@@ -95,7 +101,7 @@ def _exported_settings(source: Source, rows: int) -> DatasetSettings:
 
 def _tune(catalog: Catalog, draft: Draft) -> None:
     untuned = catalog.unpublished(draft)
-    tuned = tune(untuned, TuneRequest().seconds, lambda _: None)
+    tuned = tune(untuned, TuneRequest().seconds, report_progress)
     draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
 
 

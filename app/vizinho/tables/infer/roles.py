@@ -27,6 +27,8 @@ class Roles:
     ignore: frozenset[str]
     categorical: frozenset[str]
     text: frozenset[str]
+    embed: frozenset[str]
+    """Those of `text` that are compared by meaning."""
 
     @property
     def special(self) -> tuple[str | None, ...]:
@@ -81,7 +83,8 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
         )
     target = columns[-1] if target == "-1" and "-1" not in columns else find_column(target, columns)
     features, ignore = every(options.features), every(options.ignore)
-    categorical, text = every(options.categorical), every(options.text)
+    categorical, embed = every(options.categorical), every(options.embed)
+    text = every(options.text) | embed
     given = [name and find_column(name, columns) for name in (options.id, options.row_weight)]
     taken = {target, *given, *features, *ignore, *categorical, *text}
     implied = (
@@ -93,6 +96,8 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
     )
     _refuse_clashes(
         {"target": {target}, "id": {row_id}, "row_weight": {row_weight}, "features": {*features}},
+        {"target": {target}, "id": {row_id}, "row_weight": {row_weight}, "embed": {*embed}},
+        {"ignore": {*ignore}, "categorical": {*categorical}, "embed": {*embed}},
         {"target": {target}, "text": {*text}},
         {"target": {target}, "ignore": {*ignore}},
         {"ignore": {*ignore}, "features": {*features}},
@@ -100,7 +105,7 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
     )
     nominal = source.nominal - ignore - text
     categorical |= nominal & {target, *features} if features else nominal
-    return Roles(target, row_id, row_weight, features, ignore, categorical, text)
+    return Roles(target, row_id, row_weight, features, ignore, categorical, text, embed)
 
 
 def _refuse_clashes(*groups: dict[str, set[str | None]]) -> None:

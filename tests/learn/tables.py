@@ -39,7 +39,8 @@ class InMemory:
         weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
         ids = np.arange(self.rows)
         self.all = Sample(ids * 3, ids, self.encoder.encode(frame), self.targets(frame), weights)
-        self.find_voters = SampleIndex(self, self.all, self.tuning, self.metric).find_voters
+        index = SampleIndex(self, self.all, self.tuning, self.metric)
+        self.find_voters, self.find_judges = index.find_voters, index.find_judges
 
     @classmethod
     def of(cls, frame, task, metric="euclidean", scaling=None, **options):

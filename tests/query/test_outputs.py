@@ -4,11 +4,11 @@ from typing import get_args, get_origin
 
 from vizinho.models.predictions import PredictOptions, PredictResponse
 from vizinho.query.neighbour_list import neighbours_output
-from vizinho.query.outputs import OUTPUTS
+from vizinho.query.outputs import OUTPUTS, VOTERS
 
 
 def test_every_list_in_a_response_is_an_output():
-    outputs = [*OUTPUTS, neighbours_output(True, None)]
+    outputs = [*OUTPUTS, VOTERS, neighbours_output(True, None)]
     lists = {
         name
         for name, field in PredictResponse.model_fields.items()

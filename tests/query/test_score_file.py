@@ -88,7 +88,15 @@ def test_json_gives_what_predict_gives(api):
 def test_label_sets_and_probabilities_fit_in_cells(api):
     api.upload("x,y\n" + "".join(f"{x},{'ab'[x > 9]}\n" for x in range(20)), target="y")
     answered = pl.read_csv(score(api, "x\n0\n", probabilities=True, coverage=0.5, novelty=True))
-    assert answered.columns == ["x", "prediction", "probability", "set", "novelty"]
+    assert answered.columns == [
+        "x",
+        "prediction",
+        "probability",
+        "probability_a",
+        "probability_b",
+        "set",
+        "novelty",
+    ]
     assert answered.row(0)[:3] == (0, "a", 1)
     assert [json.loads(answered["set"][0])] == api.predict([[0]], coverage=0.5)["sets"]
 

@@ -48,6 +48,10 @@ def check_parsed_size(nbytes: int, limits: Settings) -> None:
         )
 
 
+def itself(parsed: Parsed) -> list[Parsed]:
+    return [parsed]
+
+
 def parse_large_json(
     model: type[Parsed], body: bytes, key: str, holders: Callable[[Parsed], list[Any]],
     limits: Settings,

@@ -14,9 +14,12 @@ from vizinho.tables import Schema
 PREDICT_ONLY = "vizinho.predict_only"
 
 # Any other option is closed to the key, so one that is added later starts closed.
-OPEN_OPTIONS = {"k", "weights", "aggregator", "probabilities", "coverage", "novelty"}
-# These are open where `public` lists columns, for those columns alone.
-COLUMN_OPTIONS = {"neighbors", "where"}
+OPEN_OPTIONS = {
+    "k", "weights", "aggregator", "probabilities", "coverage", "novelty",
+    "min_k", "threshold", "min_probability", "max_novelty",
+}  # fmt: skip
+# These are open where `public` lists columns, for those columns alone. `radius` tells distances.
+COLUMN_OPTIONS = {"neighbors", "where", "match", "radius"}
 CLOSED_OPTIONS = {
     name: field.default
     for name, field in PredictOptions.model_fields.items()
@@ -40,14 +43,15 @@ def permit(scope: Scope, snapshot: Snapshot, options: PredictOptions) -> bool:
             raise ForbiddenError(f"`{name}` needs the API key, not the predict key.")
     public = snapshot.manifest.settings.public
     if not isinstance(public, list):
-        if options.neighbors is not False or options.where is not None:
+        filters = options.where, options.match, options.radius
+        if options.neighbors is not False or filters != (None, None, None):
             raise ForbiddenError(
-                "`neighbors` and `where` need the API key, unless the dataset's `public` lists "
-                "the columns that the predict key may see."
+                "`neighbors`, `where`, `match` and `radius` need the API key, unless the dataset's "
+                "`public` lists the columns that the predict key may see."
             )
         return False
     wanted = options.neighbors if isinstance(options.neighbors, list) else []
-    for name in [*wanted, *(options.where or ())]:
+    for name in [*wanted, *(options.where or ()), *(options.match or ())]:
         if not _names_only(name, public, snapshot.table):
             raise ForbiddenError(
                 f"{quoted(name)} is not among the public columns: {listed(public, most=30)}."

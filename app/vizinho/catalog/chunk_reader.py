@@ -100,6 +100,11 @@ class ChunkReader:
                 rows = self.frame(chunk)
                 yield chunk, rows, pl.Series(np.isin(rows[POSITION].to_numpy(), own))
 
+    def at(self, positions: Ints) -> pl.DataFrame:
+        """Return the rows that have these positions, in that order. There must be some."""
+        rows = pl.concat(rows.filter(picked) for _, rows, picked in self.holding(positions))
+        return rows[np.searchsorted(rows[POSITION].to_numpy(), positions)]
+
     def removed_since(self, version: int) -> Ints:
         return np.frombuffer(b"".join(self.reader.removals(version)), "<i8")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
+from vizinho.catalog.chunk_reader import ID, ChunkReader, no_rows
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.cells.durations import as_clocks
@@ -92,10 +92,7 @@ def _chosen(
     if bool(query.id) + bool(query.sample) + bool(query.offset or query.limit) > 1:
         raise InvalidInputError("Choose rows by `id`, by `sample`, or by `offset` and `limit`.")
     if query.id:
-        wanted = positions_of(snapshot, query.id, query.by)
-        found = stored.holding(wanted)
-        rows = snapshot.gather(rows.filter(picked) for _, rows, picked in found)
-        return iter([rows[rows[POSITION].search_sorted(pl.Series(wanted))]])
+        return iter([stored.at(positions_of(snapshot, query.id, query.by))])
     if query.sample:
         return stored.sample(query.sample)
     return stored.between(query.offset, query.offset + (query.limit or default_limit))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from vizinho.arrays import Floats, Ints
+from vizinho.arrays import Floats, Ints, Mask
 from vizinho.vocabulary import Comparison
 
 
@@ -27,6 +27,8 @@ class Filter(NamedTuple):
     """A condition on columns that are named by `column_reference`."""
     match: tuple[Match, ...] = ()
     radius: float = math.inf
+    min_k: int = 0
+    """A query with fewer rows has no answer. With 0 it must have k. Shards ignore this."""
 
     @property
     def columns(self) -> list[str]:
@@ -77,7 +79,7 @@ class Neighbours(NamedTuple):
         """How many rows each query has."""
         return np.asarray(np.count_nonzero(self.distances < np.inf, axis=1))
 
-    def select(self, index: slice | tuple[Ints, Ints]) -> "Neighbours":
+    def select(self, index: slice | Mask | tuple[Ints, Ints]) -> "Neighbours":
         """Index every array alike."""
         return _combine([self], lambda arrays: arrays[0][index])
 

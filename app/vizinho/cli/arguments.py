@@ -97,6 +97,19 @@ ROLES: Flags = {
     "--row-weight": _text("the column that says how much a row counts", "COLUMN"),
 }
 ListOption = Literal["features", "ignore", "categorical", "text", "embed", "missing"]
+FILTERS: Flags = {
+    "--where": _text('only such rows: {"year": {"gte": 2020}}', "JSON", type=_json_value),
+    "--match": _text('only rows like the instance: {"type": "eq"}', "JSON", type=_json_value),
+    "--radius": _text("only rows this near", "DISTANCE", type=float),
+    "--min-k": _count("make do with fewer rows than k, down to this many"),
+}
+NEIGHBOURS: Flags = FILTERS | {
+    "instances": _text("COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="*"),
+    "--id": _many("in place of instances, a stored row", "ID") | {"dest": "ids"},
+    "--by": _one_of(IdMeaning, "if numbered rows have a column `id` too"),
+    "-k --k": _count("how many rows for each"),
+    "--column": _many("show this column") | {"dest": "columns"},
+}
 PREDICTION: Flags = VOTING | {
     "instances": _text(
         "a file (- is standard input), COLUMN=VALUE pairs, or instances as JSON", "INPUT", nargs="+"
@@ -107,7 +120,10 @@ PREDICTION: Flags = VOTING | {
     "--neighbor-column": _many("list who voted, with this column") | {"dest": "neighbors"},
     "--coverage": _text("add intervals or sets that hold this often", "SHARE", type=float),
     "--novelty": _switch("add how unlike the stored rows an instance is"),
-    "--where": _text('only matching rows vote: {"year": {"gte": 2020}}', "JSON", type=_json_value),
+    "--threshold": _text("predict the positive class from this probability", "SHARE", type=float),
+    "--min-probability": _text("predict nothing below this probability", "SHARE", type=float),
+    "--max-novelty": _text("predict nothing above this novelty", "SHARE", type=float),
+    **FILTERS,
 }
 GRID: Flags = {
     "--k-max": _count("score every k up to this"),
@@ -162,6 +178,7 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
         | {"to": _text("the copy's name", "TO"), "--replace": _switch("even if that is taken")},
     ),
     "predict": ("predict for a file, or for values", DATASET | PREDICTION | OUTPUT | READING),
+    "neighbors": ("list the nearest rows", DATASET | NEIGHBOURS | OUTPUT),
     "evaluate": ("score each k by leave-one-out", DATASET | GRID),
     "tune": (
         "learn and store the distance, k and weighting",

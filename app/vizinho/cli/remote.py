@@ -79,6 +79,12 @@ class Commands:
                 answer = self._client.predict(name, table, **options)
             self._print(answer)
 
+    def neighbors(self, name: str, instances: Sequence[str] = (), **options: Any) -> None:
+        with ProgressBar("Searching"):
+            asked = _instances([*instances]) if instances else None
+            answer = self._client.neighbors(name, asked, **options)
+        self._print(answer)
+
     def evaluate(self, name: str, **options: Any) -> None:
         with ProgressBar("Evaluating"):
             answer = self._client.evaluate(name, **options)

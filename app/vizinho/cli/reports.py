@@ -17,8 +17,7 @@ from vizinho.models.datasets import (
     TuneResult,
 )
 from vizinho.models.learning import Audit, Evaluation, Measures
-from vizinho.models.predictions import Neighbor, PredictResponse
-from vizinho.vocabulary import Task
+from vizinho.models.predictions import Neighbor, NeighborsResponse, PredictResponse
 
 SCORES_SHOWN = 10
 VALUES_SHOWN = 6
@@ -62,13 +61,27 @@ def _change(answer: RowsChanged) -> Lines:
 @report.register
 def _predictions(answer: PredictResponse) -> Lines:
     rows: list[dict[str, Any]] = [{} for _ in answer.predictions]
-    for name, values in per_instance(answer).items():
-        for row, value in zip(rows, values, strict=True):
-            row |= _output_cells(name, value, answer.task)
+    _, *further = (answer.targets or {"": answer}).items()
+    for prefix, outputs in [("", answer), *((f"{name}_", one) for name, one in further)]:
+        is_number = answer.task == "regression" and outputs.probabilities is None
+        for name, values in per_instance(outputs).items():
+            for row, value in zip(rows, values, strict=True):
+                cells = _output_cells(name, value, is_number)
+                row |= {prefix + key: cell for key, cell in cells.items()}
     yield from tabulate(rows)
-    for at, voters in enumerate(answer.neighbors or []):
-        yield from ("", f"Neighbours of instance {at}")
-        yield from tabulate([_neighbour(voter) for voter in voters])
+    if answer.neighbors:
+        yield from ("", *_neighbour_tables(answer.neighbors))
+
+
+@report.register
+def _neighbours(answer: NeighborsResponse) -> Lines:
+    yield from _neighbour_tables(answer.neighbors)
+
+
+def _neighbour_tables(lists: list[list[Neighbor]]) -> Lines:
+    for at, found in enumerate(lists):
+        yield from (*[""] * bool(at), f"Neighbours of instance {at}")
+        yield from tabulate([_neighbour(one) for one in found]) or ["There are none."]
 
 
 @report.register
@@ -101,20 +114,26 @@ def _audit(answer: Audit) -> Lines:
     yield from tabulate(rows) or [f"None of the {answer.audited_rows:,} rows looks wrong."]
 
 
-def _output_cells(name: str, value: Any, task: Task) -> dict[str, Any]:
+def _output_cells(name: str, value: Any, is_number: bool) -> dict[str, Any]:
     """Return the cells for one instance's output. A plain output is a column of its own name."""
     match name:
         case "predictions":
-            return {"prediction": Rounded(value) if task == "regression" else value}
+            return {
+                "prediction": "(none)" if value is None else _measure(value) if is_number else value
+            }
         case "probabilities":
             return {name: [f"{label} {share:.1%}" for label, share in Counter(value).most_common()]}
         case "intervals":
-            return {"low": Rounded(value[0]), "high": Rounded(value[1])}
+            return dict(zip(("low", "high"), map(_measure, value or (None, None)), strict=True))
         case "sets":
             return {"set": value}
         case "neighbors":
             return {}
-    return {name: Rounded(value) if isinstance(value, float) else value}
+    return {name: _measure(value)}
+
+
+def _measure(value: Any) -> Any:
+    return Rounded(value) if isinstance(value, float) else value
 
 
 def _neighbour(voter: Neighbor) -> dict[str, Any]:

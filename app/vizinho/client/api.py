@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self, Unpack
 from vizinho.client import keywords
 from vizinho.client.atomic_file import Destination, atomic_write
 from vizinho.client.backends import AsyncBackend, BlockingBackend, OnBytes
-from vizinho.client.batches import BatchPredictor, OnRows
+from vizinho.client.batches import BatchPredictor, OnRows, as_records
 from vizinho.client.progress_lines import OnProgress
 from vizinho.client.serialising import as_json
 from vizinho.client.session import Call, Session, dataset_path
@@ -25,7 +25,7 @@ from vizinho.models.datasets import (
     UnreadableDataset,
 )
 from vizinho.models.learning import Audit, Evaluation
-from vizinho.models.predictions import NOTES_HEADER, PredictResponse
+from vizinho.models.predictions import NOTES_HEADER, NeighborsResponse, PredictResponse
 from vizinho.vocabulary import IdMeaning, RowId
 
 Ids = RowId | Iterable[RowId]
@@ -134,6 +134,24 @@ class AsyncClient(BaseClient):
         """Predict for any number of instances, all from one version of the dataset."""
         predictor = BatchPredictor(self._session, name, options)
         return await predictor.predict(instances, batch_rows, progress or (lambda *_: None))
+
+    async def neighbors(
+        self,
+        name: str,
+        instances: Any = None,
+        *,
+        ids: Ids | None = None,
+        **options: Unpack[keywords.NeighborsArguments],
+    ) -> NeighborsResponse:
+        """List the rows nearest to each instance, or to each of the stored rows with `ids`."""
+        records = (
+            None
+            if instances is None
+            else await self._session.backend.offload(as_records, instances)
+        )
+        body = as_json({"instances": records, "ids": _listed(ids), **options})
+        call = Call("POST", dataset_path(name, "/neighbors"), json=body)
+        return await self._session.fetch(NeighborsResponse, call)
 
     async def score_file(
         self,

@@ -9,8 +9,8 @@ from vizinho.client.errors import ApiError
 from vizinho.client.serialising import as_json, is_from
 from vizinho.client.session import Call, Session, dataset_path
 from vizinho.client.upload_body import as_file, is_file, is_frame
-from vizinho.errors import ConflictError
-from vizinho.models.predictions import PredictResponse
+from vizinho.errors import ConflictError, InvalidInputError
+from vizinho.models.predictions import PredictResponse, TargetOutputs
 
 # Up to this many numbers, JSON is as quick as binary and the server searches it with others.
 JSON_CELLS = 2048
@@ -22,7 +22,7 @@ OnRows = Callable[[int, int], object]
 """Is told how many instances are answered, and of how many."""
 
 
-def per_instance(answer: PredictResponse) -> dict[str, list[Any]]:
+def per_instance(answer: TargetOutputs) -> dict[str, list[Any]]:
     """Return the answer's outputs: its lists, which have one entry for each instance."""
     return {name: value for name, value in answer if isinstance(value, list) and name != "notes"}
 
@@ -104,6 +104,14 @@ class BatchPredictor:
         return Call("POST", dataset_path(self._dataset, "/predict"), query, file=file)
 
 
+def as_records(instances: Any) -> Any:
+    """Return instances as JSON can hold them."""
+    if is_file(instances):
+        raise InvalidInputError("Give the instances as a list, an array or a frame, not a file.")
+    rows = _sliceable(instances)
+    return rows.to_dicts() if is_frame(rows) else rows
+
+
 def _sliceable(instances: Any) -> Any:
     """Return a Polars frame, an array or a list."""
     if is_frame(instances):
@@ -144,7 +152,9 @@ def _as_matrix(rows: list[Any]) -> Any:
 
 
 def _merged(whole: PredictResponse, part: PredictResponse) -> PredictResponse:
-    for name, values in per_instance(whole).items():
-        values.extend(getattr(part, name))
+    targets = zip((whole.targets or {}).values(), (part.targets or {}).values(), strict=True)
+    for outputs, more in [(whole, part), *targets]:
+        for name, values in per_instance(outputs).items():
+            values.extend(getattr(more, name))
     whole.notes = list(dict.fromkeys(whole.notes + part.notes))
     return whole

@@ -39,6 +39,7 @@ class Client(BaseClient):
     copy = _blocking(AsyncClient.copy)
     delete = _blocking(AsyncClient.delete)
     predict = _blocking(AsyncClient.predict)
+    neighbors = _blocking(AsyncClient.neighbors)
     score_file = _blocking(AsyncClient.score_file)
     rows = _blocking(AsyncClient.rows)
     export = _blocking(AsyncClient.export)

@@ -66,13 +66,28 @@ class UploadArguments(SettingsArguments, FileArguments, total=False):
     tune: bool
 
 
-class PredictArguments(VotingArguments, FileArguments, total=False):
+class FilterArguments(TypedDict, total=False):
+    where: Mapping[str, Any] | None
+    match: Mapping[str, Any] | None
+    radius: float | None
+    min_k: int | None
+
+
+class NeighborsArguments(FilterArguments, total=False):
+    k: int | None
+    columns: list[str] | None
+    by: IdMeaning | None
+
+
+class PredictArguments(VotingArguments, FilterArguments, FileArguments, total=False):
     task: Task | None
     probabilities: bool
     neighbors: bool | list[str]
     coverage: float | None
     novelty: bool
-    where: Mapping[str, Any] | None
+    threshold: float | None
+    min_probability: float | None
+    max_novelty: float | None
 
 
 class RowsArguments(TypedDict, total=False):

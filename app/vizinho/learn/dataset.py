@@ -1,9 +1,10 @@
 """What learning needs of a dataset."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask, Targets
@@ -11,7 +12,7 @@ from vizinho.encoding import Encoder
 from vizinho.learn.tuning import Tuning
 from vizinho.predict import Voters, Voting
 from vizinho.search import Metric
-from vizinho.vocabulary import Label
+from vizinho.vocabulary import Label, Split
 
 
 class Sample(NamedTuple):
@@ -22,14 +23,21 @@ class Sample(NamedTuple):
     encoded: Floats
     targets: Targets
     weights: Floats | None
-    """Row weight times class weight."""
+    """The rows' own."""
+    class_weights: Floats | None = None
+    groups: Ints | None = None
+    """Ranks within the sample that was drawn, with -1 for a missing value. So are `times`."""
+    times: Ints | None = None
+    own: pl.DataFrame | None = None
+    """The columns by which these rows' judges are matched."""
 
     @property
     def size(self) -> int:
         return len(self.targets)
 
     def take(self, rows: Ints | Mask | slice) -> "Sample":
-        return Sample._make(None if part is None else part[rows] for part in self)
+        chosen = rows if isinstance(rows, slice) else np.arange(self.size)[rows]
+        return Sample._make(None if part is None else part[chosen] for part in self)
 
     def thinned(self, limit: int) -> "Sample":
         """Return a seeded choice of at most `limit` rows."""
@@ -39,12 +47,15 @@ class Sample(NamedTuple):
 
 
 class VoterSource(Protocol):
-    def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
-        """Find the k nearest rows, or all if there are fewer, under the tuning if there is one."""
+    def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
+        """Find each stored row's k nearest among those that may judge it, which may be none.
+
+        Those are not the row itself, nor of its group, nor as late as it.
+        """
 
 
 class Dataset(VoterSource, Protocol):
-    """One version of a dataset, whether it is held here or in shards."""
+    """One target of one version of a dataset, whether it is held here or in shards."""
 
     rows: int
     voting: Voting
@@ -53,6 +64,16 @@ class Dataset(VoterSource, Protocol):
     tuning: Tuning | None
     target: str
     threads: int
+
+    @property
+    def split(self) -> Split: ...
+
+    @property
+    def positive(self) -> Any:
+        """Of two classes, the one that matters, as `targets` hold it. Otherwise None."""
+
+    def ordered_by(self, column: str) -> Self:
+        """Return the dataset as it would be with that column as its `time`."""
 
     def sample(self, limit: int) -> Sample:
         """Return a seeded sample, or every row if there are no more than `limit`."""

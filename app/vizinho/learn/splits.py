@@ -37,16 +37,12 @@ def unlearned_rows(dataset: Dataset, limit: int) -> Sample:
 def leave_one_out(
     source: VoterSource, rows: Sample, k: int, *, offsets: bool = False
 ) -> Iterator[tuple[Sample, Voters]]:
-    """Yield the rows piece by piece, each with its k nearest rows other than itself."""
+    """Yield the rows piece by piece, each with the k nearest rows that may judge it."""
     cells = (k + 1) * (2 * rows.encoded.shape[1] if offsets else 4)
     step = max(1, PIECE_CELLS // cells)
     for start in range(0, rows.size, step):
         piece = rows.take(slice(start, start + step))
-        found = source.find_voters(piece.encoded, k + 1, offsets=offsets)
-        others = others_than(piece.positions, found.positions)
-        shape = (piece.size, others.shape[1] - 1)
-        kept = (None if a is None else a[others].reshape(shape + a.shape[2:]) for a in found)
-        yield piece, Voters._make(kept)
+        yield piece, source.find_judges(piece, k, offsets=offsets)
 
 
 def others_than(own: Ints, found: Ints) -> Mask:

@@ -1,14 +1,18 @@
-"""`where`: from a JSON object to a condition on the stored columns."""
+"""Which rows may vote: from `where`, `match`, `radius` and `min_k` to a `Filter`."""
 
-from collections.abc import Callable
-from typing import Any
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, get_args
 
 import polars as pl
 
 from vizinho.catalog.memory.columns import column_reference
 from vizinho.catalog.model import FittedModel
+from vizinho.catalog.neighbours import Filter, Match
 from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
+from vizinho.vocabulary import MAX_NUMBER, Comparison
 
 ORDERINGS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "gt": pl.Expr.gt,
@@ -17,6 +21,72 @@ ORDERINGS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "lte": pl.Expr.le,
 }
 OPERATORS = ("eq", "ne", "in", *ORDERINGS)
+MATCH_OPERATORS = get_args(Comparison)
+# Each rule costs a key for every row.
+MAX_MATCHES = 16
+MICROSECONDS_A_DAY = 86_400 * 10**6
+
+
+def filter_of(options: FilterOptions, model: FittedModel) -> Filter:
+    where = condition(options.where, model) if options.where else None
+    match = tuple(dict.fromkeys(_matches(options.match or {}, model)))
+    if len(match) > MAX_MATCHES:
+        problem = f"`match` has {len(match)} rules, past the limit of {MAX_MATCHES}."
+        raise InvalidInputError(problem, json_pointer("match"))
+    radius = math.inf if options.radius is None else options.radius
+    return Filter(where, match, radius, options.min_k or int(bool(match) or radius < math.inf))
+
+
+def _matches(match: dict[str, Any], model: FittedModel) -> Iterator[Match]:
+    for name, rules in match.items():
+        try:
+            column = find_column(name, model.table.names)
+            for rule in rules if isinstance(rules, list) and rules else [rules]:
+                yield _match(model, column, rule)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"In `match`: {error}", json_pointer("match", name)) from None
+
+
+def _match(model: FittedModel, name: str, rule: object) -> Match:
+    dtype = _comparable_type(model, name)
+    match rule:
+        case "eq" | "ne":
+            return Match(name, rule)
+        case "lt" | "lte" | "gt" | "gte":
+            if name in model.spellings and _sorts_unlike_numbers(model.spellings[name].values):
+                raise InvalidInputError(
+                    f"'{name}' is a category, in which 10 comes before 9. Make it a number, or "
+                    "use `eq` or `ne`."
+                )
+            return Match(name, rule)
+        case {"within": int(reach) | float(reach), **others} if not others:
+            if type(reach) is bool or not 0 <= reach <= MAX_NUMBER:
+                raise InvalidInputError(f"`within` on '{name}' takes a number, zero or more.")
+            if not (dtype.is_numeric() or dtype.is_temporal()):
+                raise InvalidInputError(f"`within` needs numbers or dates, and '{name}' has none.")
+            return Match(name, "within", reach * (MICROSECONDS_A_DAY if dtype.is_temporal() else 1))
+    raise InvalidInputError(
+        f"'{name}' needs one of {', '.join(MATCH_OPERATORS)} or {{\"within\": NUMBER}}, or a list "
+        "of those. To compare it with a fixed value, use `where`."
+    )
+
+
+def _sorts_unlike_numbers(values: list[Any]) -> bool:
+    """Tell whether the order of these texts differs from that of the numbers that they spell."""
+    numbers = (
+        pl.Series(values, dtype=pl.String, strict=False)
+        .drop_nulls()
+        .sort()
+        .cast(float, strict=False)
+    )
+    return not (numbers.has_nulls() or numbers.is_sorted())
+
+
+def _comparable_type(model: FittedModel, name: str) -> pl.DataType:
+    dtype = model.table.by_name[name].dtype
+    if dtype.is_nested():
+        raise InvalidInputError(f"'{name}' holds lists, which cannot be compared.")
+    return dtype
 
 
 def condition(where: dict[str, Any], model: FittedModel) -> pl.Expr:
@@ -42,10 +112,7 @@ def _by_operator(wanted: object) -> dict[str, Any]:
 
 
 def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr:
-    table = model.table
-    dtype = table.by_name[name].dtype
-    if dtype.is_nested():
-        raise InvalidInputError(f"'{name}' holds lists, which cannot be compared.")
+    table, dtype = model.table, _comparable_type(model, name)
     if operator == "in" and not isinstance(operand, list):
         raise InvalidInputError(f"`in` on '{name}' takes a list of values.")
     column = column_reference(table, name)

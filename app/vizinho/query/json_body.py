@@ -7,38 +7,46 @@ from typing import Any
 
 import orjson
 
-from vizinho.query.outputs import Answer
+from vizinho.query.answer import Answer
 from vizinho.query.plan import Plan
+from vizinho.query.search_plan import SearchPlan
 
 _dumps = partial(orjson.dumps, option=orjson.OPT_NON_STR_KEYS)
 
 
 def render_json(plan: Plan, answers: Iterable[Answer], notes: list[str]) -> bytes:
     """Return a `PredictResponse`, written without building the model."""
-    manifest = plan.snapshot.manifest
-    answers = iter(answers)
-    first = _entries(plan, next(answers))
+    manifest, outputs, answers = plan.snapshot.manifest, plan.outputs, iter(answers)
+    first = next(answers)
+    lists: list[Any] = [output.json(first) for output in outputs]
+    if (second := next(answers, None)) is not None:
+        later = ([output.json(one) for output in outputs] for one in chain([second], answers))
+        lists = joined_lists(plan, chain([lists], later))
     body = {"dataset": manifest.name, "version": manifest.version, **plan.describe()}
-    if (second := next(answers, None)) is None:
-        body |= first
-        whole = _dumps(body | {"notes": notes} if notes else body)
-        plan.check_answer(len(whole))
-        return whole
-    # Each slice is written at once, so that its objects go and the answer's size is known.
-    written: dict[str, list[bytes]] = {out.field: [] for out in plan.outputs}
+    for output, values in zip(outputs, lists, strict=True):
+        if not output.target:
+            body[output.field] = values
+    if len(plan.votes) > 1:
+        targets = body["targets"] = {target.target: {} for target, _ in plan.votes}
+        for output, values in zip(outputs, lists, strict=True):
+            if output.task:
+                targets[plan.votes[output.target][0].target][output.field] = values
+    return written(plan, body, notes)
+
+
+def joined_lists(plan: SearchPlan, slices: Iterable[list[list[Any]]]) -> list[orjson.Fragment]:
+    """Join each slice's lists. It is written at once, so that its objects go and its size shows."""
+    texts: dict[int, list[bytes]] = {}
     nbytes = 0
-    for entries in chain([first], (_entries(plan, one) for one in chain([second], answers))):
-        for field, parts in written.items():
-            parts += [b"," if parts else b',"%b":[' % field.encode(), _dumps(entries[field])[1:-1]]
+    for lists in slices:
+        for at, values in enumerate(lists):
+            parts = texts.setdefault(at, [])
+            parts += [b"," if parts else b"[", _dumps(values)[1:-1]]
             plan.check_answer(nbytes := nbytes + len(parts[-1]))
-    lists = [part for parts in written.values() for part in (*parts, b"]")]
-    end = b',"notes":%b}' % _dumps(notes) if notes else b"}"
-    return b"".join([_dumps(body)[:-1], *lists, end])
+    return [orjson.Fragment(b"".join([*texts.pop(at), b"]"])) for at in list(texts)]
 
 
-def _entries(plan: Plan, answer: Answer) -> dict[str, list[Any]]:
-    entries = {}
-    for output in plan.outputs:
-        values: Any = (output.as_json or output.arrays[0].values)(answer)
-        entries[output.field] = values if type(values) is list else values.tolist()
-    return entries
+def written(plan: SearchPlan, body: dict[str, Any], notes: list[str]) -> bytes:
+    whole = _dumps(body | {"notes": notes} if notes else body)
+    plan.check_answer(len(whole))
+    return whole

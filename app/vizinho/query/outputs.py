@@ -1,42 +1,47 @@
 """Everything that a prediction can give. JSON, scored files and V2 all render this one table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from vizinho.catalog import Snapshot
-from vizinho.catalog.neighbours import Neighbours
-from vizinho.learn import Calibration
-from vizinho.models.predictions import PredictOptions
-from vizinho.predict import Outcome, Voters, Voting
+from vizinho.arrays import Floats
+from vizinho.catalog.target_view import TargetView
+from vizinho.errors import InvalidInputError
+from vizinho.query.answer import Answer, with_gaps
+from vizinho.tables.convert.cell_reader import EXACT_UP_TO, as_text
 from vizinho.vocabulary import Task
 
+# More columns than this would bury a scored file's own.
+MOST_CLASS_COLUMNS = 20
 
-class Answer(NamedTuple):
-    """The vote for some instances, from which each output is worked out."""
+Compute = Callable[[Answer], Any]
+"""Returns an entry for each instance that has a vote, or else for every instance."""
 
-    snapshot: Snapshot
-    options: PredictOptions
-    voting: Voting
-    neighbours: Neighbours
-    voters: Voters
-    outcome: Outcome
 
-    @property
-    def calibration(self) -> Calibration:
-        return self.snapshot.calibration(self.voting)
+def _entries(compute: Compute, answer: Answer, target: int) -> Any:
+    """Return an entry for every instance, which is null for one that has no vote."""
+    values = compute(answer.further[target - 1] if target else answer)
+    if answer.has_vote is None or len(values) == answer.size:
+        return values
+    return with_gaps(values, answer.has_vote)
 
 
 class Array(NamedTuple):
     """An entry for each instance: a column of a scored file, or a V2 tensor."""
 
     name: str
-    holds: Literal["number", "label", "labels", "id", "rows"]
-    values: Callable[[Answer], Any]
-    """Returns numbers and ids as a NumPy array, and the others as a list."""
+    holds: Literal["number", "count", "label", "labels", "id", "rows"]
+    compute: Compute
     parts: tuple[str, ...] = ()
     """The columns that an entry of several numbers takes in a file."""
+    target: int = 0
+    """Its target's place among the dataset's."""
+
+    def values(self, answer: Answer) -> Any:
+        """Return numbers and ids as a NumPy array, and the others as a list."""
+        return _entries(self.compute, answer, self.target)
 
 
 class Output(NamedTuple):
@@ -46,21 +51,46 @@ class Output(NamedTuple):
     option: str | None
     """The field of `PredictOptions` that asks for it, unless it is always given."""
     task: Task | None
-    """The only task that has it."""
+    """Each target of this task has its own. With None, the targets share one."""
     arrays: list[Array]
-    as_json: Callable[[Answer], list[Any]] | None = None
+    as_json: Compute | None = None
     """Where the JSON is more than the first array."""
     columns: tuple[str, ...] = ()
     """What the search must look up for it."""
     is_calibrated: bool = False
     fits_a_table: bool = True
+    target: int = 0
+
+    def json(self, answer: Answer) -> list[Any]:
+        values = _entries(self.as_json or self.arrays[0].compute, answer, self.target)
+        return values if type(values) is list else values.tolist()
+
+    def of_target(self, place: int, name: str) -> "Output":
+        """Return this output for a target after the first, whose arrays start with its name."""
+        arrays = [
+            Array(f"{name}_{own}", holds, compute, tuple(f"{name}_{p}" for p in parts), place)
+            for own, holds, compute, parts, _ in self.arrays
+        ]
+        return self._replace(arrays=arrays, target=place)
+
+
+def _numbers(answer: Answer) -> Any:
+    predictions = answer.outcome.predictions
+    return predictions if answer.is_sure is None else np.where(answer.is_sure, predictions, np.nan)
+
+
+def _labels(answer: Answer) -> Any:
+    predictions, labels, is_sure = answer.outcome.predictions, answer.target.labels, answer.is_sure
+    return (
+        labels(predictions) if is_sure is None else with_gaps(labels(predictions[is_sure]), is_sure)
+    )
 
 
 def _probabilities(answer: Answer) -> list[dict[Any, float]]:
     shares = answer.outcome.shares
     assert shares is not None
     rows, places = shares.nonzero()
-    labels = answer.snapshot.labels(answer.voters.targets[rows, places])
+    labels = answer.target.labels(answer.voters.targets[rows, places])
     probabilities: list[dict[Any, float]] = [{} for _ in range(len(shares))]
     for row, label, share in zip(rows.tolist(), labels, shares[rows, places].tolist(), strict=True):
         probabilities[row][label] = share
@@ -73,23 +103,48 @@ def _intervals(answer: Answer) -> Any:
 
 def _sets(answer: Answer) -> Any:
     sets = answer.calibration.sets(answer.voters, answer.outcome, answer.options.coverage or 0)
-    return [answer.snapshot.labels(classes) for classes in sets]
+    return [answer.target.labels(classes) for classes in sets]
 
 
-_NUMBER = Array("prediction", "number", lambda a: a.outcome.predictions)
-_LABEL = Array("prediction", "label", lambda a: a.snapshot.labels(a.outcome.predictions))
-_SHARE = Array("probability", "number", lambda a: np.asarray(a.outcome.shares).max(axis=1))
+def labels_as_floats(labels: list[Any]) -> Floats:
+    """Return numeric labels with NaN for null, where a format has no other way to say it."""
+    if any(type(label) is int and abs(label) > EXACT_UP_TO for label in labels):
+        raise InvalidInputError(
+            "A prediction may be null here, so it goes as a float, which would round these "
+            "labels. Ask for JSON or Arrow."
+        )
+    return np.array(labels, np.float64)
+
+
+def class_columns(target: TargetView) -> Output:
+    """Return a column for each class's probability, for a scored file, unless they are many."""
+    codes = list(target.class_counts) if len(target.class_counts) <= MOST_CLASS_COLUMNS else []
+    arrays = [
+        Array(f"probability_{as_text(label)}", "number", partial(Answer.share_of, classes=code))
+        for label, code in sorted(zip(target.labels(np.array(codes)), codes, strict=True))
+    ]
+    return Output("probabilities", "probabilities", "classification", arrays)
+
+
+_NUMBER = Array("prediction", "number", _numbers)
+_LABEL = Array("prediction", "label", _labels)
+_SHARE = Array("probability", "number", lambda a: a.share_of(a.outcome.predictions))
 _INTERVAL = Array("interval", "number", _intervals, parts=("low", "high"))
 _SET = Array("set", "labels", _sets)
 _NOVELTY = Array("novelty", "number", lambda a: a.calibration.novelty(a.voters))
-
+_VOTERS = Array("voters", "count", lambda a: np.minimum(a.neighbours.counts, a.voting.k))
 
 # In the order of a file's columns and of V2's tensors. `neighbour_list.py` makes the last one.
 OUTPUTS = (
     Output("predictions", None, "regression", [_NUMBER]),
     Output("predictions", None, "classification", [_LABEL]),
     Output("probabilities", "probabilities", "classification", [_SHARE], _probabilities),
-    Output("intervals", "coverage", "regression", [_INTERVAL], is_calibrated=True),
+    Output(
+        "intervals", "coverage", "regression", [_INTERVAL], lambda a: _intervals(a).tolist(),
+        is_calibrated=True,
+    ),
     Output("sets", "coverage", "classification", [_SET], is_calibrated=True),
     Output("novelty", "novelty", None, [_NOVELTY], is_calibrated=True),
-)
+)  # fmt: skip
+VOTERS = Output("voters", None, None, [_VOTERS])
+"""Given wherever fewer than k rows may vote."""

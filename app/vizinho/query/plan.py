@@ -3,37 +3,30 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from vizinho.arrays import Floats
-from vizinho.cancellation import stop_if_abandoned
+import numpy as np
+import polars as pl
+
 from vizinho.catalog import Snapshot
-from vizinho.catalog.neighbours import Filter, Neighbours, SearchRequest
-from vizinho.catalog.settings import AGGREGATOR_NEEDS_REGRESSION, too_few_rows
-from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
+from vizinho.catalog.neighbours import NO_FILTER, Neighbours, SearchRequest
 from vizinho.models.predictions import PredictOptions
-from vizinho.predict import Voting, decide
-from vizinho.predict.weighting import WITH_LENGTH_SCALE
+from vizinho.predict import decide
+from vizinho.query.answer import Answer
 from vizinho.query.answer_size import instance_bytes
-from vizinho.query.filters import condition
 from vizinho.query.neighbour_list import neighbours_output
-from vizinho.query.outputs import OUTPUTS, Answer, Array
-from vizinho.search import first_unmeasurable
+from vizinho.query.outputs import OUTPUTS, VOTERS, Array, Output, class_columns
+from vizinho.query.search_plan import SearchPlan, not_quick
+from vizinho.query.voting import check_options, voting_for
 from vizinho.settings import Settings
 from vizinho.vocabulary import Task
 
-# Instances are answered in slices of about this many neighbours: 8 MiB for each array of them.
-SLICE_CELLS = 2**20
-# Or fewer, where a slice's answer could otherwise be larger than this.
-SLICE_BYTES = 2**23
-# Work is quick up to about this long, and so up to about this many numbers searched or found.
-QUICK_SECONDS, QUICK_CELLS = 0.25, 2**18
 # A calibration searches for thousands of rows, so with a larger k even one instance is not quick.
 QUICK_CALIBRATED_K = 1024
 DEFAULT_LIMITS = Settings.model_construct()
 
-_OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task in (None, task)] for task in get_args(Task)}
+_OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task == task] for task in (*get_args(Task), None)}
 
 
-class Plan:
+class Plan(SearchPlan):
     """Checks the options against the dataset once, then answers any number of instances."""
 
     def __init__(
@@ -43,156 +36,125 @@ class Plan:
         shows_ids: bool = True,
         limits: Settings = DEFAULT_LIMITS,
     ) -> None:
-        self.snapshot, self.options, self.limits = snapshot, options, limits
-        self._instance_bytes = 0
-        self.answered = 0
-        self.voting = voting = _voting(snapshot, options)
-        self.outputs, self._is_calibrated = [], False
-        for output in _OUTPUTS_OF[voting.task]:
-            if output.option is None or getattr(options, output.option):
+        votes = [(one, voting_for(snapshot, one, options)) for one in snapshot.required_targets()]
+        super().__init__(snapshot, options, votes[0][1].k, limits)
+        check_options(votes, options)
+        if self.filter is not NO_FILTER:
+            votes = [(one.under(self.filter), voting._replace(k=self.k)) for one, voting in votes]
+        self.options, self.votes, self.voting = options, votes, votes[0][1]
+        self.reach, self.columns = self.voting.reach, snapshot.vote_columns
+        self.answered = self._instance_bytes = 0
+        self._is_calibrated = options.coverage is not None or options.novelty
+        self._is_calibrated |= options.max_novelty is not None
+        self._withholds = options.min_probability is not None or options.max_novelty is not None
+
+        self.outputs: list[Output] = []
+        for place, (target, voting) in enumerate(votes):
+            self.offsets |= voting.needs_offsets
+            for output in _OUTPUTS_OF[voting.task]:
+                if output.option is None or getattr(options, output.option):
+                    self.outputs.append(output.of_target(place, target.target) if place else output)
+        for output in _OUTPUTS_OF[None]:
+            if getattr(options, output.option or ""):
                 self.outputs.append(output)
-                self._is_calibrated |= output.is_calibrated
-        self._columns, shown = snapshot.vote_columns, None
+        if self.filter.min_k:
+            self.outputs.append(VOTERS)
+        shown = None
         if options.neighbors is not False:
-            shown = _shown_columns(options.neighbors, snapshot)
+            if options.neighbors is not True:
+                shown = self.find_columns(options.neighbors, "neighbors")
             self.outputs.append(neighbours_output(shows_ids, shown))
-            self._columns += self.outputs[-1].columns
-        self._where = condition(options.where, snapshot.model) if options.where else None
-        self._offsets = voting.needs_offsets
-        self.is_plain = not (options.where or shown or self._is_calibrated or self._offsets)
+            self.columns += self.outputs[-1].columns
+        self.is_plain = self.filter is NO_FILTER and not (
+            shown or self._is_calibrated or self.offsets or options.threshold is not None
+        )
         """Whether an unfiltered search is all the work, so that it can be shared with others."""
         self.is_plain &= not snapshot.table.embedded
-        if options.where and self._is_calibrated:
-            raise InvalidInputError(
-                "`coverage` and `novelty` are calibrated on all the rows, so they cannot be used "
-                "with `where`. Leave one out.",
-                json_pointer("where"),
-            )
 
     @property
-    def arrays(self) -> dict[str, Array]:
-        return {array.name: array for output in self.outputs for array in output.arrays}
+    def may_be_null(self) -> bool:
+        return bool(self.filter.min_k) or self._withholds
+
+    @property
+    def arrays(self) -> list[Array]:
+        return [array for output in self.outputs for array in output.arrays]
+
+    @property
+    def file_arrays(self) -> list[Array]:
+        """A file has no place for a list of probabilities, so each class gets a column."""
+        arrays = []
+        for output in self.outputs:
+            arrays += output.arrays
+            if output.field == "probabilities":
+                place, target = output.target, self.votes[output.target][0]
+                classes = class_columns(target)
+                arrays += (classes.of_target(place, target.target) if place else classes).arrays
+        return arrays
+
+    def dtype_of(self, array: Array) -> pl.DataType:
+        label = self.votes[array.target][0].column.dtype
+        dtypes = {"number": pl.Float64(), "count": pl.Int64(), "label": label}
+        return dtypes.get(array.holds, pl.List(label))
 
     @property
     def instance_bytes(self) -> int:
-        """About the most that one instance adds to an answer. It may have to read stored rows."""
         if not self._instance_bytes:
-            self._instance_bytes = instance_bytes(self.snapshot, self.outputs, self.voting.k)
+            self._instance_bytes = instance_bytes(self.snapshot, self.outputs, self.k)
         return self._instance_bytes
 
+    def cells(self, width: int) -> int:
+        return sum(voting.cells(width) for _, voting in self.votes)
+
     def describe(self) -> dict[str, Any]:
-        """Return the way of voting, as an answer reports it."""
+        """Return the first target's way of voting, as an answer reports it."""
         task, k, weights, aggregator, _, _ = self.voting
-        used = {"task": task, "k": k, "weights": weights}
+        used = {"task": task, "k": self.options.k or k, "weights": weights}
         return used | {"aggregator": aggregator} if task == "regression" else used
 
-    def read_instances(self, instances: list[Any]) -> tuple[Floats, list[str]]:
-        """Return JSON instances as the vectors to search for, with notes on them."""
-        encoder, limits = self.snapshot.encoder, self.limits
-        self.check_size(len(instances))
-        if len(instances) * encoder.width * 8 > limits.max_encoded_bytes:
-            raise TooLargeError(
-                f"{len(instances):,} instances × {encoder.width:,} encoded columns would take over "
-                f"{limits.max_encoded_bytes:,} bytes: half of `max_request_memory`, or a quarter "
-                "of `memory_budget`. Send fewer at a time, or score them as a file."
-            )
-        encoded, notes = encoder.encode_instances(
-            instances, limits.max_number, self.snapshot.embedder.vectors
-        )
-        vectors = self.snapshot.model.project(encoded)
-        if fault := first_unmeasurable(vectors, self.snapshot.metric):
-            row, reason = fault
-            pointer = json_pointer("instances", row)
-            raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
-        return vectors, notes
-
-    def check_size(self, instances: int) -> None:
-        """Refuse to build a JSON answer for too many neighbours."""
-        if instances * self.voting.k > (limit := self.limits.max_neighbors):
-            raise InvalidInputError(
-                f"{instances:,} instances × k of {self.voting.k:,} is past the limit of "
-                f"{limit:,} (`max_neighbors`). Send fewer at a time, or score a "
-                "file.",
-                json_pointer("instances"),
-            )
-
-    def check_answer(self, nbytes: int) -> None:
-        if nbytes > (limit := self.limits.max_answer_bytes):
-            raise TooLargeError(
-                f"The answer would take over {limit:,} bytes, an eighth of `max_request_memory`. "
-                "Send fewer instances at a time, lower k, or ask for fewer outputs."
-            )
-
     def check_quick(self, instances: int) -> None:
-        """Refuse what would hold up the small requests that wait behind it."""
-        snapshot, reach = self.snapshot, self.voting.reach
-        width = snapshot.encoder.width
-        cells = width + self.voting.cells(width)
-        # Shards give no estimate.
-        seconds = snapshot.shards.seconds(instances, reach) if snapshot.manifest.shards == 1 else 0
-        size = max(cells / QUICK_CELLS, self.instance_bytes / SLICE_BYTES) * instances
-        is_many = instances > 1 and (size > 1 or seconds > QUICK_SECONDS)
-        is_many |= not snapshot.embedder.is_quick(snapshot.table, instances)
-        if is_many or size > 4 or (self._is_calibrated and reach > QUICK_CALIBRATED_K):
-            raise TooLargeError("This is not a quick prediction.")
+        super().check_quick(instances)
+        is_slow = self.reach > QUICK_CALIBRATED_K or self.filter is not NO_FILTER
+        if self._is_calibrated and is_slow and not self.votes[0][0].is_calibrated(self.voting):
+            raise not_quick()
 
-    def search_request(self, vectors: Floats) -> SearchRequest:
-        return SearchRequest(
-            vectors, self.voting.reach, self._columns, Filter(self._where), self._offsets
-        )
-
-    def answers(self, vectors: Floats) -> Iterator[Answer]:
-        """Search and vote, a slice of the vectors at a time."""
+    def answers(self, request: SearchRequest) -> Iterator[Answer]:
+        """Search and vote, a slice of the request at a time."""
         if self._is_calibrated:
             # First, since it reads stored rows, which a write during a long search may remove.
-            self.snapshot.calibration(self.voting)
-        cells = self.voting.cells(vectors.shape[1])
-        self.check_answer(self.instance_bytes)
-        step = max(1, min(SLICE_CELLS // cells, SLICE_BYTES // self.instance_bytes))
-        search = self.snapshot.shards.search
-        for start in range(0, len(vectors), step):
-            stop_if_abandoned()
-            yield self.answer(search(self.search_request(vectors[start : start + step])))
+            for target, voting in self.votes if self.options.coverage else self.votes[:1]:
+                target.calibration(voting)
+        for found in self.searched(request):
+            yield self.answer(found)
 
-    def answer(self, neighbours: Neighbours) -> Answer:
-        """Take the vote of the neighbours that `search_request` asked for."""
-        snapshot, voting = self.snapshot, self.voting
-        if self._where is not None and (matches := neighbours.counts.min()) < voting.k:
-            raise InvalidInputError(
-                f"k is {voting.k}, but {matches} rows match `where`. Lower k or widen the filter.",
-                json_pointer("where"),
+    def answer(self, found: Neighbours) -> Answer:
+        """Take each target's vote among the neighbours that `request` asked for."""
+        options, answers = self.options, []
+        has_vote = None if self.filter is NO_FILTER else self.with_enough_rows(found)
+        enough = found if has_vote is None else found.select(has_vote)
+        for target, voting in self.votes:
+            voters = target.voters(enough)
+            answer = Answer(
+                target, options, voting, found, voters, decide(voters, voting), has_vote
             )
-        voters = snapshot.voters(neighbours)
-        self.answered += len(voters.distances)
-        return Answer(snapshot, self.options, voting, neighbours, voters, decide(voters, voting))
+            if options.threshold is not None and voting.task == "classification":
+                answer = (
+                    answer if target.positive is None else answer.by_threshold(options.threshold)
+                )
+            answers.append(answer)
+        if self._withholds:
+            answers = self._withheld(answers)
+        self.answered += len(found.distances)
+        return answers[0]._replace(further=tuple(answers[1:])) if answers[1:] else answers[0]
 
-
-def _shown_columns(asked: bool | list[str], snapshot: Snapshot) -> tuple[str, ...] | None:
-    try:
-        return tuple(snapshot.table.find_columns(asked)) if isinstance(asked, list) else None
-    except InvalidInputError as error:
-        raise InvalidInputError(f"In `neighbors`: {error}", json_pointer("neighbors")) from None
-
-
-def _voting(snapshot: Snapshot, options: PredictOptions) -> Voting:
-    default = snapshot.voting
-    if options.weights in WITH_LENGTH_SCALE or default.weights in WITH_LENGTH_SCALE:
-        default = snapshot.configuration.voting_for(options, default.task, snapshot.rows)
-    task, k = options.task or default.task, options.k or default.k
-    if k > snapshot.rows:
-        raise InvalidInputError(too_few_rows(k, snapshot.rows), json_pointer("k"))
-    if task == "regression" and not snapshot.model.target.is_numeric:
-        raise InvalidInputError(
-            f"`task` `regression` needs a numeric target, and '{snapshot.target}' is not.",
-            json_pointer("task"),
-        )
-    if task == "classification" and options.aggregator:
-        raise InvalidInputError(AGGREGATOR_NEEDS_REGRESSION, json_pointer("aggregator"))
-    return Voting(
-        task,
-        k,
-        options.weights or default.weights,
-        options.aggregator or default.aggregator,
-        default.length_scale,
-        default.nugget,
-    )
+    def _withheld(self, answers: list[Answer]) -> list[Answer]:
+        """Mark the predictions that are within `max_novelty` and `min_probability`."""
+        first, options, marked = answers[0], self.options, []
+        is_familiar = np.ones(len(first.voters.distances), np.bool_)
+        if options.max_novelty is not None:
+            is_familiar = first.calibration.novelty(first.voters) <= options.max_novelty
+        for answer in answers:
+            is_sure, (predictions, _, shares) = is_familiar, answer.outcome
+            if options.min_probability is not None and shares is not None:
+                is_sure = is_sure & (answer.share_of(predictions) >= options.min_probability)
+            marked.append(answer._replace(is_sure=is_sure))
+        return marked

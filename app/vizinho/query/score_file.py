@@ -1,18 +1,20 @@
 """Predictions for a whole file, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import accumulate, chain, count
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.predictions import ScoreOptions
+from vizinho.query.answer import Answer
 from vizinho.query.json_body import render_json
-from vizinho.query.outputs import Answer
+from vizinho.query.outputs import Array, labels_as_floats
 from vizinho.query.plan import Plan
 from vizinho.search import first_unmeasurable
 from vizinho.tables import read_features
@@ -42,11 +44,9 @@ def score(
     with open_table(
         file, options, memory_budget=budget, expected=expected, scored_numbers=numbers
     ) as source:
-        if len(in_table) > 1 and source.dialect.format == "npy":
-            raise InvalidInputError(
-                f"A .npy answer holds only the predictions. For `{in_table[1].option}`, add "
-                "`answer=json` or send Arrow."
-            )
+        is_npy = source.dialect.format == "npy"
+        if is_npy and in_table:
+            _check_npy(plan)
         if plan.voting.k > COUNTED_FIRST_K:
             _check_all_rows(plan, source, options, only_if_quick)
         answered = _answered(plan, source, options, only_if_quick)
@@ -54,7 +54,9 @@ def score(
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
             return ScoredFile("application/json", plan.answered, source.notes)
-        frames = _frames(plan, answered)
+        frames = (
+            (_matrix(plan, answer) for _, answer in answered) if is_npy else _frames(plan, answered)
+        )
         first = next(frames)  # Its cells show which decimal mark the dialect has.
         with out.open("wb") as sink:
             sink.writelines(write_table(chain([first], frames), source.dialect))
@@ -87,7 +89,10 @@ def _answered(
     table, encoder, model = plan.snapshot.table, plan.snapshot.encoder, plan.snapshot.model
     echoed = options.answer == "rows"
     categories = []
-    for cells, features in read_features(source, table, options, max_number=plan.limits.max_number):
+    batches = read_features(
+        source, table, options, max_number=plan.limits.max_number, also=plan.filter.columns
+    )
+    for cells, features in batches:
         _check_rows(plan, plan.answered + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
         done = 0
@@ -97,8 +102,8 @@ def _answered(
                 row, reason = fault
                 where = f"{source.unit.title()} {piece[LINE][row]}"
                 raise InvalidInputError(f"{where} cannot be used: {reason}")
-            for answer in plan.answers(vectors):
-                size = len(answer.outcome.predictions)
+            for answer in plan.answers(plan.request(vectors, piece)):
+                size = answer.size
                 yield cells.slice(done, size)[:, :-1] if echoed else pl.DataFrame(), answer
                 done += size
     if not plan.answered:
@@ -113,8 +118,9 @@ def _distinct(cells: pl.Series) -> pl.Series:
 def _frames(plan: Plan, answered: Iterator[tuple[pl.DataFrame, Answer]]) -> Iterator[pl.DataFrame]:
     """Yield the rows to send back. Only label sets can far outgrow the file that was sent."""
     nbytes, limit = 0, plan.limits.max_upload_bytes
+    arrays = [(array, plan.dtype_of(array)) for array in plan.file_arrays]
     for cells, answer in answered:
-        frame = _with_columns(plan, cells, answer)
+        frame = _with_columns(arrays, cells, answer)
         added = frame.get_columns()[cells.width :]
         nbytes += sum(int(column.estimated_size()) for column in added if column.dtype == pl.List)
         if nbytes > limit:
@@ -125,21 +131,44 @@ def _frames(plan: Plan, answered: Iterator[tuple[pl.DataFrame, Answer]]) -> Iter
         yield frame
 
 
-def _with_columns(plan: Plan, cells: pl.DataFrame, answer: Answer) -> pl.DataFrame:
-    label = plan.snapshot.model.target.dtype
-    dtypes = {"label": label, "labels": pl.List(label)}
-    added = []
-    for array in plan.arrays.values():
+def _with_columns(
+    arrays: list[tuple[Array, pl.DataType]], cells: pl.DataFrame, answer: Answer
+) -> pl.DataFrame:
+    columns = cells.to_dict()
+    for array, dtype in arrays:
         values = array.values(answer)
         parts = zip(array.parts, values.T, strict=True) if array.parts else [(array.name, values)]
-        added += [
-            pl.Series(_free_name(name, cells.columns), part, dtypes.get(array.holds))
-            for name, part in parts
-        ]
-    return pl.DataFrame([*cells, *added])
+        for name, part in parts:
+            columns[_free_name(name, columns)] = pl.Series(part, dtype=dtype, nan_to_null=True)
+    return pl.DataFrame(columns)
 
 
-def _free_name(name: str, taken: list[str]) -> str:
+def _check_npy(plan: Plan) -> None:
+    if asked := [output.option for output in plan.outputs if output.option]:
+        raise InvalidInputError(
+            f"A .npy answer holds only the predictions. For `{asked[0]}`, add `answer=json` or "
+            "send Arrow."
+        )
+    if len(plan.votes) > 1 and any(one.column.dtype == pl.String for one, _ in plan.votes):
+        raise InvalidInputError(
+            "A .npy answer for several targets is one matrix, which cannot hold text. Add "
+            "`answer=json` or send Arrow."
+        )
+
+
+def _matrix(plan: Plan, answer: Answer) -> pl.DataFrame:
+    """Return the one column of a .npy answer. A null is NaN, or among texts the empty one."""
+    arrays = [output.arrays[0] for output in plan.outputs if output.field == "predictions"]
+    values, dtype = [array.values(answer) for array in arrays], plan.dtype_of(arrays[0])
+    if dtype == pl.String:
+        return pl.Series(values[0], dtype=dtype).fill_null("").to_frame()
+    if len(arrays) == 1 and not plan.may_be_null:
+        return pl.Series(values[0], dtype=dtype).to_frame()
+    floats = [labels_as_floats(one) if isinstance(one, list) else one for one in values]
+    return pl.Series(np.column_stack(floats) if floats[1:] else floats[0]).to_frame()
+
+
+def _free_name(name: str, taken: Container[str]) -> str:
     """Return `name`, numbered if the file has such a column, so that none is overwritten."""
     numbered = (f"{name}_{number}" for number in count(2))
     return name if name not in taken else next(free for free in numbered if free not in taken)

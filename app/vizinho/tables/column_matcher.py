@@ -25,22 +25,29 @@ class ColumnMatcher:
     """Gives each batch of a file as cells under the dataset's names."""
 
     def __init__(
-        self, source: Source, schema: Schema, *, scoring: bool, skip: Collection[str] = ()
+        self,
+        source: Source,
+        schema: Schema,
+        *,
+        scoring: bool,
+        skip: Collection[str] = (),
+        also: Collection[str] = (),
     ) -> None:
         self.source, self.schema = source, schema
         features = [column.name for column in schema.features]
         roles = [] if scoring else [schema.target, schema.id, schema.row_weight]
-        needed = {*features, *filter(None, roles)}
+        needed = {*features, *also, *filter(None, roles)}
         offered = [name for name in source.columns if name not in skip]
         self._origins = self._by_name(offered) or self._by_position(offered, needed)
         taken = set(self._origins.values())
         spare = [name for name in offered if name not in taken]
         self._packed: str | None = None
-        self.columns = schema.features if scoring else schema.stored
+        others = [schema.by_name[name] for name in also if name not in features]
+        self.columns = [*schema.features, *others] if scoring else schema.stored
         """The columns to read. When scoring, one list column may stand in for all the numbers."""
         self.spread: list[Column] = []
         """The number columns that together make the dataset's one vector."""
-        if self._origins.keys().isdisjoint(features) and self._repack(spare, scoring):
+        if self._origins.keys().isdisjoint(features) and self._repack(spare, scoring and not also):
             spare, needed = [], needed.difference(features)
         unknown = [name for name in spare if name not in source.unnamed]
         if unknown and not scoring:

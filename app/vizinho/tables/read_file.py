@@ -82,14 +82,19 @@ def read_rows(
 
 
 def read_features(
-    source: Source, schema: Schema, options: FileOptions, *, max_number: float = MAX_NUMBER
+    source: Source,
+    schema: Schema,
+    options: FileOptions,
+    *,
+    max_number: float = MAX_NUMBER,
+    also: Collection[str] = (),
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """Yield each batch as it came, and its typed feature columns with LINE.
+    """Yield each batch as it came, and its typed features, the columns in `also`, and LINE.
 
     A matrix of all the features stays one column, which the encoder takes in their place.
     From the first batch on, the source's dialect has the decimal mark that the file uses.
     """
-    matcher = ColumnMatcher(source, schema, scoring=True)
+    matcher = ColumnMatcher(source, schema, scoring=True, also=also)
     reader = _FileReader(matcher, options, max_number, is_upload=False)
     for batch, cells in matcher.batches():
         typed = {column.name: reader.read(column, cells) for column in matcher.columns}

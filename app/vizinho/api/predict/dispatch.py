@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope
 
 from vizinho.api.bodies import limited, receive_in_time
 from vizinho.api.download import spooled
-from vizinho.api.large_json import parse_large_json
+from vizinho.api.large_json import itself, parse_large_json
 from vizinho.api.predict.json_matrix import split_matrix
 from vizinho.api.public import permit
 from vizinho.api.service import QUICK_BODY_BYTES, Service
@@ -19,9 +19,10 @@ from vizinho.api.telemetry.requests import DATASET, PREDICTED
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.models.predictions import PredictOptions, PredictRequest
+from vizinho.query.answer import Answer
 from vizinho.query.json_body import render_json
-from vizinho.query.outputs import Answer
-from vizinho.query.plan import QUICK_SECONDS, Plan
+from vizinho.query.plan import Plan
+from vizinho.query.search_plan import QUICK_SECONDS
 
 # The event loop parses, encodes and renders requests up to these sizes, in about a millisecond.
 SMALL_BODY_BYTES = 32 * 2**10
@@ -63,8 +64,8 @@ class Prediction(Generic[Result]):
             return self._answer_here(plan, "event_loop")
         if seconds > QUICK_SECONDS:
             return await service.run_by_size(0, self.in_thread)
-        vectors, notes = plan.read_instances(self.request.instances)
-        found = await service.batcher.submit(plan.snapshot, plan.search_request(vectors))
+        search, notes = plan.read_instances(self.request.instances)
+        found = await service.batcher.submit(plan.snapshot, search)
         return self._rendered(plan, [plan.answer(found)], notes, "batch")
 
     def in_thread(self, only_if_quick: bool, via: str = "thread") -> Response:
@@ -74,8 +75,8 @@ class Prediction(Generic[Result]):
             plan = self._plan_for(snapshot)
             if only_if_quick:
                 plan.check_quick(len(self.request.instances))
-            vectors, notes = plan.read_instances(self.request.instances)
-            return as_response(self._rendered(plan, plan.answers(vectors), notes, via))
+            search, notes = plan.read_instances(self.request.instances)
+            return as_response(self._rendered(plan, plan.answers(search), notes, via))
 
         response = self._service.catalog.using(self.request.dataset, answer)
         return spooled(response, self._service.spool_space)
@@ -87,7 +88,7 @@ class Prediction(Generic[Result]):
 
     def _search_seconds(self, plan: Plan) -> float:
         """Estimate the search; infinity if there is more work than the event loop may do."""
-        count, reach = len(self.request.instances), plan.voting.reach
+        count, reach = len(self.request.instances), plan.reach
         if plan.is_plain and count * reach <= SMALL_NEIGHBOURS:
             seconds = plan.snapshot.shards.seconds(count, reach)
             if seconds < math.inf and count * plan.instance_bytes <= SMALL_ANSWER_BYTES:
@@ -95,8 +96,8 @@ class Prediction(Generic[Result]):
         return math.inf
 
     def _answer_here(self, plan: Plan, via: str) -> Result:
-        vectors, notes = plan.read_instances(self.request.instances)
-        found = plan.snapshot.shards.search(plan.search_request(vectors))
+        search, notes = plan.read_instances(self.request.instances)
+        found = plan.snapshot.shards.search(search)
         return self._rendered(plan, [plan.answer(found)], notes, via)
 
     def _rendered(
@@ -114,7 +115,7 @@ def plan_for(service: Service, scope: Scope, snapshot: Snapshot, options: Predic
 
 
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
-    request = parse_large_json(PredictRequest, body, "instances", _itself, service.settings)
+    request = parse_large_json(PredictRequest, body, "instances", itself, service.settings)
     return Prediction(service, scope, request, render_json)
 
 
@@ -147,10 +148,6 @@ async def read_body(service: Service, scope: Scope, receive: Receive, body: Spoo
             service.predicting.refuse_if_full()
         async for piece in rest.stream():
             body.write(piece)
-
-
-def _itself(request: PredictRequest) -> list[PredictRequest]:
-    return [request]
 
 
 def _predict_large(service: Service, scope: Scope, body: bytes, only_if_quick: bool) -> Response:

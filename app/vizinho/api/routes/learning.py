@@ -30,7 +30,9 @@ async def evaluate(name: Name, request: Request, service: TheService) -> Evaluat
     """Score every k, weighting and aggregator by leave-one-out. Nothing is changed."""
     asked = await read_options(request, EvaluateRequest)
     return await service.learning.queue(
-        service.catalog.using, name, lambda snapshot: learn.evaluate(snapshot, asked)
+        service.catalog.using,
+        name,
+        lambda snapshot: learn.evaluate(snapshot.required_targets()[0], asked),
     )
 
 
@@ -66,5 +68,7 @@ async def audit(name: Name, request: Request, service: TheService) -> Audit:
     """List the rows whose neighbours most disagree with their target."""
     asked = await read_options(request, AuditRequest)
     return await service.learning.queue(
-        service.catalog.using, name, lambda snapshot: learn.audit(snapshot, asked)
+        service.catalog.using,
+        name,
+        lambda snapshot: learn.audit(snapshot.required_targets()[0], asked),
     )

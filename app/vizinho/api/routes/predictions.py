@@ -1,4 +1,4 @@
-"""Predict for JSON instances, or for a file of them."""
+"""Predict for JSON instances, or for a file of them, or only list their neighbours."""
 
 import json
 from functools import partial
@@ -10,13 +10,23 @@ from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
 from vizinho.api.bodies import saved_file
+from vizinho.api.download import spooled
+from vizinho.api.large_json import itself, parse_large_json
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.predict.dispatch import as_response, plan_for, predict_json
+from vizinho.api.predict.dispatch import as_response, plan_for, predict_json, read_body
 from vizinho.api.service import TheService
-from vizinho.api.spool import PIECE_BYTES
+from vizinho.api.spool import PIECE_BYTES, Spool
 from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.catalog import Snapshot
-from vizinho.models.predictions import NOTES_HEADER, PredictRequest, PredictResponse, ScoreOptions
+from vizinho.models.predictions import (
+    NOTES_HEADER,
+    NeighborsRequest,
+    NeighborsResponse,
+    PredictRequest,
+    PredictResponse,
+    ScoreOptions,
+)
+from vizinho.query.find_neighbours import NeighboursPlan
 from vizinho.query.score_file import ScoredFile, score
 
 router = APIRouter(tags=["predictions"])
@@ -63,6 +73,32 @@ async def score_file(
     if scored.notes:
         response.headers[NOTES_HEADER] = _as_header(scored.notes)
     return response
+
+
+@router.post(
+    "/datasets/{name}/neighbors",
+    response_model=NeighborsResponse,
+    dependencies=NO_QUERY,
+    openapi_extra=json_body(NeighborsRequest),
+)
+async def neighbors(name: Name, request: Request, service: TheService) -> Response:
+    """List the rows nearest to each instance, or to each of some stored rows."""
+    limits = service.settings
+
+    def work(only_if_quick: bool) -> Response:
+        asked = parse_large_json(NeighborsRequest, body.read(), "instances", itself, limits)
+
+        def found_in(snapshot: Snapshot) -> Response:
+            plan = NeighboursPlan(snapshot, asked, limits)
+            if only_if_quick:
+                plan.check_quick(len(asked.instances or asked.ids or ()))
+            return as_response(plan.render())
+
+        return spooled(service.catalog.using(name, found_in), service.spool_space)
+
+    with Spool(service.spool_space) as body:
+        await read_body(service, request.scope, request.receive, body)
+        return await service.run_by_size(body.size, work)
 
 
 def _as_header(notes: list[str]) -> str:

@@ -11,12 +11,13 @@ from fastapi import Request, Response
 from vizinho.api.large_json import check_parsed_size, parse_large_json
 from vizinho.api.v2.inputs import as_instances, instances_bytes
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
-from vizinho.api.v2.outputs import as_tensor, datatype_of, tensor_bytes
+from vizinho.api.v2.outputs import arrays_by_name, as_tensor, datatype_of, tensor_bytes
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, NotFoundError
 from vizinho.models.predictions import PredictOptions, PredictRequest
-from vizinho.query.outputs import Answer, Array
+from vizinho.query.answer import Answer
+from vizinho.query.outputs import Array
 from vizinho.query.plan import Plan
 from vizinho.settings import Settings
 
@@ -57,15 +58,20 @@ class Inference:
         """Return an `InferResponse`, written without building the model."""
         # A write may have come between the request and its search.
         check_version(plan.snapshot, self._version)
-        outputs = self._chosen(plan.arrays)
+        outputs = self._chosen(arrays_by_name(plan))
+        datatypes = [datatype_of(output, plan) for _, output in outputs]
         slices, nbytes = [], 0
         for answer in answers:
-            slices.append([as_tensor(output, answer) for _, output in outputs])
+            slices.append(
+                [
+                    as_tensor(output, datatype, answer)
+                    for (_, output), datatype in zip(outputs, datatypes, strict=True)
+                ]
+            )
             plan.check_answer(nbytes := nbytes + sum(map(tensor_bytes, slices[-1])))
         tensors, binary = [], []
-        for (wanted, output), *parts in zip(outputs, *slices, strict=True):
+        for (wanted, _), datatype, *parts in zip(outputs, datatypes, *slices, strict=True):
             array = np.concatenate(parts)
-            datatype = datatype_of(output, plan.snapshot)
             tensor = {"name": wanted.name, "datatype": datatype, "shape": array.shape}
             if self._is_binary(wanted):
                 binary.append(as_binary(array))

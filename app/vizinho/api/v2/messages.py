@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, Json
+from pydantic import ConfigDict, Field
 
 from vizinho.models.options import FlagOrColumns, ResponseModel, Strict
-from vizinho.models.predictions import PredictOptions
+from vizinho.models.predictions import PredictOptions, TextFilters
 
 Unsigned = Literal["UINT8", "UINT16", "UINT32", "UINT64"]
 Signed = Literal["INT8", "INT16", "INT32", "INT64"]
@@ -51,13 +51,11 @@ class RequestedOutput(Strict):
     parameters: OutputParameters | None = None
 
 
-class InferParameters(PredictOptions, TensorParameters):
+class InferParameters(TextFilters, PredictOptions, TensorParameters):
     model_config = ConfigDict(strict=True)
 
     neighbors: FlagOrColumns = False
     """As for `/predict`; columns may be one string, with commas between them."""
-    where: Json[dict[str, Any]] | None = None
-    """As for `/predict`, written as a JSON string."""
     binary_data_output: bool = False
     """Send the outputs in binary."""
     timeout: int | None = None

@@ -70,7 +70,8 @@ def numpy_type(datatype: Datatype) -> np.dtype[Any]:
 def as_binary(array: Tensor) -> bytes:
     if array.dtype != object:
         return array.tobytes()
-    texts = map(str.encode, array.ravel().tolist())
+    # Binary has no null, and no label is empty.
+    texts = ((text or "").encode() for text in array.ravel().tolist())
     return b"".join([_LENGTH.pack(len(text)) + text for text in texts])
 
 

@@ -58,7 +58,8 @@ class Shard:
 
     def search(self, request: SearchRequest) -> Neighbours:
         """Return k places for each query, or as many as the shard has rows."""
-        (vectors, k, keys, (where, match, radius), wants_offsets, own), index = request, self._index
+        vectors, k, keys, (where, match, radius, _), wants_offsets, own = request
+        index = self._index
         if self._live:
             allowed = None if where is None else self._passing(where)
             conditions = None

@@ -117,7 +117,9 @@ def tune_dataset(
     report: Callable[[Progress], None],
 ) -> TuneResult:
     """Tune without holding the lock, then give the result to whichever version is the latest."""
-    start, tuned = catalog.using(name, lambda snapshot: (snapshot, tune(snapshot, seconds, report)))
+    start, tuned = catalog.using(
+        name, lambda snapshot: (snapshot, tune(snapshot.required_targets()[0], seconds, report))
+    )
     with catalog.editing(name, precondition) as (latest, draft):
         replaced = latest.manifest.upload != start.manifest.upload
         if replaced or changes_distance(

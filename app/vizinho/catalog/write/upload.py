@@ -101,7 +101,7 @@ def _exported_settings(source: Source, rows: int) -> DatasetSettings:
 
 def _tune(catalog: Catalog, draft: Draft) -> None:
     untuned = catalog.unpublished(draft)
-    tuned = tune(untuned, TuneRequest().seconds, report_progress)
+    tuned = tune(untuned.required_targets()[0], TuneRequest().seconds, report_progress)
     draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
 
 

@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Ints
 from vizinho.encoding import Encoder
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.scores import class_share
-from vizinho.learn.splits import leave_one_out
+from vizinho.learn.splits import leave_one_out, others_than
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tuning import Tuning
 from vizinho.predict import Voters, Voting, decide
@@ -41,11 +41,21 @@ class SampleIndex:
         metric = Metric() if tuning else metric
         self._index = Index(vectors, metric, self._entries, threads=dataset.threads)
 
-    def find_voters(self, encoded: Floats, k: int, *, offsets: bool = False) -> Voters:
+    def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
+        return self.find_voters(rows.encoded, k + 1, offsets=offsets, own=rows.positions)
+
+    def find_voters(
+        self, encoded: Floats, k: int, *, offsets: bool = False, own: Ints | None = None
+    ) -> Voters:
         rows, index, queries = self._rows, self._index, self._map(encoded)
         distances, found = index.search(queries, min(k, rows.size))
+        if own is not None:
+            others, shape = others_than(own, rows.positions[found]), (len(own), -1)
+            distances, found = distances[others].reshape(shape), found[others].reshape(shape)
         weights = None if rows.weights is None else rows.weights[found]
+        balance = None if rows.class_weights is None else rows.class_weights[found]
         voters = Voters(distances, rows.positions[found], rows.targets[found], weights)
+        voters = voters._replace(class_weights=balance)
         if not offsets:
             return voters
         values, keys = split_keys(index.offsets(queries, found), self._entries)

@@ -1,0 +1,171 @@
+"""A version as one of its targets sees it: who votes, and which rows may judge which."""
+
+import copy
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import orjson
+import polars as pl
+
+from vizinho.arrays import Floats, Ints, Targets
+from vizinho.cancellation import stop_if_abandoned
+from vizinho.catalog.calibrations import Calibrations
+from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
+from vizinho.catalog.cluster.cluster import Cluster
+from vizinho.catalog.manifest import Version
+from vizinho.catalog.memory.shard import Shard
+from vizinho.catalog.model import ROW_WEIGHT, Target
+from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
+from vizinho.catalog.settings import voting_of
+from vizinho.learn import Calibration, Sample
+from vizinho.predict import Voters, Voting
+from vizinho.search import split_keys
+from vizinho.vocabulary import Split
+
+OpenRows = Callable[[], AbstractContextManager[ChunkReader]]
+
+
+class TargetView:
+    """The `Dataset` that `learn` works on. It holds no snapshot, so that old ones go at once."""
+
+    def __init__(
+        self, version: Version, target: Target, shards: Shard | Cluster, stored: OpenRows,
+        threads: int,
+    ) -> None:  # fmt: skip
+        manifest, model = version
+        self._model, self._settings = model, manifest.settings
+        self._shards, self._stored, self.threads = shards, stored, threads
+        self.rows, self.metric = manifest.rows, manifest.metric
+        self.encoder, self.tuning = model.encoder, model.tuning
+        self.column, self.target, self.labels = target, target.name, target.decode
+        self.voting = voting_of(manifest.settings, target.task, manifest.rows)
+        self._group, self._time, self._asked = model.table.group, model.table.time, Filter()
+        self._calibrations = Calibrations()
+        self._counted: list[Counter[float]] = []
+
+    def under(self, asked: Filter) -> Self:
+        """Return this view, with stored rows judged under a request's filter too."""
+        view = copy.copy(self)
+        view._asked = asked
+        return view
+
+    def ordered_by(self, column: str) -> Self:
+        """Return this view as it would be with that column as its `time`."""
+        view = copy.copy(self)
+        view._time = column
+        return view
+
+    @property
+    def split(self) -> Split:
+        return "time" if self._time else "group" if self._group else "rows"
+
+    @property
+    def class_counts(self) -> Counter[float]:
+        # In a list, so that the views made from this one count only once between them.
+        if not self._counted:
+            self._counted.append(self._shards.value_counts(self.column.key))
+        return self._counted[0]
+
+    @property
+    def positive(self) -> Any:
+        """Of two classes, the code of the one that matters. Otherwise None."""
+        counts, named = self.class_counts, self._settings.positive
+        if len(counts) != 2:
+            return None
+        if named is not None and (code := self.column.code_of(named)) in counts:
+            return code
+        # Between classes of one size, the later label: true, 1 or yes.
+        codes = sorted(counts, key=lambda code: self.labels(np.array([code])), reverse=True)
+        return min(codes, key=counts.__getitem__)
+
+    @cached_property
+    def longest_label(self) -> int:
+        """In bytes of JSON; 0 for a target of numbers."""
+        return max(map(len, map(orjson.dumps, self.column.labels)), default=0)
+
+    def voters(self, found: Neighbours) -> Voters:
+        """Give the rows that a search found their targets and weights."""
+        distances, positions, columns, offsets = found
+        targets, weights, keys = columns[self.column.key], columns.get(ROW_WEIGHT), None
+        if offsets is not None and (entries := len(self.encoder.sparse_columns)):
+            offsets, keys = split_keys(offsets, entries)
+        return Voters(distances, positions, targets, weights, offsets, keys, self._balance(targets))
+
+    def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
+        stop_if_abandoned()
+        vectors, columns = self._model.project(rows.encoded), tuple(self._model.vote_columns)
+        request = SearchRequest(vectors, k + 1, columns, self._filter, offsets, rows.own)
+        found = self._shards.search(request).without(rows.positions, min(k, max(1, self.rows - 1)))
+        found.distances[found.counts < self._asked.min_k] = np.inf
+        return self.voters(found)
+
+    def sample(self, limit: int) -> Sample:
+        if self._asked.where is not None:
+            passing = self._shards.positions(self._asked.where)
+            return self.rows_at(np.random.default_rng(0).permutation(passing)[:limit])
+        with self._stored() as stored:
+            return self._as_sample(stored.sample(limit))
+
+    def rows_at(self, positions: Ints) -> Sample:
+        with self._stored() as stored:
+            return self._as_sample([stored.at(np.sort(positions))] if len(positions) else [])
+
+    def calibration(self, voting: Voting) -> Calibration:
+        return self._calibrations.get(self._key(voting), lambda: Calibration(self, voting))
+
+    def is_calibrated(self, voting: Voting) -> bool:
+        return self._key(voting) in self._calibrations
+
+    def _key(self, voting: Voting) -> Hashable:
+        return voting, self._time, self._asked.key
+
+    @property
+    def _filter(self) -> Filter:
+        """`group` and `time` are a `match`. A request's own rule for their column goes first."""
+        asked, match = self._asked, []
+        if self._group and self._group not in asked.columns:
+            match.append(Match(self._group, "ne"))
+        if self._time and not _rules_out_earlier(asked, self._time):
+            match.append(Match(self._time, "lt"))
+        return asked._replace(match=(*asked.match, *match))
+
+    def _as_sample(self, frames: Iterable[pl.DataFrame]) -> Sample:
+        rows = pl.concat([no_rows(self._model.table), *frames])
+        votes, own = self._model.vote_arrays(rows), self._filter.columns
+        targets = votes[self.column.key]
+        return Sample(
+            rows[POSITION].to_numpy(writable=True),
+            rows[ID].to_numpy(),
+            self.encoder.encode(rows),
+            targets,
+            votes.get(ROW_WEIGHT),
+            self._balance(targets),
+            _ranks(rows[self._group]) if self._group else None,
+            _ranks(rows[self._time]) if self._time else None,
+            pl.DataFrame([rows[name] for name in own]) if own else None,
+        )
+
+    def _balance(self, targets: Targets) -> Floats | None:
+        """Return the weight of each target's class, or None if all classes weigh the same."""
+        if not (self._settings.class_weight and self.rows and self.column.task == "classification"):
+            return None
+        classes, class_weights = self._class_weights
+        # Padding may hold a class that has no rows left.
+        return class_weights.take(np.searchsorted(classes, targets), mode="clip")
+
+    @cached_property
+    def _class_weights(self) -> tuple[Targets, Floats]:
+        classes, counts = zip(*sorted(self.class_counts.items()), strict=True)
+        return np.array(classes), self.rows / (len(classes) * np.array(counts))
+
+
+def _rules_out_earlier(asked: Filter, time: str) -> bool:
+    return any(one.column == time and one.operator in ("eq", "gt", "gte") for one in asked.match)
+
+
+def _ranks(cells: pl.Series) -> Ints:
+    return cells.alias("").rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1

@@ -3,6 +3,7 @@
 from typing import Literal
 
 Task = Literal["classification", "regression"]
+DatasetTask = Literal["classification", "regression", "none"]
 Kind = Literal["number", "category", "date", "text", "vector", "ignored"]
 Scaling = Literal["standard", "minmax", "robust", "none"]
 MetricName = Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine"]

@@ -75,7 +75,7 @@ def upload(tmp_path_factory):
 
     def upload(body, target="y", **options):
         options = TableOptions(target=target, **options)
-        expected = [target] if target else []
+        expected = options.target[:1]
         with open_table(save(body), options, memory_budget=BUDGET, expected=expected) as source:
             schema, notes, batches = infer_schema(source, options)
             rows = pl.concat(read_rows(source, schema, options, notes, batches=batches))[

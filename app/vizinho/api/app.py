@@ -3,7 +3,7 @@
 from functools import cache, partial
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
@@ -14,6 +14,7 @@ from vizinho.api import openapi, problems
 from vizinho.api.access import AccessControl
 from vizinho.api.predict.direct_route import DirectRoute
 from vizinho.api.predict.shortcut import Application
+from vizinho.api.repeated_options import refuse_repeats_in_query
 from vizinho.api.routes import console, datasets, health, learning, predictions, rows
 from vizinho.api.service import Service
 from vizinho.api.telemetry.logs import log_requests
@@ -63,6 +64,7 @@ def _routes(service: Service, metrics: Metrics) -> FastAPI:
         description=DESCRIPTION,
         lifespan=lambda _: service.running(metrics.keep_publishing()),
         exception_handlers=dict.fromkeys(handled, problems.handle),
+        dependencies=[Depends(refuse_repeats_in_query)],
         responses=openapi.ERRORS,
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,

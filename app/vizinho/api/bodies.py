@@ -6,7 +6,7 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar, get_args, get_origin
+from typing import TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
@@ -16,6 +16,7 @@ from starlette.types import Message, Receive, Scope
 
 from vizinho.api.problems import invalid
 from vizinho.api.queues.work_queue import WorkQueue
+from vizinho.api.repeated_options import list_options, refuse_repeats
 from vizinho.api.service import Service
 from vizinho.errors import InvalidInputError, TooLargeError
 
@@ -121,19 +122,17 @@ async def _save_file(request: Request, limit: int, file: Path) -> FormData:
             if not isinstance(upload := form.get("file"), UploadFile):
                 raise InvalidInputError("The form needs the table as a file, in the field `file`.")
             await asyncio.to_thread(shutil.copyfileobj, upload.file, sink)
-            # A browser sends the fields that were left blank, too.
-            return FormData([pair for pair in form.multi_items() if pair[0] != "file" and pair[1]])
-
-
-def _takes_list(annotation: object) -> bool:
-    return get_origin(annotation) is list or any(map(_takes_list, get_args(annotation)))
+            # A browser sends the fields that were left blank, too. Only `group` means it.
+            fields = [(name, value) for name, value in form.multi_items() if name != "file"]
+            return FormData([(name, value) for name, value in fields if value or name == "group"])
 
 
 def _with_fields(options: BaseModel, form: FormData, model: type[Parsed]) -> Parsed:
     """Return the options of the query with those of a form on top."""
     if not form and isinstance(options, model):
         return options
-    lists = {name for name, field in model.model_fields.items() if _takes_list(field.annotation)}
+    refuse_repeats(form, model)
+    lists = list_options(model)
     fields = {name: form.getlist(name) if name in lists else form[name] for name in form}
     try:
         return model.model_validate(options.model_dump(round_trip=True) | fields)

@@ -98,7 +98,7 @@ class Catalog:
         """Lock a dataset, and give its latest snapshot with a draft of the next version."""
         with self._locked(name, precondition) as writer:
             with self._loading[name]:
-                snapshot = self._catch_up(writer, writer.version - 1)
+                snapshot = self._catch_up(writer, writer.previous_version)
             # A write that needs no more than the dataset has now is never refused.
             room = max(self.room_for(writer), snapshot.manifest.bytes_per_shard)
             draft = Draft(writer, snapshot.manifest, snapshot.table, snapshot.model, room, vectors)
@@ -111,7 +111,7 @@ class Catalog:
     ) -> Iterator[tuple[Writer, Configuration]]:
         """Lock and empty a name, and give the configuration that it had."""
         with self.store.write(name) as writer:
-            precondition.check(name, writer.version - 1 if writer.exists else None)
+            precondition.check(name, writer.previous_version if writer.exists else None)
             if writer.exists and not may_exist:
                 raise ConflictError(
                     f"A dataset named '{name}' exists. Choose another name, or replace it with "
@@ -168,7 +168,7 @@ class Catalog:
         return self._left_by(others)
 
     def _grows(self, draft: Draft) -> bool:
-        before = self.loaded_at(draft.manifest.name, draft.manifest.version - 1)
+        before = self.loaded_at(draft.manifest.name, draft.writer.previous_version)
         return not before or draft.manifest.bytes_per_shard > before.manifest.bytes_per_shard
 
     @contextmanager
@@ -176,7 +176,7 @@ class Catalog:
         with self.store.write(name) as writer:
             if not writer.exists:
                 raise no_dataset(name)
-            precondition.check(name, writer.version - 1)
+            precondition.check(name, writer.previous_version)
             yield writer
 
     def _cache_room(self) -> int:

@@ -8,16 +8,9 @@ from vizinho.formats import Source
 from vizinho.models.datasets import ColumnOptions, DatasetChange
 from vizinho.models.options import TableOptions
 from vizinho.tables import Schema
+from vizinho.tables.column_lists import CLASHES, resolve_lists
 from vizinho.tables.infer.roles import IN_IGNORE, NOT_IN_FEATURES, assign_roles, exported_schema
 
-# For each list of columns, the others that cannot name the same column.
-_CLASHES = {
-    "features": ("ignore",),
-    "ignore": ("features", "categorical", "text", "embed"),
-    "categorical": ("ignore", "text", "embed"),
-    "text": ("ignore", "categorical", "embed"),
-    "embed": ("ignore", "categorical", "text"),
-}
 _NUMERAL = re.compile(r"[-+]?[0-9]")
 
 
@@ -28,7 +21,7 @@ def uploaded_options(source: Source, options: TableOptions) -> ColumnOptions | N
     roles = assign_roles(source, options, None)
     lists = {
         option: [name for name in source.columns if name in getattr(roles, option)]
-        for option in _CLASHES
+        for option in CLASHES
     }
     lists["text"] = [name for name in lists["text"] if name not in roles.embed]
     return ColumnOptions(**lists, missing=options.missing)
@@ -54,29 +47,30 @@ def options_in_force(version: Version) -> ColumnOptions:
 
 
 def changed_options(
-    before: ColumnOptions, change: DatasetChange, table: Schema, target: str
+    before: ColumnOptions,
+    change: DatasetChange,
+    table: Schema,
+    targets: list[str],
+    group: str | None,
 ) -> ColumnOptions:
     """Replace the lists that were sent, and take what clashes with them out of the others."""
-    sent = {
-        option: set(table.find_columns(getattr(change, option) or []))
-        for option in _CLASHES
-        if option in change.model_fields_set
-    }
-    lists = dict(sent)
-    for option in _CLASHES.keys() - sent.keys():
-        lists[option] = set(getattr(before, option)).difference(
-            *(sent.get(other, ()) for other in _CLASHES[option]),
+    given = {one: getattr(change, one) or [] for one in CLASHES if one in change.model_fields_set}
+    sent = resolve_lists(given, table.names, {*targets, group, table.id, table.row_weight})
+    lists, former = dict(sent), table.targets.keys() - targets
+    for option in CLASHES.keys() - sent.keys():
+        lists[option] = frozenset(getattr(before, option)).difference(
+            *(sent.get(other, ()) for other in CLASHES[option]),
             # A target that is named in `categorical` has classes.
-            {table.target} - {target} if option == "categorical" else {target},
+            former if option == "categorical" else targets,
+            [] if option == "ignore" else [group],
         )
     if before.features and not lists["features"] and "features" not in sent:
         raise InvalidInputError(
             "This leaves no column in `features`. Send the new ones too, or null for all.",
             json_pointer("features"),
         )
-    # The old target may give the new one away, and no caller's instances have it.
-    if target != table.target and not any(table.target in names for names in lists.values()):
-        lists["ignore"].add(table.target)
+    # An old target may give the new one away, and no caller's instances have it.
+    lists["ignore"] |= former.difference(*lists.values())
     missing = change.missing or [] if "missing" in change.model_fields_set else before.missing
     ordered = {option: [n for n in table.names if n in names] for option, names in lists.items()}
     return ColumnOptions(**ordered, missing=missing)

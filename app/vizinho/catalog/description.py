@@ -10,6 +10,7 @@ from vizinho.models.datasets import (
     DatasetList,
     Description,
     FormSchema,
+    TargetDescription,
     UnreadableDataset,
 )
 from vizinho.tables import Column
@@ -36,15 +37,23 @@ def describe(snapshot: Snapshot) -> Description:
             importance=importance.get(column.name),
         )
 
+    targets = {
+        name: TargetDescription(task=task, target_unit=table.by_name[name].unit or None)
+        for name, task in table.targets.items()
+    }
+    first = next(iter(targets), None)
     return Description(
         name=manifest.name,
         version=manifest.version,
         rows=manifest.rows,
-        task=table.task,
-        target=table.target,
-        target_unit=table.by_name[table.target].unit or None,
+        task=targets[first].task if first else "none",
+        target=first,
+        target_unit=targets[first].target_unit if first else None,
+        targets=targets if len(targets) > 1 else None,
         id=table.id,
         row_weight=table.row_weight,
+        group=table.group,
+        time=table.time,
         columns=[describe_column(column) for column in table.columns],
         options=options_in_force(snapshot.version),
         settings=in_force(manifest.settings, table, manifest.rows),
@@ -56,7 +65,7 @@ def describe(snapshot: Snapshot) -> Description:
 def describe_form(snapshot: Snapshot) -> FormSchema:
     whole, public = describe(snapshot), snapshot.manifest.settings.public
     return FormSchema(
-        **whole.model_dump(include={"name", "version", "task", "target", "target_unit"}),
+        **whole.model_dump(include={"name", "version", "task", "target", "target_unit", "targets"}),
         columns=[
             column.model_copy(update={"missing": None, "importance": None})
             for column in whole.columns

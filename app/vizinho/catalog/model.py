@@ -124,6 +124,15 @@ class FittedModel(BaseModel):
             untuned=self.untuned,
         )
 
+    def with_table(self, table: Schema) -> "FittedModel":
+        """Take a schema that gives the rows the same vectors and labels; itself if it has it."""
+        if table is self.table:
+            return self
+        fields = {name: getattr(self, name) for name in FittedModel.model_fields}
+        return FittedModel(
+            **fields | {"table": table, "encoder": self.encoder.changed(table=table)}
+        )
+
     @cached_property
     def project(self) -> Callable[[Floats], Floats]:
         """The map from encoded rows to the vectors that are searched."""

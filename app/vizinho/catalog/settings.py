@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from vizinho.catalog.column_settings import with_column_names
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.learn import Tuning
 from vizinho.models.datasets import DatasetSettings
@@ -77,7 +78,11 @@ def updated(settings: DatasetSettings, changes: Mapping[str, object]) -> Dataset
     before = settings.weights
     if before in WITH_LENGTH_SCALE and changes.get("weights", before) != before:
         changes = {"length_scale": None, "nugget": None, **changes}
-    return settings.model_copy(update=changes)
+    # False and an empty mapping are the defaults, which are stored and shown as nothing.
+    unset = {
+        name: None for name in ("public", "column_weights") if changes.get(name) in (False, {})
+    }
+    return settings.model_copy(update={**changes, **unset})
 
 
 def metric_of(settings: DatasetSettings) -> Metric:
@@ -89,6 +94,8 @@ def voting_of(settings: DatasetSettings, task: Task, rows: int) -> Voting:
     weights, aggregator = settings.weights or "uniform", settings.aggregator or "mean"
     if weights == "kriging":
         k, aggregator = min(settings.k or DEFAULT_KRIGING_K, MAX_KRIGING_K), "mean"
+    # Among several targets, the aggregator is for the numbers alone.
+    aggregator = aggregator if task == "regression" else "mean"
     # Deletes may have left fewer rows than k.
     return Voting(
         task, max(1, min(k, rows)), weights, aggregator, settings.length_scale, settings.nugget
@@ -99,20 +106,8 @@ def in_force(settings: DatasetSettings, table: Schema, rows: int) -> DatasetSett
     """Return the settings with each default filled in, as users are shown them."""
     metric = metric_of(settings)
     scaling = settings.scaling or ("none" if metric.name == "haversine" else table.default_scaling)
-    resolved = _as_settings(voting_of(settings, table.task, rows), metric)
-    return updated(
-        settings,
-        resolved
-        | {"scaling": scaling, "public": None if settings.public is False else settings.public},
-    )
-
-
-def with_column_names(changes: Mapping[str, object], table: Schema) -> Mapping[str, object]:
-    """Spell the public columns as the table does, and refuse any that it lacks."""
-    public = changes.get("public")
-    return (
-        {**changes, "public": table.find_columns(public)} if isinstance(public, list) else changes
-    )
+    resolved = _as_settings(voting_of(settings, "regression", rows), metric)
+    return updated(settings, resolved | {"scaling": scaling})
 
 
 def changes_distance(before: DatasetSettings, after: DatasetSettings, table: Schema) -> bool:
@@ -122,21 +117,31 @@ def changes_distance(before: DatasetSettings, after: DatasetSettings, table: Sch
 
     def distance(settings: DatasetSettings) -> tuple[object, ...]:
         scaling = settings.scaling if is_mixed else in_force(settings, table, 1).scaling
-        return metric_of(settings), scaling, settings.fill
+        weights = {name: w for name, w in (settings.column_weights or {}).items() if w != 1}
+        return metric_of(settings), scaling, settings.fill, weights
 
     return distance(before) != distance(after)
 
 
 def check_settings(
-    settings: DatasetSettings, before: DatasetSettings, task: Task, rows: int
+    settings: DatasetSettings, before: DatasetSettings, table: Schema, rows: int
 ) -> None:
+    tasks, weights = table.targets.values(), settings.column_weights or {}
     # A k that deletes have outrun is capped when used, and must not block other changes.
     if settings.k and settings.k != before.k and settings.k > rows:
         raise InvalidInputError(too_few_rows(settings.k, rows))
-    if task == "classification" and settings.aggregator not in (None, "mean"):
+    if not tasks and (settings.class_weight or settings.aggregator not in (None, "mean")):
+        raise InvalidInputError("`aggregator` and `class_weight` need a target, and there is none.")
+    if "regression" not in tasks and settings.aggregator not in (None, "mean"):
         raise InvalidInputError(AGGREGATOR_NEEDS_REGRESSION)
-    if task == "regression" and settings.class_weight:
+    if "classification" not in tasks and settings.class_weight:
         raise InvalidInputError("`class_weight` is for classification, and this is a regression.")
+    if weights and settings.metric == "haversine":
+        raise InvalidInputError(
+            "`metric=haversine` measures along the globe, so it takes no `column_weights`."
+        )
+    if len(weights) == len(table.features) and not any(weights.values()):
+        raise InvalidInputError("`column_weights` are all 0, so no row is nearer than another.")
     if settings.p is not None and settings.metric != "minkowski":
         raise InvalidInputError("`p` is the power of `metric=minkowski`. Set that, or leave p out.")
     if settings.weights == "kriging":

@@ -6,7 +6,15 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from vizinho.vocabulary import Aggregator, IdMeaning, MetricName, Scaling, Task, Weighting
+from vizinho.vocabulary import (
+    Aggregator,
+    DatasetTask,
+    IdMeaning,
+    MetricName,
+    Scaling,
+    Task,
+    Weighting,
+)
 
 Flags = dict[str, dict[str, Any]]
 
@@ -76,6 +84,7 @@ SETTINGS: Flags = VOTING | {
     "--p": _text("the power of minkowski", "NUMBER", type=float),
     "--scaling": _one_of(Scaling, "how numbers are made comparable"),
     "--fill": _text("stands for a missing number (default: the median)", "NUMBER", type=float),
+    "--column-weights": _text('factors on differences: {"area": 2}', "JSON", type=_json_value),
     "--class-weight": {"help": "make each class weigh the same", "choices": ["balanced"]},
     "--positive": _text("of two classes, the one that matters (default: the rarer)", "CLASS"),
     "--shards": _count("spread the rows over this many Ray actors"),
@@ -83,9 +92,11 @@ SETTINGS: Flags = VOTING | {
     "--public-column": _many("let that key see and filter neighbours by this") | {"dest": "public"},
 }
 COLUMNS: Flags = {
-    "-t --target": _text("the column to predict; -1 is the last", "COLUMN"),
-    "--task": _one_of(Task, "inferred from the target"),
-    "--features": _many("use only these columns"),
+    "-t --target": _many("a column to predict; -1 is the last"),
+    "--task": _one_of(DatasetTask, "for all targets, or for each (repeatable)", action="append"),
+    "--group": _text("rows that share it never judge each other; '' for none", "COLUMN"),
+    "--time": _text("a row is judged only by earlier ones; '' for none", "COLUMN"),
+    "--features": _many("use only these columns, or those like 'WAP*'"),
     "--ignore": _many("leave a column out of the distance"),
     "--categorical": _many("read a column as categories"),
     "--text": _many("read a column as free text"),

@@ -39,11 +39,13 @@ def _datasets(answer: DatasetList) -> Lines:
 
 @report.register
 def _description(answer: Description) -> Lines:
+    several = ", ".join(f"{one.task} of {name}" for name, one in (answer.targets or {}).items())
+    tasks = several or (f"{answer.task} of {answer.target}" if answer.target else "no target")
     yield (
-        f"{answer.name}: {answer.task} of {answer.target}, from {answer.rows:,} rows "
+        f"{answer.name}: {tasks}, from {answer.rows:,} rows "
         f"(version {answer.version}{', tuned' if answer.tuned else ''})"
     )
-    roles = {"id": answer.id, "row_weight": answer.row_weight}
+    roles = answer.model_dump(include={"id", "row_weight", "group", "time"})
     options = {option: names or None for option, names in answer.options}
     yield _pairs(answer.settings.model_dump() | roles | options)
     yield ""

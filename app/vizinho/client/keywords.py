@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
-from vizinho.vocabulary import Aggregator, IdMeaning, Label, MetricName, Scaling, Task, Weighting
+from vizinho.vocabulary import (
+    Aggregator,
+    DatasetTask,
+    IdMeaning,
+    Label,
+    MetricName,
+    Scaling,
+    Task,
+    Weighting,
+)
 
 
 class CellArguments(TypedDict, total=False):
@@ -34,6 +43,7 @@ class SettingsArguments(VotingArguments, total=False):
     nugget: float | None
     scaling: Scaling | None
     fill: float | None
+    column_weights: Mapping[str, float] | None
     class_weight: Literal["balanced"] | None
     positive: Label | None
     shards: int | None
@@ -42,8 +52,10 @@ class SettingsArguments(VotingArguments, total=False):
 
 class ChangeArguments(SettingsArguments, CellArguments, total=False):
     tuned: Literal[False]
-    target: str
-    task: Task | None
+    target: str | list[str]
+    task: DatasetTask | list[Task] | None
+    group: str | None
+    time: str | None
     features: list[str] | None
     ignore: list[str] | None
     categorical: list[str] | None
@@ -53,8 +65,10 @@ class ChangeArguments(SettingsArguments, CellArguments, total=False):
 
 
 class UploadArguments(SettingsArguments, FileArguments, total=False):
-    target: str | int | None
-    task: Task | None
+    target: str | int | list[str] | None
+    task: DatasetTask | list[Task] | None
+    group: str | None
+    time: str | None
     id: str | None
     row_weight: str | None
     features: list[str]

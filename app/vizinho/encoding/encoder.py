@@ -23,7 +23,7 @@ from vizinho.encoding.kinds.embedded_text import EmbeddedTextEncoder
 from vizinho.encoding.kinds.number import DateEncoder, NumberEncoder, VectorEncoder
 from vizinho.encoding.kinds.text import TextEncoder
 from vizinho.encoding.plain_instances import PlainInstances
-from vizinho.encoding.scaler import NumberFit, Scaler
+from vizinho.encoding.scaler import LARGEST_SCALED, NumberFit, Scaler
 from vizinho.encoding.spellings import Spellings
 from vizinho.tables.column import STAND_IN
 from vizinho.tables.schema import Schema
@@ -54,6 +54,7 @@ class Encoder(BaseModel):
     category_fits: dict[str, CategoryFit] = {}
     text_fits: dict[str, list[float]] = {}
     longitude_first: bool = False
+    column_weights: dict[str, float] = {}
 
     @classmethod
     def fit(
@@ -77,8 +78,11 @@ class Encoder(BaseModel):
         }
         if all(fit is self.category_fits[name] for name, fit in fits.items()):
             return self
-        fields = {name: getattr(self, name) for name in Encoder.model_fields}
-        return type(self)(**fields | {"category_fits": fits})
+        return self.changed(category_fits=fits)
+
+    def changed(self, **fields: object) -> Self:
+        """Unlike `model_copy`, this leaves the cached properties behind."""
+        return type(self)(**{name: getattr(self, name) for name in Encoder.model_fields} | fields)
 
     @cached_property
     def sparse_columns(self) -> list[str]:
@@ -136,7 +140,22 @@ class Encoder(BaseModel):
         first = self.table.features[0]
         dense = [one for column in self._columns.values() for one in column.dimensions()]
         rare = [Dimension(name, RARE_PART, "category") for name in self.sparse_columns]
-        return (dense or [Dimension(first.name, "", first.kind)]) + rare
+        return [
+            one._replace(scale=one.scale / (self.column_weights.get(one.column) or 1))
+            for one in (dense or [Dimension(first.name, "", first.kind)]) + rare
+        ]
+
+    @cached_property
+    def _factors(self) -> Floats:
+        """The weight of each coordinate's column, and 1 for each key."""
+        weights = [self.column_weights.get(one.column, 1.0) for one in self.dimensions]
+        return np.array(weights + [1.0] * len(self.sparse_columns))
+
+    def _weighted(self, vectors: Floats) -> Floats:
+        if not self.column_weights:
+            return vectors
+        weighted = vectors * self._factors
+        return weighted.clip(-LARGEST_SCALED, LARGEST_SCALED, out=weighted)
 
     @cached_property
     def categories(self) -> dict[str, list[str]]:
@@ -149,7 +168,7 @@ class Encoder(BaseModel):
         vectors = np.zeros((rows.height, self.width))
         if rows.columns[0].endswith(STAND_IN):
             self._numbers.write(NumberEncoder.matrix(rows.to_series()), vectors)
-            return vectors
+            return self._weighted(vectors)
         columns = [(column, rows[name]) for name, column in self._columns.items()]
         step = max(_PIECE_VALUES // max(self.width, self._numbers.size), _PIECE_ROWS)
         for start in range(0, rows.height, step):
@@ -157,16 +176,16 @@ class Encoder(BaseModel):
                 column.encode_cells(cells.slice(start, step), vectors[start : start + step])
         for text in self._embedded:
             text.add_meaning(rows[text.column.vectors_key].to_numpy(), vectors)
-        return vectors
+        return self._weighted(vectors)
 
     def encode_instances(
         self, instances: Any, max_number: float = MAX_NUMBER, embed: Embed | None = None
     ) -> tuple[Floats, list[str]]:
         """Check parsed JSON instances, or a matrix of them; return their vectors and any notes."""
         if type(instances) is np.ndarray:
-            return self._plain.encode_matrix(instances, max_number), []
+            return self._weighted(self._plain.encode_matrix(instances, max_number)), []
         if (vectors := self._plain.encode(instances, max_number)) is not None:
-            return vectors, []
+            return self._weighted(vectors), []
         values = self._reader.read(instances, max_number)
         vectors, notes = np.zeros((len(instances), self.width)), []
         for name, column in self._columns.items():
@@ -175,7 +194,7 @@ class Encoder(BaseModel):
         for text in self._embedded:
             assert embed
             text.add_meaning(embed(self.table, values[text.name]), vectors)
-        return vectors, notes
+        return self._weighted(vectors), notes
 
     def misfits(self, rows: pl.DataFrame, scaling: Scaling | None) -> list[int]:
         """Return a few of the typed rows, which together show all that calls for a new fit."""

@@ -28,11 +28,14 @@ class InstanceReader:
         ]
         # A batch repeats its keys and its strings, so each is worked out once.
         keys_by_spelling: dict[tuple[str, ...], Sequence[str | int | None]] = {}
+        optional = self._schema.optional_feature
         for at, instance in enumerate(instances):
             if type(instance) is not dict:
                 keys = self._keys(at, instance)
             elif not (keys := keys_by_spelling.get(spelling := tuple(instance), ())):
                 keys = keys_by_spelling[spelling] = self._keys(at, instance)
+            if optional and optional in keys:
+                instance = {optional: None} | instance
             for (read, reader, values, seen), key in zip(columns, keys, strict=True):
                 cell = instance if key is None else instance[key]
                 try:
@@ -67,6 +70,8 @@ class InstanceReader:
                 raise _refusal(at, unknown_column(key, self._schema.names), key)
             if keys.setdefault(name, key) != key:
                 raise _refusal(at, f"{listed([keys[name], key])} name the same column.", key)
+        if optional := self._schema.optional_feature:
+            keys.setdefault(optional, optional)
         if absent := [name for name in names if name not in keys]:
             problem = f"it lacks {listed(absent)}. Send null for a missing value."
             raise _refusal(at, problem, absent[0])

@@ -10,7 +10,7 @@ from vizinho.kernels import In2D, Out1D, Out2D, Strided2D, inlined, kernel
 from vizinho.vocabulary import Scaling
 
 # A tiny scale can blow a value up. The square of this, summed over any likely width, is finite.
-_LARGEST = 1e150
+LARGEST_SCALED = 1e150
 # Two cache lines of each row are gathered at a time, which keeps transposing within the cache.
 _POSITIONS_AT_ONCE = 16
 # One value this many scales out outweighs a million rows in the variance, so the scale is stale.
@@ -50,7 +50,7 @@ class Scaler:
 @inlined
 def _scaled(value: float, median: float, center: float, scale: float) -> float:
     value = median if math.isnan(value) else value
-    return min(max((value - center) / scale, -_LARGEST), _LARGEST)
+    return min(max((value - center) / scale, -LARGEST_SCALED), LARGEST_SCALED)
 
 
 # It keeps the GIL: it runs once for each column of a request, and winning that back can be slow.

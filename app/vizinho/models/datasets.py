@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, Json
 
 from vizinho.models.learning import Score
 from vizinho.models.options import (
@@ -16,6 +16,7 @@ from vizinho.models.options import (
 from vizinho.vocabulary import (
     MAX_NUMBER,
     Aggregator,
+    DatasetTask,
     IdMeaning,
     Kind,
     Label,
@@ -31,6 +32,19 @@ DatasetName = Annotated[str, Field(pattern=NAME_PATTERN, examples=["houses"])]
 
 # A JSON page is built in memory; an export streams.
 MAX_PAGE_ROWS = 10_000
+# A judgement: wide enough to convert any unit, and far from where a quotient or a square overflows.
+MAX_COLUMN_WEIGHT = 1e12
+
+
+def _not_tiny(weight: float) -> float:
+    if 0 < weight < 1 / MAX_COLUMN_WEIGHT:
+        raise ValueError(f"a weight is 0, or at least {1 / MAX_COLUMN_WEIGHT:g}")
+    return weight
+
+
+ColumnWeights = dict[
+    str, Annotated[float, Field(ge=0, le=MAX_COLUMN_WEIGHT), AfterValidator(_not_tiny)]
+]
 
 
 class DatasetSettings(Strict):
@@ -54,6 +68,8 @@ class DatasetSettings(Strict):
     """`standard` for a table's numbers, `none` for vectors."""
     fill: float | None = Field(None, ge=-MAX_NUMBER, le=MAX_NUMBER)
     """Stands for a missing number, in place of its column's median."""
+    column_weights: ColumnWeights | None = None
+    """By feature, a factor on its differences: 1."""
     class_weight: Literal["balanced"] | None = None
     """With `balanced`, each class weighs the same in all, however few its rows."""
     positive: Label | None = None
@@ -69,6 +85,8 @@ class UploadOptions(DatasetSettings, TableOptions):
 
     public: FlagOrColumns | None = None
     """Whether the predict key may reach it: no. Columns also open `neighbors` and `where`."""
+    column_weights: Json[ColumnWeights] | None = None
+    """By feature, a factor on its differences, written as JSON: `{"area": 2}`."""
     tune: bool = False
     """Tune it before it goes live. Meanwhile the version that it replaces still serves."""
 
@@ -88,10 +106,14 @@ class DatasetChange(CellOptions, DatasetSettings):
 
     tuned: Literal[False] | None = None
     """False undoes `tune`: the learned distance goes and the earlier settings return."""
-    target: str | None = None
-    """The column to predict. The earlier one is ignored from now on, unless a list names it."""
-    task: Task | None = None
-    """Inferred afresh for a new target."""
+    target: str | list[str] | None = None
+    """The columns to predict. An earlier one is ignored from now on, unless a list names it."""
+    task: DatasetTask | list[DatasetTask] | None = None
+    """Inferred afresh for a new target. One for all or one for each; `none` for no target."""
+    group: str | None = None
+    """Rows that share a value never judge each other. Null is no group."""
+    time: str | None = None
+    """A date or number column: a row is judged only by earlier ones."""
     features: list[str] | None = None
     """Use only these columns."""
     ignore: list[str] | None = None
@@ -136,6 +158,11 @@ class ColumnDescription(ResponseModel):
     """The column's share of the learned distance, once tuned."""
 
 
+class TargetDescription(ResponseModel):
+    task: Task
+    target_unit: str | None = None
+
+
 class Description(ResponseModel):
     """A dataset, with every guess that was made about it."""
 
@@ -143,12 +170,19 @@ class Description(ResponseModel):
     version: int
     """Rises with every write."""
     rows: int
-    task: Task
-    target: str
+    task: DatasetTask
+    target: str | None = None
+    """The first target, whose `task` and `target_unit` these are."""
     target_unit: str | None = None
+    targets: dict[str, TargetDescription] | None = None
+    """Each target by name, if there are several."""
     id: str | None = None
     """The column that identifies a row, if rows are not simply numbered."""
     row_weight: str | None = None
+    group: str | None = None
+    """Rows that share a value of this column never judge each other."""
+    time: str | None = None
+    """A row is judged only by those that this column puts before it."""
     columns: list[ColumnDescription]
     options: ColumnOptions = Field(default_factory=ColumnOptions)
     settings: DatasetSettings
@@ -161,9 +195,10 @@ class FormSchema(ResponseModel):
 
     name: str
     version: int
-    task: Task
-    target: str
+    task: DatasetTask
+    target: str | None = None
     target_unit: str | None = None
+    targets: dict[str, TargetDescription] | None = None
     columns: list[ColumnDescription]
     """The features, in order. An instance has a value, or null, for each."""
     public: list[str] | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from vizinho.vocabulary import Task
+from vizinho.vocabulary import DatasetTask
 
 
 def _flag_or_names(given: object) -> object:
@@ -19,6 +19,10 @@ _FLAGS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
 )
 FlagOrColumns = Annotated[bool | list[str], BeforeValidator(_flag_or_names)]
 """True, false or some columns, in a query or a form, where all three come as text."""
+
+
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else [] if given is None else given
 
 
 class Strict(BaseModel):
@@ -65,16 +69,20 @@ class FileOptions(CellOptions):
 class TableOptions(FileOptions):
     """What the columns of an uploaded table are for."""
 
-    target: str | None = None
-    """The column to predict; `-1` is the last. Raw vectors need none."""
-    task: Task | None = None
-    """Inferred from the target."""
+    target: Annotated[list[str], BeforeValidator(_as_list)] = []
+    """The columns to predict; `-1` is the last. Raw vectors need none."""
+    task: Annotated[list[DatasetTask], BeforeValidator(_as_list)] = []
+    """Inferred. Give one for all targets or one for each; `none` for a dataset with no target."""
     id: str | None = None
     """The column that identifies a row. Without it rows are numbered from 0."""
     row_weight: str | None = None
     """A column of non-negative numbers: how much each row's vote counts."""
+    group: str | None = None
+    """Rows that share a value never judge each other. A repeating identifier; empty for none."""
+    time: str | None = None
+    """A date or number column: a row is judged only by earlier ones."""
     features: list[str] = []
-    """Use only these columns."""
+    """Use only these columns. Here and in the next lists, a pattern such as `WAP*` will do."""
     ignore: list[str] = []
     """Store these columns, but leave them out of the distance."""
     categorical: list[str] = []

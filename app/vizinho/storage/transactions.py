@@ -137,6 +137,11 @@ class Writer(Reader):
         self._removes_rows = False
         self.version += 1
 
+    @property
+    def previous_version(self) -> int:
+        """The stored version, which this one follows."""
+        return self.version - 1
+
     def put_manifest(self, manifest: bytes | None) -> None:
         """Describe the new version; None marks the dataset as deleted."""
         self._run(_DELETE[datasets])

@@ -35,7 +35,7 @@ class ColumnMatcher:
     ) -> None:
         self.source, self.schema = source, schema
         features = [column.name for column in schema.features]
-        roles = [] if scoring else [schema.target, schema.id, schema.row_weight]
+        roles = [] if scoring else [*schema.targets, schema.id, schema.row_weight]
         needed = {*features, *also, *filter(None, roles)}
         offered = [name for name in source.columns if name not in skip]
         self._origins = self._by_name(offered) or self._by_position(offered, needed)
@@ -52,7 +52,8 @@ class ColumnMatcher:
         unknown = [name for name in spare if name not in source.unnamed]
         if unknown and not scoring:
             raise InvalidInputError(unknown_column(unknown[0], schema.names))
-        lacking = needed - self._origins.keys()
+        optional = {schema.optional_feature}.difference(also) if scoring else set()
+        lacking = needed - self._origins.keys() - optional
         if absent := [name for name in schema.names if name in lacking]:
             raise InvalidInputError(
                 f"The file has no column {listed(absent)}. "
@@ -65,7 +66,7 @@ class ColumnMatcher:
     def _by_name(self, offered: list[str]) -> dict[str, str]:
         source, schema = self.source, self.schema
         if source.raw_vectors:
-            roles = {schema.target: "target", schema.id: "id"}
+            roles = {next(iter(schema.targets), schema.match("target")): "target", schema.id: "id"}
             if len(schema.features) == 1 and schema.features[0].kind == "vector":
                 roles[schema.features[0].name] = "features"
             return {name: origin for name, origin in roles.items() if name and origin in offered}
@@ -84,7 +85,7 @@ class ColumnMatcher:
             return {}
         orders = [
             schema.names,
-            [name for name in schema.names if name != schema.target or name in needed],
+            [name for name in schema.names if name not in schema.targets or name in needed],
             [name for name in schema.names if name in needed],
         ]
         vector, *others = schema.features

@@ -1,5 +1,6 @@
 """Read a file's rows by a schema: an upload, an append, or a file to score."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, trim
 from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number, stated_decimal
 from vizinho.tables.convert.series import read_series
 from vizinho.tables.evidence import cell_refusal
-from vizinho.tables.schema import Schema
+from vizinho.tables.schema import Schema, no_usable_row
 from vizinho.tables.strays import Strays
 from vizinho.tables.written import WRITTEN, differing_text
 from vizinho.vocabulary import MAX_NUMBER
@@ -47,38 +48,44 @@ def read_rows(
         rounds = column.holds == "number" and (column.largest or 0) < EXACT_UP_TO
         reader.readers[column.name].keeps_digits = rounds and batches is None
     passed = [name for name in source.columns if name in skip]
-    kept, left_out = 0, 0
-    lines: list[int] = []
+    kept, left_out = 0, Counter[str]()
+    lines: defaultdict[str, list[int]] = defaultdict(list)
     for batch, cells in matcher.batches(batches):
-        target = reader.read(schema.by_name[schema.target], cells)
-        if target.has_nulls() and not reader.will_refuse:
-            has_target = target.is_not_null()
-            left_out += target.null_count()
-            lines += cells[LINE].filter(~has_target).head(SHOWN - len(lines)).to_list()
-            cells = {name: series.filter(has_target) for name, series in cells.items()}
-            batch, target = batch.filter(has_target), target.drop_nulls()
+        targets: CellsByName = {}
+        for name in schema.targets:
+            target = targets[name] = reader.read(schema.by_name[name], cells)
+            if target.has_nulls() and not reader.will_refuse:
+                has_target = target.is_not_null()
+                left_out[name] += target.null_count()
+                lines[name].extend(cells[LINE].filter(~has_target).head(SHOWN - len(lines[name])))
+                cells = {key: series.filter(has_target) for key, series in cells.items()}
+                targets = {key: series.filter(has_target) for key, series in targets.items()}
+                batch = batch.filter(has_target)
         typed = {
-            column.name: target if column.name == schema.target else reader.read(column, cells)
-            for column in schema.stored
+            one.name: targets[one.name] if one.name in targets else reader.read(one, cells)
+            for one in schema.stored
         }
         if reader.will_refuse:
             continue
         reader.check_roles(typed, cells[LINE])
-        kept += len(target)
+        kept += len(batch)
         for column in schema.stored if with_text else ():
             name = column.name
             if column.keeps_text and name in cells and reader.reads_as_upload(column):
                 text = differing_text(cells[name], typed[name], column.decimal)
                 typed |= {} if text is None else {WRITTEN + name: text}
-        if len(target):
+        if len(batch):
             yield pl.DataFrame(typed | {name: batch[name] for name in (*passed, LINE)})
     reader.finish(notes)
     if not kept:
-        raise InvalidInputError(f"No row has a value for the target {quoted(schema.target)}.")
-    if left_out:
-        rows, were, plural = ("row has", "was", "") if left_out == 1 else ("rows have", "were", "s")
-        where = f"{source.unit}{plural} {listed(lines, left_out)}"
-        notes.append(f"{left_out:,} {rows} no {schema.target} and {were} left out ({where})")
+        raise no_usable_row(schema.targets)
+    for name, count in left_out.items():
+        rows, were, plural = ("row has", "was", "") if count == 1 else ("rows have", "were", "s")
+        where = f"{source.unit}{plural} {listed(lines[name], count)}"
+        notes.append(f"{count:,} {rows} no {name} and {were} left out ({where})")
+    for role, absent in ("group", schema.group), ("time", schema.time):
+        if absent and absent not in cells:
+            notes.append(f"The file has no column {quoted(absent)}, so its rows have no {role}")
 
 
 def read_features(
@@ -183,7 +190,7 @@ class _FileReader:
     def finish(self, notes: list[str]) -> None:
         """Refuse or note what only the whole file shows."""
         if self.will_refuse:
-            raise self._strays.refusal(self._schema.target, is_upload=self._is_upload)
+            raise self._strays.refusal(self._schema.targets, is_upload=self._is_upload)
         if self._strays:
             notes.append(self._strays.note())
         if not stated_decimal(self._options):

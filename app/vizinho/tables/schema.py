@@ -1,6 +1,6 @@
 """What a dataset's columns are. Appends and instances are read by it, and never change it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import DecimalMark
 from vizinho.errors import InvalidInputError
 from vizinho.formats import match_column, unknown_column
-from vizinho.formats.names import fold, quoted
+from vizinho.formats.names import fold, listed, quoted
 from vizinho.tables.column import Column, ModelIdentity
 from vizinho.tables.convert.cell_error import CellError
 from vizinho.tables.convert.cell_reader import CellReader
@@ -80,6 +80,12 @@ class Schema(BaseModel):
     def embedding_model(self) -> ModelIdentity | None:
         return self.embedded[0].embedded_by if self.embedded else None
 
+    @cached_property
+    def optional_feature(self) -> str | None:
+        """The time, which an instance may leave out, unless there is nothing else to go on."""
+        names = [column.name for column in self.features]
+        return self.time if self.time in names and len(names) > 1 else None
+
     @property
     def default_scaling(self) -> Scaling:
         """The scaling to show for a dataset that leaves it to each kind's default."""
@@ -112,6 +118,10 @@ class Schema(BaseModel):
     def dtypes(self) -> pl.Schema:
         return pl.Schema({column.name: column.dtype for column in self.stored})
 
+    def splits_more_than(self, other: "Schema") -> bool:
+        """Tell whether the group or the time keeps apart rows that the other's do not."""
+        return self.group not in (None, other.group) or self.time not in (None, other.time)
+
     def changed(self, **fields: object) -> "Schema":
         """Unlike `model_copy`, this leaves the cached properties behind."""
         return Schema(**{name: getattr(self, name) for name in Schema.model_fields} | fields)
@@ -140,6 +150,13 @@ class Schema(BaseModel):
             return CellReader(stored, Missing(self.missing)).read(value)
         except CellError as error:
             raise InvalidInputError(f"Column {quoted(column)}: {error}.") from None
+
+
+def no_usable_row(targets: Collection[str]) -> InvalidInputError:
+    if not targets:
+        return InvalidInputError("The file has no rows.")
+    which = "the target" if len(targets) == 1 else "all of the targets"
+    return InvalidInputError(f"No row has a value for {which} {listed(list(targets))}.")
 
 
 def percent_note(name: str) -> str:

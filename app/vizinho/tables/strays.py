@@ -1,5 +1,6 @@
 """The cells of a file that do not fit their number or date column, gathered for one message."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -40,13 +41,13 @@ class Strays:
                 known.lines.setdefault(text, lines[stray.row])
             known.has_others |= text not in known.lines
 
-    def refusal(self, target: str, *, is_upload: bool) -> InvalidInputError:
+    def refusal(self, targets: Collection[str], *, is_upload: bool) -> InvalidInputError:
         """Return the error that lists them all, and the ways past it."""
         name, first = next(iter(self._columns.items()))
         listing = f" {self._listing('do not fit')}." if self._count() > 1 else ""
         them = "them" if listing else "it"
         advice = f"Correct {them}, or pass strays=missing to count {them} as missing"
-        if is_upload and name == target:
+        if is_upload and name in targets:
             advice += "; task=classification keeps the column as text"
         elif is_upload:
             advice += f"; categorical={name} or ignore={name} keeps the column as text"

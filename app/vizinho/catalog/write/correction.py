@@ -17,6 +17,7 @@ from vizinho.tables.column import ModelIdentity
 from vizinho.tables.written import WRITTEN, cells_as_written, differing_text
 
 _VALUE_TYPES = {"number": "number", "integer": "number", "date": "date"}
+_ROLES = ("id", "row_weight", "group", "time")
 
 
 class Correction:
@@ -42,7 +43,12 @@ class Correction:
         self._as_text = (concerned & cells.with_text) - cells.former.keys()
         # Appends may bring these bare, which among an upload's cells would be strays.
         bare = {column.name for column in old.stored if column.unit in ("%", "s")}
-        self._as_text -= bare - {options.target, *options.categorical, *options.text, *cells.marked}
+        self._as_text -= bare - {
+            *options.target,
+            *options.categorical,
+            *options.text,
+            *cells.marked,
+        }
         settled = [column for column in old.stored if column.name not in concerned]
         source = cells.source(old.names, self._as_text, options.missing, options.delimiter)
         inferred, self._notes, _ = infer_schema(
@@ -55,8 +61,7 @@ class Correction:
             one.name for one in columns if not _are_alike(one, old.by_name[one.name])
         }
         """The columns whose values, or part in a prediction, change."""
-        if (self.table.target, self.table.task) != (old.target, old.task):
-            self.retyped |= {self.table.target, old.target}
+        self.retyped |= {name for name, _ in self.table.targets.items() ^ old.targets.items()}
         # Numbers and dates that stay so keep their values, however an append was told to read them.
         self._same_values = {one.name for one in columns if _same_type(one, cells.column(one.name))}
         self._as_text -= self._same_values - (cells.marked if unmarked else set())
@@ -64,9 +69,9 @@ class Correction:
     def chunks(self, max_number: float) -> Iterator[tuple[int, pl.DataFrame]]:
         """Yield each chunk's number and its corrected rows."""
         options, stored, table = self._options, self._cells.stored, self.table
-        columns = [one for one in table.stored if one.name in {table.target, *self.retyped}]
+        columns = [one for one in table.stored if one.name in {*table.targets, *self.retyped}]
         names = [column.name for column in columns]
-        roles = {role: None for role in ("id", "row_weight") if getattr(table, role) not in names}
+        roles = {role: None for role in _ROLES if getattr(table, role) not in names}
         source = self._cells.source(names, self._as_text, options.missing, options.delimiter)
         batches = read_rows(
             replace(source, columns=[*names, POSITION]),
@@ -84,16 +89,17 @@ class Correction:
                 break
             yield chunk.number, self._corrected(rows, read)
         if lacking := self._rows - kept - sum(map(len, batches)):
+            target = " or ".join(map(quoted, table.targets))
             raise InvalidInputError(
                 f"{lacking:,} of the {self._rows:,} rows would have no value for the target "
-                f"{quoted(table.target)}, and a correction keeps every row. Delete those rows "
+                f"{target}, and a correction keeps every row. Delete those rows "
                 "first, or upload the file again."
             )
 
     def notes(self, earlier: list[str]) -> list[str]:
         """Return the dataset's notes, with those about the retyped columns made anew."""
         names = [quoted(name) for name in self.retyped]
-        unchanged = self._same_values - self._cells.marked - {self._old.target}
+        unchanged = self._same_values - self._cells.marked - self._old.targets.keys()
         outdated = [quoted(name) for name in self.retyped - unchanged]
         kept = [note for note in earlier if not any(name in note for name in outdated)]
         new = [note for note in self._notes if any(name in note for name in names)]

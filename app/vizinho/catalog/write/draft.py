@@ -70,7 +70,9 @@ class Draft:
         columns, unpacked = no_rows(self.table).columns, 0
         for batch in filter(len, self._vectors.attached_to_all(self.table, batches)):
             unpacked += int(batch.estimated_size())
-            self._check_room(unpacked, f"{self.added + len(batch):,} rows of this table")
+            self._check_room(
+                unpacked, self._room, f"{self.added + len(batch):,} rows of this table"
+            )
             numbered = row_ids.assign(batch)
             rows = numbered[columns]
             texts = [numbered[name] for name in numbered.columns if name.startswith(WRITTEN)]
@@ -96,7 +98,9 @@ class Draft:
 
     def retype(self, table: Schema, retyped: Collection[str]) -> None:
         """Take another schema, in which the `retyped` columns have other values."""
-        self.table, self._model, self._must_refit = table, None, True
+        self.table = table
+        if retyped:
+            self._model, self._must_refit = None, True
         self._spellings = {name: s for name, s in self._spellings.items() if name not in retyped}
 
     def rewrite(self, chunks: Iterable[tuple[int, pl.DataFrame]]) -> None:
@@ -105,7 +109,7 @@ class Draft:
         for number, typed in chunks:
             rows = self._vectors.attached(self.table, typed)
             unpacked += int(rows.estimated_size())
-            self._check_room(unpacked, f"{self.manifest.rows:,} rows of this table")
+            self._check_room(unpacked, self._room, f"{self.manifest.rows:,} rows of this table")
             self.rows.replace(number, rows)
             self._missing.update(without_written(rows).null_count().row(0, named=True))
         self.manifest.missing = dict(self._missing)
@@ -115,7 +119,7 @@ class Draft:
     def configure(self, configuration: Configuration) -> None:
         settings, tuning, untuned = configuration
         before, self.manifest.settings = self.manifest.settings, settings
-        check_settings(settings, before, self.table.task, self.manifest.rows)
+        check_settings(settings, before, self.table, self.manifest.rows)
         self._must_refit |= changes_distance(before, settings, self.table)
         self._must_refit |= (before.shards or 1) != self.manifest.shards
         self._must_refit |= tuning is not self._tuning
@@ -131,10 +135,12 @@ class Draft:
         manifest.changed_rows += max(self.added, self.removed)
         if self._model is None or self._needs_refit():
             # Fitting reads every row, so what is too large already is refused before it.
-            self._check_room(manifest.rows * manifest.footprint, f"{manifest.rows:,} rows")
+            self._check_room(
+                manifest.rows * manifest.footprint, self._room, f"{manifest.rows:,} rows"
+            )
             model, first_new_position = self._fit(), 0
         else:
-            model = self._model.extended(self._added_values)
+            model = self._model.extended(self._added_values).with_table(self.table)
             if model.untuned != self._untuned:
                 model = model.model_copy(update={"untuned": self._untuned})
         manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
@@ -169,9 +175,9 @@ class Draft:
                 )
 
     def check_fits(self, model: FittedModel, room: int) -> None:
-        self._room, rows = room, self.manifest.rows
+        rows = self.manifest.rows
         shape = f"{rows:,} rows × {model.encoder.width:,} encoded columns"
-        self._check_room(rows * self.manifest.footprint, shape)
+        self._check_room(rows * self.manifest.footprint, room, shape)
 
     def _needs_refit(self) -> bool:
         manifest = self.manifest
@@ -228,7 +234,7 @@ class Draft:
         settings, metric = self.manifest.settings, self.manifest.metric.name
         return Encoder.fit(
             self.table, rows, settings.scaling, metric, settings.fill, self._spellings
-        )
+        ).changed(column_weights=settings.column_weights or {})
 
     def _misfits(self, encoder: Encoder, rows: pl.DataFrame) -> list[int]:
         is_unscaled = self.manifest.metric.name == "haversine"
@@ -247,10 +253,10 @@ class Draft:
                         f"The row with id {rows[ID][row]!r} cannot be used: {reason}"
                     )
 
-    def _check_room(self, needed: int, what: str) -> None:
-        if needed // self.manifest.shards > self._room:
+    def _check_room(self, needed: int, room: int, what: str) -> None:
+        if needed // self.manifest.shards > room:
             raise TooLargeError(
                 f"{what} need about {needed // 2**20:,} MiB, and the `memory_budget` setting "
-                f"leaves {max(0, self._room) // 2**20:,} MiB for each worker or shard. "
+                f"leaves {max(0, room) // 2**20:,} MiB for each worker or shard. "
                 "Send fewer rows or columns, delete another dataset, or raise the setting."
             )

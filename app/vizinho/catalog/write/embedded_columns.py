@@ -15,9 +15,9 @@ def with_embedding(
     ]
 
 
-def uploaded_schema(table: Schema, embed: list[str], embedder: Embedder) -> Schema:
+def uploaded_schema(table: Schema, embed: frozenset[str], embedder: Embedder) -> Schema:
     """An export tells which of its columns were embedded, but the server's model is used."""
-    names = [*table.find_columns(embed), *(column.name for column in table.embedded)]
+    names = [*embed, *(column.name for column in table.embedded)]
     if not names:
         return table
     return table.changed(stored=with_embedding(table.stored, names, embedder.model().identity))

@@ -10,7 +10,7 @@ from vizinho.catalog.description import describe
 from vizinho.catalog.row_lookup import positions_of
 from vizinho.catalog.settings import NAMES, changes_distance
 from vizinho.catalog.snapshot import Snapshot
-from vizinho.catalog.write.plan_correction import fitting_settings, plan_correction
+from vizinho.catalog.write.plan_correction import fitting_configuration, plan_correction
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
@@ -94,9 +94,9 @@ def change_dataset(
         start = start.without_tuning() if change.tuned is False else start
         notes: list[str] = []
         if correction := plan_correction(before, draft, change, notes, model):
-            start = fitting_settings(start, correction.table.task, given, notes)
-        draft.configure(changed := start.changed(given, before.table, before.rows))
-        if correction:
+            start = fitting_configuration(start, before.table, correction, given, notes)
+        draft.configure(changed := start.changed(given, draft.table, before.rows))
+        if correction and correction.retyped:
             draft.rewrite(correction.chunks(catalog.settings.max_number))
             draft.manifest.notes = correction.notes(before.manifest.notes)
         description = describe(catalog.publish(draft))
@@ -122,6 +122,7 @@ def tune_dataset(
     )
     with catalog.editing(name, precondition) as (latest, draft):
         replaced = latest.manifest.upload != start.manifest.upload
+        replaced |= latest.table.splits_more_than(start.table)
         if replaced or changes_distance(
             start.manifest.settings, latest.manifest.settings, latest.table
         ):

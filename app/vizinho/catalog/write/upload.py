@@ -1,5 +1,6 @@
 """A file becomes a dataset, new or in the place of another, in one transaction."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,10 +9,11 @@ from pydantic import ValidationError
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.cluster.cluster import check_ray
 from vizinho.catalog.column_options import uploaded_options
+from vizinho.catalog.column_settings import outdated_settings, with_column_names
 from vizinho.catalog.description import describe
 from vizinho.catalog.export import SETTINGS_KEY
 from vizinho.catalog.manifest import Manifest
-from vizinho.catalog.settings import NAMES, Configuration, updated, with_column_names
+from vizinho.catalog.settings import NAMES, Configuration, updated
 from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.embedded_columns import uploaded_schema
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
@@ -24,7 +26,8 @@ from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
 from vizinho.models.learning import TuneRequest
 from vizinho.models.options import CellOptions, FileOptions
 from vizinho.progress import report_progress
-from vizinho.tables import infer_schema, read_rows
+from vizinho.tables import Schema, infer_schema, read_rows
+from vizinho.tables.infer.roles import assign_roles, exported_schema
 
 
 @embedding_between_runs
@@ -50,16 +53,19 @@ def upload_file(
     # For keeping parsed cells between the two passes. No process holds a sharded table.
     room = 0 if is_sharded else limits.memory_budget // 4
     budget = limits.memory_budget * (options.shards or 1)
-    expected = [options.target] if options.target else []
+    expected = list(filter(None, options.target))[:1]
     with open_table(file, options, memory_budget=budget, expected=expected) as source:
         table, notes, batches = infer_schema(source, options, room=room)
-        table = uploaded_schema(table, options.embed, catalog.embedder)
+        embed = assign_roles(source, options, exported_schema(source)).embed
+        table = uploaded_schema(table, embed, catalog.embedder)
+        exported = _exported_settings(source, table)
         with catalog.replacing(name, precondition, replace) as (writer, before):
             manifest = Manifest(
                 name=name,
                 version=writer.version,
                 uploaded_at=writer.version,
-                settings=DatasetSettings(shards=options.shards),
+                # Settings that are there from the start go unchecked: an export may hold few rows.
+                settings=updated(exported, {"shards": options.shards}),
                 options=uploaded_options(source, options),
                 reading=FileOptions(
                     **options.model_dump(include=set(CellOptions.model_fields)),
@@ -80,7 +86,8 @@ def upload_file(
             draft.add(rows, row_ids)
             row_ids.replaced(locate=None)
             given = with_column_names(options.model_dump(include=NAMES, exclude_none=True), table)
-            draft.configure(Configuration(updated(_exported_settings(source, draft.added), given)))
+            k = exported.k and min(exported.k, draft.added)
+            draft.configure(Configuration(updated(exported, {"k": k, **given})))
             if options.tune:
                 _tune(catalog, draft)
             draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))
@@ -90,12 +97,12 @@ def upload_file(
     return description, not writer.exists
 
 
-def _exported_settings(source: Source, rows: int) -> DatasetSettings:
+def _exported_settings(source: Source, table: Schema) -> DatasetSettings:
     with suppress(KeyError, ValidationError):
         settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
-        # An export may hold only some of the rows, and has no say in where it runs or who asks.
-        k = settings.k and min(settings.k, rows)
-        return updated(settings, {"k": k, "shards": None, "public": None})
+        outdated = outdated_settings(settings, exported_schema(source) or table, table)
+        # An export has no say in where it runs or who asks.
+        return updated(settings, outdated | {"shards": None, "public": None})
     return DatasetSettings()
 
 
@@ -109,11 +116,10 @@ def _what_went(before: Configuration, after: Configuration, shown: DatasetSettin
     """Return a note on what a replaced dataset had, and the upload did not give again."""
     given = after.without_tuning().settings
     lost = [
-        f"{name}={'true' if one is True else one}"
+        f"{name}={one if isinstance(one, str) else json.dumps(one, ensure_ascii=False)}"
         for name, value in before.without_tuning().settings
         if value not in (None, getattr(shown, name)) and getattr(given, name) is None
         for one in (value if isinstance(value, list) else [value])
-        if one is not False
     ]
     advice = [*lost]
     if before.untuned and not after.untuned:

@@ -22,9 +22,13 @@ _RUN_TOGETHER = re.compile(r"(row|user|customer|passenger|patient|order|product|
 _REGION_CODE = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
 
 
+def name_words(name: str) -> list[str]:
+    return [word.lower() for word in _NAME_WORDS.findall(name)]
+
+
 def is_identifier_name(name: str) -> bool:
     """Tell whether a header is like id, user_id, PassengerId or id_cliente, but not paid."""
-    words = [word.lower() for word in _NAME_WORDS.findall(name)]
+    words = name_words(name)
     ends = {*words[:1], *words[-1:]}
     return bool(ends & _IDENTIFIERS or _RUN_TOGETHER.fullmatch(name.lower()))
 

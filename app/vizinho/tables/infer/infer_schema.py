@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -16,12 +17,13 @@ from vizinho.tables.convert.number_reader import stated_decimal
 from vizinho.tables.convert.series import simplified
 from vizinho.tables.infer.column_types import ColumnTyper, is_identifier_name, keeps_na
 from vizinho.tables.infer.decimal_mark import file_decimal
+from vizinho.tables.infer.group import guess_group, may_be_group
 from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.parse_cache import ParseCache
 from vizinho.tables.infer.profile import Profile
-from vizinho.tables.infer.roles import assign_roles, exported_feature, exported_schema
+from vizinho.tables.infer.roles import THE_GROUP, assign_roles, exported_feature, exported_schema
 from vizinho.tables.infer.target import are_plain_integers, is_padded, target_column
-from vizinho.tables.schema import Schema
+from vizinho.tables.schema import Schema, no_usable_row
 from vizinho.tables.written import differing_text, may_be_codes
 from vizinho.vocabulary import Task
 
@@ -61,6 +63,7 @@ class _SchemaInference:
     ) -> None:
         self.source, self.options = source, options
         self.settled = settled.by_name if settled else {}
+        self.settled_tasks = settled.targets if settled else {}
         self.export = exported_schema(source)
         self.roles = assign_roles(source, options, self.export)
         self.markers = options.missing or (self.export.missing if self.export else [])
@@ -90,15 +93,17 @@ class _SchemaInference:
     def _profile(self, cache: ParseCache) -> dict[str, pl.Series]:
         """Count every column, and return the distinct cells of the few that need a closer look."""
         roles = self.roles
-        closer = {roles.target, roles.id, *self.counters}
+        closer = {*roles.targets, roles.id, roles.group, *self.counters}
         kept: dict[str, list[pl.Series]] = {
-            name: [] for name in self.profiles if name in closer or is_identifier_name(name)
+            name: []
+            for name in self.profiles
+            if name in closer or is_identifier_name(name) or may_be_group(name)
         }
         verbatim = {*kept, *roles.categorical, *roles.text, *filter(roles.left_out, self.profiles)}
         parsable = [profile for name, profile in self.profiles.items() if name not in verbatim]
         for batch in cache.first_pass(parsable):
-            if batch[roles.target].has_nulls():
-                blank = simplified(batch[roles.target]).is_null()
+            for target in (name for name in roles.targets if batch[name].has_nulls()):
+                blank = simplified(batch[target]).is_null()
                 cache.keep(batch.filter(blank), {})
                 batch = batch.filter(~blank)
             self.rows += batch.height
@@ -116,7 +121,7 @@ class _SchemaInference:
                     self.padded.add(name)
             cache.keep(batch, parsed)
         if not self.rows:
-            raise InvalidInputError(f"No row has a value for the target {quoted(roles.target)}.")
+            raise no_usable_row(roles.targets)
         return {
             name: pl.concat(map(pl.Series.to_frame, parts), how="vertical_relaxed")[""].unique()
             for name, parts in kept.items()
@@ -138,34 +143,45 @@ class _SchemaInference:
 
     def schema(self) -> Schema:
         roles, export = self.roles, self.export
-        target, task = self._target()
+        targets = {name: self._target(name) for name in roles.targets}
         others = [profile for name, profile in self.profiles.items() if name not in roles.special]
-        columns = self._with_text({profile.name: self._feature(profile) for profile in others})
+        columns = {profile.name: self._feature(profile) for profile in others}
+        if group := self._guessed_group(columns, targets):
+            roles = self.roles = replace(roles, group=group)
+            columns[group] = self._feature(self.profiles[group])
+        columns = self._with_text(columns)
         for name, column in columns.items():
             if column.holds in ("category", "text") and keeps_na(self.profiles[name]):
                 columns[name] = column.changed(keeps_na=True)
         self._review(list(columns.values()))
-        columns[target.name] = target
+        columns |= {name: column for name, (column, _) in targets.items()}
         if roles.id:
             columns[roles.id] = self._id(roles.id)
         if roles.row_weight:
             weights = self.profiles[roles.row_weight]
-            exported = self._exported(weights.name, export.row_weight if export else None)
+            exported = (
+                self._exported(weights.name)
+                if export and export.row_weight == weights.name
+                else None
+            )
             known = self.settled.get(weights.name) or exported
             columns[weights.name] = known or self.typer.number(weights)
+        self._check_split(columns)
         schema = Schema(
             stored=[self._stored(columns[name]) for name in self.profiles],
-            targets={target.name: task},
+            targets={name: task for name, (_, task) in targets.items()},
             id=roles.id,
             row_weight=roles.row_weight,
+            group=roles.group,
+            time=roles.time,
             decimal=export.decimal if export else self.typer.decimal or ".",
             missing=self.markers,
         )
         return schema.completed(lambda name: self.profiles[name].numbers.largest(""))
 
-    def _exported(self, name: str, role: str | None, *holds: str) -> Column | None:
-        """Return the export's column if it had this same role, and fits it and the file."""
-        column = self.export.by_name.get(name) if self.export and name == role else None
+    def _exported(self, name: str, *holds: str) -> Column | None:
+        """Return the export's column if it holds numbers, or one of `holds`, and fits the file."""
+        column = self.export.by_name.get(name) if self.export else None
         fits = (
             column
             and column.holds in ("number", "integer", *holds)
@@ -173,15 +189,15 @@ class _SchemaInference:
         )
         return column if fits else None
 
-    def _target(self) -> tuple[Column, Task]:
-        name, export = self.roles.target, self.export
-        task = self.options.task or ("classification" if name in self.roles.categorical else None)
-        if task and name in self.settled:
-            return self.settled[name], task
-        if export and task in (None, export.task):
-            labels = ("boolean", "label") if export.task == "classification" else ()
-            if column := self._exported(name, export.target, *labels):
-                return column, export.task
+    def _target(self, name: str) -> tuple[Column, Task]:
+        if name in self.settled:
+            return self.settled[name], self.settled_tasks[name]
+        task = self.roles.targets[name]
+        exported_task = self.export.targets.get(name) if self.export else None
+        if exported_task and task in (None, exported_task):
+            labels = ("boolean", "label") if exported_task == "classification" else ()
+            if column := self._exported(name, *labels):
+                return column, exported_task
         profile, cells = self.profiles[name], self.distinct[name]
         return target_column(profile, cells, self.typer, task=task, typed=self.source.typed)
 
@@ -198,7 +214,11 @@ class _SchemaInference:
         if name in self.settled:
             return self.settled[name]
         exported = exported_feature(self.export, name, self.dtypes[name])
+        if exported and exported.reason == THE_GROUP and name != roles.group:
+            exported = None
         if reason := roles.left_out(name):
+            if name == roles.time:
+                return (exported or self.typer.column(profile)).ignored(reason)
             if name in self.padded:
                 return Column.unused(name, reason)
             return (exported or self.typer.ignored_column(profile, reason)).ignored(reason)
@@ -207,11 +227,17 @@ class _SchemaInference:
         if name in roles.categorical:
             flags = profile.is_all("flag")
             return Column(name=name, kind="category", holds="flag" if flags else "category")
+        if exported and name == roles.group:
+            return exported.ignored(exported.reason or THE_GROUP)
         if exported and not (exported.kind == "ignored" and roles.chosen(name)):
             return exported
         if not roles.chosen(name) and (reason := self._identifier_reason(profile)):
             integers = are_plain_integers(self.distinct[name])
             return Column.unused(name, reason, "integer" if integers else "text")
+        if name == roles.group:
+            if is_padded(self.distinct[name]):
+                return Column.unused(name, THE_GROUP)
+            return self.typer.ignored_column(profile, THE_GROUP)
         column = self.typer.column(profile)
         if column.holds == "category" and profile.mostly_differs and self.rows >= _ENOUGH_ROWS:
             text = Column(name=name, kind="text", holds="text")
@@ -229,6 +255,36 @@ class _SchemaInference:
             counts = name.lower() != "index" or cells.n_unique() == self.rows
             return "a row counter" if counts and are_plain_integers(cells) else None
         return None
+
+    def _guessed_group(
+        self, columns: dict[str, Column], targets: dict[str, tuple[Column, Task]]
+    ) -> str | None:
+        if self.options.group is not None or self.export or not targets:
+            return None
+        usable = {
+            name
+            for name, one in columns.items()
+            if one.kind != "ignored" or one.reason == _MOSTLY_DIFFERS
+        }
+        candidates = {
+            self.profiles[name]: self.distinct[name]
+            for name in filter(may_be_group, columns)
+            if not self.roles.chosen(name) and name != self.roles.time and usable != {name}
+        }
+        classified = [name for name, (_, task) in targets.items() if task == "classification"]
+        return guess_group(
+            candidates, max((self.distinct[n].count() for n in classified), default=0)
+        )
+
+    def _check_split(self, columns: dict[str, Column]) -> None:
+        group, time = self.roles.group, self.roles.time
+        if group and (columns[group].holds == "vector" or self.profiles[group].counts["nested"]):
+            raise InvalidInputError(f"The group {quoted(group)} must hold one value in each row.")
+        if time and columns[time].holds not in ("date", "number", "integer"):
+            raise InvalidInputError(
+                f"`time` needs a column of dates or numbers, and {quoted(time)} is not read as "
+                "one. If it holds dates, say how they are written with date_format."
+            )
 
     def _with_text(self, columns: dict[str, Column]) -> dict[str, Column]:
         """Read free text as such where it is all there is to go on."""

@@ -1,28 +1,35 @@
 """What the options, or an export's own schema, say that each column is for."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 from pydantic import ValidationError
 
 from vizinho.errors import InvalidInputError
-from vizinho.formats import Source, match_column
+from vizinho.formats import Source
 from vizinho.formats.names import listed, quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
+from vizinho.tables.column_lists import CLASHES, resolve_lists, resolve_targets
 from vizinho.tables.schema import SCHEMA_KEY, Schema, find_column
+from vizinho.vocabulary import DatasetTask, Task
 
 # The wording is fixed: a stored dataset's options are recognised by it.
 IN_IGNORE, NOT_IN_FEATURES = "named in ignore", "not named in features"
+THE_GROUP = "the group"
 
 
 @dataclass(frozen=True)
 class Roles:
     """The columns that the options name, as the file spells them."""
 
-    target: str
+    targets: dict[str, Task | None]
+    """Each with the task that was asked for."""
     id: str | None
     row_weight: str | None
+    group: str | None
+    time: str | None
     features: frozenset[str]
     ignore: frozenset[str]
     categorical: frozenset[str]
@@ -32,8 +39,8 @@ class Roles:
 
     @property
     def special(self) -> tuple[str | None, ...]:
-        """The columns that can be no features."""
-        return self.target, self.id, self.row_weight
+        """The columns that have no kind."""
+        return *self.targets, self.id, self.row_weight
 
     def chosen(self, name: str) -> bool:
         """Tell whether the user asked for this column as a feature."""
@@ -58,7 +65,7 @@ def exported_schema(source: Source) -> Schema | None:
 def exported_feature(export: Schema | None, name: str, dtype: pl.DataType) -> Column | None:
     """Return a column as its export describes it, if that fits a feature and the file."""
     column = export.by_name.get(name) if export else None
-    if export is None or column is None or name in (export.target, export.id, export.row_weight):
+    if export is None or column is None or name in (*export.targets, export.id, export.row_weight):
         return None
     usable = column.kind != "category" or column.holds in ("category", "flag")
     return column if usable and column.dtype == dtype else None
@@ -66,46 +73,87 @@ def exported_feature(export: Schema | None, name: str, dtype: pl.DataType) -> Co
 
 def assign_roles(source: Source, options: TableOptions, export: Schema | None) -> Roles:
     """Match each name in the options to a column, and refuse options that clash."""
-    columns = source.columns
-
-    def every(names: list[str]) -> frozenset[str]:
-        # A name with no column of its own may be a list: ignore=a,b.
-        split = ([name] if match_column(name, columns) else name.split(",") for name in names)
-        return frozenset(find_column(name, columns) for parts in split for name in parts)
-
-    target = options.target or (export.target if export else None)
-    if source.raw_vectors and "target" in columns and target in (None, "-1", "targets"):
-        target = "target"
-    if target is None:
-        raise InvalidInputError(
-            "Name the column to predict with target=COLUMN (target=-1 is the last). "
-            f"The columns are {listed(columns, most=100)}."
-        )
-    target = columns[-1] if target == "-1" and "-1" not in columns else find_column(target, columns)
-    features, ignore = every(options.features), every(options.ignore)
-    categorical, embed = every(options.categorical), every(options.embed)
-    text = every(options.text) | embed
-    given = [name and find_column(name, columns) for name in (options.id, options.row_weight)]
-    taken = {target, *given, *features, *ignore, *categorical, *text}
+    columns, targets = source.columns, _targets(source, options, export)
+    row_id, row_weight, group, time = (
+        find_column(name, columns) if name else None
+        for name in (options.id, options.row_weight, options.group, options.time)
+    )
     implied = (
         (export.id, export.row_weight) if export else ("id" if source.raw_vectors else None, None)
     )
-    row_id, row_weight = (
-        name or (hint if hint in columns and hint not in taken else None)
-        for name, hint in zip(given, implied, strict=True)
+    exported_group = export.group if export and options.group is None else None
+    special = {*targets, row_id or implied[0], row_weight or implied[1], group or exported_group}
+    lists = resolve_lists(
+        {option: getattr(options, option) for option in CLASHES}, columns, special
     )
+    features, ignore = lists["features"], lists["ignore"]
+    categorical, embed = lists["categorical"], lists["embed"]
+    text = lists["text"] | embed
+
+    def unless_taken(hint: str | None, *taken: str | None) -> str | None:
+        return hint if hint in columns and hint not in {*targets, *taken} else None
+
+    named = (row_id, row_weight, group, *(name for names in lists.values() for name in names))
+    row_id = row_id or unless_taken(implied[0], *named)
+    row_weight = row_weight or unless_taken(implied[1], *named)
+    group = group or unless_taken(
+        exported_group, row_id, row_weight, *features, *categorical, *text
+    )
+    if export and options.time is None:
+        time = unless_taken(export.time, *categorical, *text)
     _refuse_clashes(
-        {"target": {target}, "id": {row_id}, "row_weight": {row_weight}, "features": {*features}},
-        {"target": {target}, "id": {row_id}, "row_weight": {row_weight}, "embed": {*embed}},
+        {"target": {*targets}, "id": {row_id}, "row_weight": {row_weight}, "features": {*features}},
+        {"target": {*targets}, "id": {row_id}, "row_weight": {row_weight}, "group": {group}},
+        {"group": {group}, "features": {*features}},
+        {"target": {*targets}, "id": {row_id}, "row_weight": {row_weight}, "embed": {*embed}},
         {"ignore": {*ignore}, "categorical": {*categorical}, "embed": {*embed}},
-        {"target": {target}, "text": {*text}},
-        {"target": {target}, "ignore": {*ignore}},
+        {"target": {*targets}, "text": {*text}},
+        {"target": {*targets}, "ignore": {*ignore}},
+        {"target": {*targets}, "time": {time}},
         {"ignore": {*ignore}, "features": {*features}},
         {"ignore": {*ignore}, "categorical": {*categorical}, "text": {*text}},
+        {"group": {group}, "categorical": {*categorical}, "text": {*text}},
     )
-    nominal = source.nominal - ignore - text
-    categorical |= nominal & {target, *features} if features else nominal
-    return Roles(target, row_id, row_weight, features, ignore, categorical, text, embed)
+    if source.raw_vectors and not targets:
+        ignore |= {"target"}.intersection(columns) - features - categorical - text
+    nominal = source.nominal - ignore - text - {group}
+    categorical |= nominal & {*targets, *features} if features else nominal
+    tasks = asked_tasks(options.task, targets, categorical)
+    return Roles(tasks, row_id, row_weight, group, time, features, ignore, categorical, text, embed)
+
+
+def asked_tasks(
+    given: Sequence[DatasetTask], targets: list[str], categorical: Collection[str]
+) -> dict[str, Task | None]:
+    """Return each target's task, or None where it is to be inferred."""
+    tasks: list[Task] = [task for task in given if task != "none"]
+    if "none" in given and (targets or tasks):
+        raise InvalidInputError("task=none is for a dataset with no target. Leave one of them out.")
+    if len(tasks) == len(targets):
+        return dict(zip(targets, tasks, strict=True))
+    if len(tasks) > 1 or not targets:
+        raise InvalidInputError(
+            f"`task` has {listed(tasks)}, but `target` has {listed(targets) or 'no column'}. "
+            "Give one task for all targets, or one for each in their order."
+        )
+    shared = tasks[0] if tasks else None
+    return {name: "classification" if name in categorical else shared for name in targets}
+
+
+def _targets(source: Source, options: TableOptions, export: Schema | None) -> list[str]:
+    columns, given = source.columns, list(filter(None, options.target))
+    if "none" in options.task and not given:
+        return []
+    if export and not given:
+        return list(export.targets)
+    if source.raw_vectors and "target" in columns and given in ([], ["-1"], ["targets"]):
+        return ["target"]
+    if not given:
+        raise InvalidInputError(
+            "Name the column to predict with target=COLUMN (target=-1 is the last), or pass "
+            f"task=none for no target. The columns are {listed(columns, most=100)}."
+        )
+    return resolve_targets(given, columns)
 
 
 def _refuse_clashes(*groups: dict[str, set[str | None]]) -> None:

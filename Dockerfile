@@ -1,5 +1,5 @@
 FROM python:3.11-slim AS build
-# "postgres,ray" adds shards.
+# "postgres,ray" adds shards, and "postgres,embed" text by meaning.
 ARG EXTRAS=postgres
 WORKDIR /source
 COPY . .
@@ -13,6 +13,7 @@ RUN useradd --uid 10001 --create-home vizinho \
 USER 10001
 ENV PATH=/opt/vizinho/bin:$PATH \
     NUMBA_CACHE_DIR=/home/vizinho/kernels \
+    HF_HOME=/data/huggingface \
     VIZINHO_HOST=0.0.0.0 \
     VIZINHO_PORT=8000 \
     VIZINHO_DATA_DIR=/data

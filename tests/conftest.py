@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,12 @@ from hypothesis import HealthCheck, settings
 from bench.postgres import Postgres, programs
 from bench.servers import Server
 from tests.calls import Api
+from vizinho.embedding import Embedder
+from vizinho.errors import InvalidInputError
+from vizinho.settings import Settings
 
 ROOT = Path(__file__).parents[1]
+EMBEDDING_MODEL = Settings.model_fields["embedding_model"].default
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -27,6 +32,24 @@ def postgres():
     need(programs(), "PostgreSQL")
     with Postgres() as server:
         yield server
+
+
+def downloaded(file):
+    """Return the path of one of the embedding model's files, if it has been fetched."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return try_to_load_from_cache(EMBEDDING_MODEL, file)
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """The real default model, which the first run downloads."""
+    need(find_spec("onnxruntime"), "The `embed` extra")
+    try:
+        return Embedder(EMBEDDING_MODEL, threads=1).model()
+    except InvalidInputError:
+        need(downloaded("onnx/model.onnx"), EMBEDDING_MODEL)
+        raise
 
 
 @pytest.fixture(scope="session")

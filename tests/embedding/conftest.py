@@ -1,32 +1,14 @@
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import need
-from vizinho.embedding import Embedder
-from vizinho.errors import InvalidInputError
-from vizinho.settings import Settings
-
-DEFAULT = Settings.model_fields["embedding_model"].default
+from tests.conftest import downloaded
 
 
-def downloaded(file):
-    from huggingface_hub import try_to_load_from_cache
-
-    return try_to_load_from_cache(DEFAULT, file)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def model():
-    """The real default model, which the first run downloads."""
-    need(find_spec("onnxruntime"), "The `embed` extra")
-    try:
-        return Embedder(DEFAULT, threads=1).model()
-    except InvalidInputError:
-        need(downloaded("onnx/model.onnx"), DEFAULT)
-        raise
+@pytest.fixture(autouse=True)
+def model(embedding_model):
+    return embedding_model
 
 
 @pytest.fixture

@@ -3,7 +3,10 @@
 import json
 import os
 import socket
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,8 +51,22 @@ def test_paraphrases_are_found_by_every_way_of_asking(api, server):
     tensor = {"name": "note", "datatype": "BYTES", "shape": [1], "data": ["puppy"]}
     inferred = ok(api.post("/v2/models/data/infer", json={"inputs": [tensor]}))
     assert inferred["outputs"][0]["data"] == ["animals"]
+    by_text, by_id = (
+        ok(api.post("/datasets/data/neighbors", json=asked | {"columns": ["note"]}))["neighbors"][0]
+        for asked in ({"instances": ROWS[:1], "k": 4}, {"ids": [0], "k": 3})
+    )
+    assert (by_text[0]["row"], by_text[1:]) == ({"note": ROWS[0]["note"]}, by_id)
     api.upload(ROWS, target="topic", text="note", k=1)
     assert api.predict(PARAPHRASES)["predictions"] != TOPICS
+
+
+def test_the_manual_s_example_runs(api, server, tmp_path):
+    commands = (ROOT / "docs" / "text.md").read_text().split("```")[1].removeprefix("sh")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = os.environ | {"VIZINHO_URL": server.url, "PATH": path}
+    shown = subprocess.check_output(["sh", "-ec", commands], cwd=tmp_path, env=env, text=True)
+    assert "by meaning" in shown
+    assert shown.splitlines()[-1].split()[0] == "animals"
 
 
 def test_no_text_is_embedded_on_the_event_loop(api, server):
@@ -92,6 +109,17 @@ def test_an_upload_an_append_a_patch_and_an_export_give_the_same_dataset(api):
     assert ok(api.get("/datasets/data/rows"))["rows"] == ROWS
     assert "embed" not in ok(api.patch("/datasets/data", json={"text": ["note"]}))["options"]
     assert distances(api) == plain
+
+
+def test_a_correction_of_one_column_leaves_the_others_embedded(api):
+    rows = [row | {"title": row["note"][4:], "size": at % 2} for at, row in enumerate(ROWS)]
+    asked = [one | {"title": "?", "size": 1} for one in PARAPHRASES]
+    changes = {"categorical": ["size"], "embed": ["note", "title"], "missing": ["Horses eat hay"]}
+    api.upload(rows, "uploaded", target="topic", **changes)
+    api.upload(rows, target="topic", text="note", embed="title")
+    for option, value in changes.items():
+        ok(api.patch("/datasets/data", json={option: value}))
+    assert distances(api, instances=asked) == distances(api, "uploaded", asked)
 
 
 def test_a_patch_that_swells_the_rows_keeps_them_in_order(api):

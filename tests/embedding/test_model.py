@@ -1,9 +1,12 @@
 import json
 import random
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.conftest import EMBEDDING_MODEL
 from vizinho.embedding import Embedder
 from vizinho.errors import InvalidInputError
 
@@ -50,6 +53,20 @@ def test_a_vector_is_the_same_in_any_batch_and_on_any_number_of_threads(model, m
     other = loaded(model_folder, {})
     assert together.tobytes() == alone.tobytes() == other.embed(texts[::-1])[::-1].tobytes()
     assert (other.identity.name, other.identity.digest) == ("my-model", model.identity.digest)
+
+
+def test_a_quantized_model_gives_the_same_vectors_in_any_batch_too(model_folder):
+    from huggingface_hub import snapshot_download
+
+    name = "onnx/model_quantized.onnx"
+    (model_folder / "onnx" / "model.onnx").unlink()
+    shutil.copy(
+        Path(snapshot_download(EMBEDDING_MODEL, allow_patterns=name), name),
+        model_folder / "model.onnx",
+    )
+    quantized = loaded(model_folder, {})
+    alone = np.vstack([quantized.embed([word]) for word in WORDS])
+    assert quantized.embed(WORDS).tobytes() == alone.tobytes()
 
 
 def test_a_text_counts_up_to_the_length_that_the_model_states(model, model_folder):

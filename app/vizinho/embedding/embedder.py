@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class Embedder:
-    """All but `is_quick` may block for long, so call them off the event loop and outside locks."""
+    """Only `is_quick` may be called on the event loop, or under a lock."""
 
     def __init__(self, source: str, threads: int) -> None:
         self._source, self._threads = source, threads
@@ -79,7 +80,10 @@ class Embedder:
 
     def with_vectors(self, table: Schema, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """Yield typed rows a slice at a time, each with the vectors of its embedded columns."""
-        for piece in rows.iter_slices(ROWS_AT_ONCE) if table.embedded else [rows]:
+        if not table.embedded:
+            yield rows
+            return
+        for piece in rows.iter_slices(ROWS_AT_ONCE):
             yield piece.hstack(
                 [
                     pl.Series(column.vectors_key, self.vectors(table, piece[column.name].to_list()))
@@ -104,8 +108,8 @@ class Embedder:
             is_ours = isinstance(error, InvalidInputError)
             reason = error if is_ours else "it cannot be fetched or read, as the server's log tells"
             self._failure = (
-                f"`embed` needs the model in the server's `embedding_model`, but {reason}. That "
-                f"setting takes a hub name or a folder. {_WITHOUT_MODEL}"
+                f"`embed` needs {Path(self._source).name}, the server's `embedding_model`, but "
+                f"{reason}. That setting takes a hub name or a folder. {_WITHOUT_MODEL}"
             )
             self._retry_at = time.monotonic() + _RETRY_SECONDS
 

@@ -27,16 +27,14 @@ class ModelFolder:
         self.name, self._path = (
             (path.resolve().name, path) if path.is_dir() else (source, _downloaded(source))
         )
-        self.weights, self.tokenizer = self._path / _WEIGHTS, self._path / _TOKENIZER
-        for needed in (_WEIGHTS, _TOKENIZER):
-            if not (self._path / needed).is_file():
-                raise InvalidInputError(f"it has no {needed}")
+        # Optimum's exporter leaves the weights beside the tokenizer.
+        self.weights, self.tokenizer = self._find(_WEIGHTS, "model.onnx"), self._find(_TOKENIZER)
         self.pooling, self.max_tokens = self._pooling(), self._max_tokens()
 
     def digest(self) -> str:
         """Return a hash of all that decides a text's vector."""
         whole = hashlib.sha256(f"{self.pooling} {self.max_tokens}".encode())
-        for path in (self.tokenizer, *sorted(self._path.glob(f"{_WEIGHTS}*"))):
+        for path in (self.tokenizer, *sorted(self.weights.parent.glob("model.onnx*"))):
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
         return whole.hexdigest()
@@ -56,6 +54,12 @@ class ModelFolder:
         truncation = self._read(_TOKENIZER).get("truncation") or {}
         stated = self._read(_LENGTH).get("max_seq_length") or truncation.get("max_length")
         return int(stated or _DEFAULT_TOKENS)
+
+    def _find(self, *names: str) -> Path:
+        for name in names:
+            if (path := self._path / name).is_file():
+                return path
+        raise InvalidInputError(f"it has no {names[0]}")
 
     def _read(self, name: str) -> Any:
         path = self._path / name

@@ -122,6 +122,22 @@ def test_replicas_share_one_actor_on_each_node(nodes, front, twins):
     assert Scraped(front).total("dataset_memory_bytes", dataset="sharded") > 10_500 * 5 * 8
 
 
+def test_shards_search_the_stored_vectors_of_embedded_text(front, embedding_model):
+    rows = [{"note": f"{n} apples", "kind": "ab"[n % 2]} for n in range(20)]
+    front.upload(rows, "texts", target="kind", embed="note")
+    front.upload(rows[:10], "sharded-texts", target="kind", text="note", shards=2)
+    ok(front.patch("/datasets/sharded-texts", json={"embed": ["note"]}))
+    front.append(rows[10:], "sharded-texts")
+
+    def neighbours(name):
+        answer = front.ask([{"note": "some fruit"}], name, k=20, neighbors=True)
+        return answer.status_code != 503 and ok(answer)["neighbors"]
+
+    assert eventually(lambda: neighbours("sharded-texts")) == neighbours("texts")
+    for name in ("texts", "sharded-texts"):
+        front.delete(f"/datasets/{name}")
+
+
 def test_edits(twins):
     twins.do("POST", "/rows", json=table([20_000, 20_001], seed=1))
     twins.ask_everything()

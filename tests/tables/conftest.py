@@ -26,6 +26,11 @@ class Table:
         return self.rows[column].to_list()
 
     @property
+    def task(self):
+        [task] = self.schema.targets.values()
+        return task
+
+    @property
     def kinds(self):
         return {column.name: column.kind for column in self.schema.columns}
 

@@ -36,8 +36,8 @@ def public(upload, shared_data):
 )
 def test_a_table_loads_with_only_its_target(public, name, target, rows, first, kinds):
     table = public(name, target)
-    assert (table.rows.height, table[table.schema.target][0]) == (rows, first)
-    assert table.schema.task == ("regression" if isinstance(first, float) else "classification")
+    assert (table.rows.height, table[next(iter(table.schema.targets))][0]) == (rows, first)
+    assert table.task == ("regression" if isinstance(first, float) else "classification")
     assert Counter(table.kinds.values()) == kinds
 
 

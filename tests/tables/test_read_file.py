@@ -147,7 +147,7 @@ def test_a_parquet_export_uploads_again_to_the_same_dataset(upload, varied):
 
 def test_options_beat_an_exports_schema(upload, varied):
     again = upload(varied[0].export(PARQUET), task="regression", features=["skip", "w"])
-    assert (again.schema.task, again.schema.row_weight) == ("regression", None)
+    assert (again.task, again.schema.row_weight) == ("regression", None)
     assert [column.name for column in again.schema.features] == ["w", "skip"]
 
 

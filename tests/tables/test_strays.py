@@ -60,7 +60,7 @@ def test_a_stray_target_leaves_its_row_out(upload):
         "x,y\n" + "".join(f"1,{y}\n" for y in targets),
     ):
         table = upload(body, strays="missing")
-        assert (table.schema.task, table["y"]) == ("regression", PRICES)
+        assert (table.task, table["y"]) == ("regression", PRICES)
         assert "3 rows have no y" in table.notes
 
 

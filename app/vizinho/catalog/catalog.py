@@ -126,7 +126,7 @@ class Catalog:
     def unpublished(self, draft: Draft) -> Snapshot:
         """Return an unsharded draft as it stands, for its own writer to learn from."""
         version = draft.finish()
-        shard = Shard(self._resources, version, draft.rows)
+        shard = Shard(self._resources, version, draft.rows, is_draft=True)
         return Snapshot(
             version, shard, lambda: nullcontext(draft.rows), self._resources.threads, self.embedder
         )

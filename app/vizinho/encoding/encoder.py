@@ -1,6 +1,6 @@
 """A dataset's vectors: the encoders of its feature columns, side by side."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -9,6 +9,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Singles
+from vizinho.encoding.gaps import gap_notes
 from vizinho.encoding.haversine import longitude_comes_first
 from vizinho.encoding.instances import InstanceReader
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
@@ -179,9 +180,16 @@ class Encoder(BaseModel):
         return self._weighted(vectors)
 
     def encode_instances(
-        self, instances: Any, max_number: float = MAX_NUMBER, embed: Embed | None = None
+        self,
+        instances: Any,
+        max_number: float = MAX_NUMBER,
+        embed: Embed | None = None,
+        stored_gaps: Container[str] = (),
     ) -> tuple[Floats, list[str]]:
-        """Check parsed JSON instances, or a matrix of them; return their vectors and any notes."""
+        """Check parsed JSON instances, or a matrix of them; return their vectors and any notes.
+
+        `stored_gaps` are the columns that some stored row lacks.
+        """
         if type(instances) is np.ndarray:
             return self._weighted(self._plain.encode_matrix(instances, max_number)), []
         if (vectors := self._plain.encode(instances, max_number)) is not None:
@@ -194,7 +202,8 @@ class Encoder(BaseModel):
         for text in self._embedded:
             assert embed
             text.add_meaning(embed(self.table, values[text.name]), vectors)
-        return self._weighted(vectors), notes
+        lacking = (column for column in self.table.features if None in values[column.name])
+        return self._weighted(vectors), notes + gap_notes(lacking, stored_gaps)
 
     def misfits(self, rows: pl.DataFrame, scaling: Scaling | None) -> list[int]:
         """Return a few of the typed rows, which together show all that calls for a new fit."""

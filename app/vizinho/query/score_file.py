@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from vizinho.cancellation import stop_if_abandoned
+from vizinho.encoding.gaps import gap_notes
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.predictions import ScoreOptions
@@ -88,13 +89,14 @@ def _answered(
     """Yield answers, each with the cells to send back beside it."""
     table, encoder, model = plan.snapshot.table, plan.snapshot.encoder, plan.snapshot.model
     echoed = options.answer == "rows"
-    categories = []
+    categories, with_gaps = [], set[str]()
     batches = read_features(
         source, table, options, max_number=plan.limits.max_number, also=plan.filter.columns
     )
     for cells, features in batches:
         _check_rows(plan, plan.answered + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
+        with_gaps.update(column.name for column in features if column.has_nulls())
         done = 0
         embedded = plan.snapshot.embedder.with_vectors(table, features)
         for piece, vectors in chain.from_iterable(map(model.vectors, embedded)):
@@ -109,6 +111,8 @@ def _answered(
     if not plan.answered:
         raise InvalidInputError("The file has no rows to predict for.")
     source.notes += encoder.category_notes(categories)
+    lacking = (column for column in table.features if column.name in with_gaps)
+    source.notes += gap_notes(lacking, plan.snapshot.manifest.missing)
 
 
 def _distinct(cells: pl.Series) -> pl.Series:

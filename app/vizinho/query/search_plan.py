@@ -62,7 +62,7 @@ class SearchPlan:
         snapshot = self.snapshot
         self.check_instances(len(instances))
         encoded, notes = snapshot.encoder.encode_instances(
-            instances, self.limits.max_number, snapshot.embedder.vectors
+            instances, self.limits.max_number, snapshot.embedder.vectors, snapshot.manifest.missing
         )
         vectors = snapshot.model.project(encoded)
         if fault := first_unmeasurable(vectors, snapshot.metric):

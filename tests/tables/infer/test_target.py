@@ -28,7 +28,7 @@ def targets(upload):
 )
 def test_whole_numbers_are_guessed_with_a_note(targets, cells, task):
     table = targets(cells)
-    assert table.schema.task == task
+    assert table.task == task
     assert f"taken to be {task}" in table.notes
 
 
@@ -36,7 +36,7 @@ def test_whole_numbers_are_guessed_with_a_note(targets, cells, task):
 def test_whole_numbers_that_could_be_either_ask_for_task(targets, cells):
     with pytest.raises(InvalidInputError, match="task=classification or task=regression"):
         targets(cells)
-    assert targets(cells, task=AMOUNTS).schema.task == AMOUNTS
+    assert targets(cells, task=AMOUNTS).task == AMOUNTS
     assert targets(cells, task=CLASSES)["y"] == cells
 
 
@@ -53,7 +53,7 @@ def test_whole_numbers_that_could_be_either_ask_for_task(targets, cells):
 )
 def test_labels_come_back_as_they_went_in(targets, cells, labels):
     table = targets(cells)
-    assert table.schema.task == CLASSES
+    assert table.task == CLASSES
     assert [(label, type(label)) for label in table["y"]] == [(one, type(one)) for one in labels]
 
 
@@ -94,7 +94,7 @@ def test_row_weights_are_numbers_from_zero_up(column, cell):
 
 def test_a_target_with_a_unit_is_an_amount_unless_it_has_a_few_levels(targets):
     weights = targets([f"{50 + 1.5 * row} kg" for row in range(40)])
-    assert (weights.schema.task, weights["y"][:2]) == (AMOUNTS, [50, 51.5])
+    assert (weights.task, weights["y"][:2]) == (AMOUNTS, [50, 51.5])
     assert targets(["36 months", "60 months"] * 5)["y"][:2] == ["36 months", "60 months"]
 
 
@@ -106,4 +106,4 @@ def test_a_target_of_lists_is_refused_in_every_format(upload, targets):
         upload([{"x": 1, "y": ["a", "b"]}, {"x": 2, "y": ["a"]}])
     with pytest.raises(InvalidInputError, match="not a single label"):
         targets(["a", "b"]).append([{"x": 1, "y": ["a", "b"]}])
-    assert targets(["[0,10]", "(10,20]", "[deleted]"]).schema.task == CLASSES
+    assert targets(["[0,10]", "(10,20]", "[deleted]"]).task == CLASSES

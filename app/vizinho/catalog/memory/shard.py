@@ -4,6 +4,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,8 +33,12 @@ class Resources(NamedTuple):
 class Shard:
     """An index and its columns. Immutable: a later version gets a shard of its own."""
 
-    def __init__(self, resources: Resources, version: Version, stored: ChunkReader) -> None:
+    def __init__(
+        self, resources: Resources, version: Version, stored: ChunkReader, is_draft: bool = False
+    ) -> None:
         self._resources = resources
+        # A draft's rows are not in the store yet, so only its writer can read them again.
+        self._draft_rows = nullcontext(stored) if is_draft else None
         self.version = version
         self._removed: Ints = np.empty(0, np.int64)
         self.columns = ColumnStore(version.model, resources.cache_budget)
@@ -131,6 +136,6 @@ class Shard:
         return allowed
 
     def _read_columns(self, names: list[str], from_position: int) -> Iterator[pl.DataFrame]:
-        with open_rows(self._resources.store, self.version.manifest) as stored:
+        with self._draft_rows or open_rows(self._resources.store, self.version.manifest) as stored:
             for chunk in stored.shard_chunks(self._resources.shard_number, from_position):
                 yield stored.frame(chunk, names)

@@ -33,6 +33,7 @@ const TASKS = [
   ["classification", "A class (classification)"],
   ["regression", "A number (regression)"],
 ];
+const NO_TASK = [["none", "None"]];
 
 function kindChoices({ name, kind }, options) {
   const wasTold = options[OPTION_FOR[kind]]?.includes(name);
@@ -59,8 +60,8 @@ function corrected({ options, columns }, kinds) {
   return next;
 }
 
-const layout = ({ target, task, options, columns }) =>
-  JSON.stringify([target, task, options, columns.map(({ name, kind }) => [name, kind])]);
+const layout = ({ target, task, targets, options, columns }) =>
+  JSON.stringify([target, task, targets, options, columns.map(({ name, kind }) => [name, kind])]);
 
 /** Sends a correction, provided that the columns are still as shown. Rows may have changed. */
 async function sendCorrection(shown, json, signal, attempts = 5) {
@@ -100,7 +101,7 @@ export async function columnsTab(context) {
   const rows = await sampleOf(dataset, signal);
   const kinds = new Map(columns.map((column) => [column.name, column.kind]));
   const status = h("div", {});
-  const task = select(TASKS, dataset.task, { onchange: offerApply });
+  const task = select(target ? TASKS : NO_TASK, dataset.task, { onchange: offerApply });
   const proceed = h(
     "a",
     { class: "button primary", href: linkTo(name) },
@@ -128,6 +129,9 @@ export async function columnsTab(context) {
     apply.disabled = true;
     try {
       const json = { task: task.value, ...corrected(dataset, kinds), ...remedy };
+      // One task would be taken for all the targets, and the choice here is about the first.
+      const others = Object.values(dataset.targets ?? {}).slice(1);
+      if (others.length) json.task = [json.task, ...others.map((one) => one.task)];
       context.changed(await sendCorrection(dataset, json, signal));
     } catch (error) {
       // The selects below settle the task and the kinds; only a way of reading cells is left to offer.
@@ -156,7 +160,10 @@ export async function columnsTab(context) {
   }
 
   // A correction cannot split the file again, or change how numbers that stay numbers were read.
-  const withRemedies = (note) => [note, note.includes("task=") && remedies(note, [], {}, correct)];
+  const withRemedies = (note) => [
+    note,
+    !dataset.targets && note.includes("task=") && remedies(note, [], {}, correct),
+  ];
   return h(
     "div",
     { class: "stack" },
@@ -166,7 +173,7 @@ export async function columnsTab(context) {
       muted(
         "Each column's kind decides what “similar” means for it. Change any that was guessed wrongly.",
       ),
-      actions(field(`${target} is`, task), proceed, apply),
+      target ? actions(field(`${target} is`, task), proceed, apply) : actions(apply),
       status,
       notes(dataset.notes.map(withRemedies)),
       table("Columns", ["Column", "Kind", "Examples", "Remarks"], columns.map(line)),

@@ -57,14 +57,19 @@ export async function datasetPage(name, signal) {
   }
 
   function show(tab) {
-    shown = TABS.has(tab) ? tab : "predict";
+    // The other tabs are all about a target.
+    const hasTarget = Boolean(context.dataset.target);
+    shown = !hasTarget ? "columns" : TABS.has(tab) ? tab : "predict";
     if (!panels.has(shown)) {
       const panel = body.appendChild(h("div", {}, waiting("Loading…")));
       panels.set(shown, panel);
       build(panel, TABS.get(shown)[1]);
     }
     for (const [one, panel] of panels) panel.hidden = one !== shown;
-    for (const [one, link] of links) link.ariaCurrent = one === shown ? "page" : null;
+    for (const [one, link] of links) {
+      link.ariaCurrent = one === shown ? "page" : null;
+      link.hidden = !hasTarget && one !== shown;
+    }
   }
 
   async function exportRows() {

@@ -52,6 +52,8 @@ export function setting({ k, weights, aggregator }) {
   return [`K = ${k}`, WEIGHTINGS.get(weights), aggregator].filter(Boolean).join(" · ");
 }
 
-export function summary({ rows, task, target }) {
+export function summary({ rows, task, target, targets }) {
+  if (!target) return `${count(rows, "row")} · no target`;
+  if (targets) return `${count(rows, "row")} · predicts ${Object.keys(targets).join(", ")}`;
   return `${count(rows, "row")} · predicts ${target} · ${task}`;
 }

@@ -10,9 +10,10 @@ from vizinho.tables.infer.profile import Profile
 
 # Those of whom a table has repeated measurements: patient, subject#, CustomerNo, id_cliente.
 _INDIVIDUAL = re.compile(
-    r"(id)?(subject|subj|patient|participant|respondent|customer|client|user|person|individual"
-    r"|student|employee|member|speaker|household|animal|paciente|cliente|usu[aá]rio)"
-    r"(id|uuid|guid|no|nr|nbr|num|number|code|key)?|id|uuid|guid"
+    r"(id)?(subject|subj|patient|participant|respondent|customer|user|employee|speaker|paciente"
+    r"|cliente|usu[aá]rio)(id|uuid|guid|no|nr|nbr|num|number|code|key)?"
+    # Alone, these words head categories and counts as often.
+    r"|(client|person|individual|student|member|household|animal)?(id|uuid|guid)"
 )
 # With these, an id is the code of an ordinary category, which new rows will share.
 _CATEGORY_WORD = re.compile(

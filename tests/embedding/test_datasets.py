@@ -139,7 +139,7 @@ def test_empty_missing_and_very_long_texts_are_their_own_nearest(api):
     assert [found[0] for found in distances(api, instances=asked)] == [(9, 0)] * 3 + [(10, 0)]
 
 
-@pytest.mark.parametrize("clash", ["ignore", "categorical", "id", "target"])
+@pytest.mark.parametrize("clash", ["ignore", "categorical", "id", "target", "group"])
 def test_a_column_with_another_role_is_refused(api, clash):
     response = api.put("/datasets/data", params=OPTIONS | {clash: "note"}, json=ROWS)
     assert f"both {clash} and embed" in refusal(response, 422)

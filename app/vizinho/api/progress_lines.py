@@ -14,6 +14,9 @@ from vizinho.api.problems import problem_for
 from vizinho.models.learning import JSON_LINES, Progress
 from vizinho.progress import LISTENER
 
+LINES: dict[int | str, dict[str, Any]] = {200: {"content": {JSON_LINES: {}}}}
+"""For a route's OpenAPI `responses`."""
+
 Work = Coroutine[None, None, BaseModel]
 Route = TypeVar("Route", bound=Callable[..., Work])
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from vizinho.api.bodies import read_options, received_file, saved_file
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.progress_lines import showing_progress
+from vizinho.api.progress_lines import LINES, showing_progress
 from vizinho.api.public import check_public
 from vizinho.api.service import TheService
 from vizinho.catalog import export
@@ -44,7 +44,7 @@ def _form_body() -> dict[str, Any]:
 @router.put(
     "/datasets/{name}",
     response_model_exclude_none=True,
-    responses={201: {"model": Description, "description": "Created"}},
+    responses={201: {"model": Description, "description": "Created"}, **LINES},
     openapi_extra=file_body(),
 )
 @showing_progress
@@ -71,6 +71,7 @@ async def upload(
     status_code=201,
     response_model_exclude_none=True,
     dependencies=NO_QUERY,
+    responses=LINES,
     openapi_extra=_form_body(),
 )
 @showing_progress
@@ -139,6 +140,7 @@ async def copy(
     "/datasets/{name}",
     response_model_exclude_none=True,
     dependencies=NO_QUERY,
+    responses=LINES,
     openapi_extra=json_body(DatasetChange),
 )
 @showing_progress

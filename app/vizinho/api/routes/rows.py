@@ -10,7 +10,7 @@ from vizinho.api.bodies import received_file
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.download import Download
 from vizinho.api.openapi import Name, file_body
-from vizinho.api.progress_lines import showing_progress
+from vizinho.api.progress_lines import LINES, showing_progress
 from vizinho.api.service import TheService
 from vizinho.catalog import Snapshot, export
 from vizinho.catalog.write import operations
@@ -50,7 +50,12 @@ async def get_rows(
     return download
 
 
-@router.post("/datasets/{name}/rows", response_model_exclude_none=True, openapi_extra=file_body())
+@router.post(
+    "/datasets/{name}/rows",
+    response_model_exclude_none=True,
+    responses=LINES,
+    openapi_extra=file_body(),
+)
 @showing_progress
 async def append_rows(
     name: Name,

@@ -7,7 +7,7 @@ runs again.
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
@@ -20,9 +20,15 @@ from vizinho.progress import report_progress
 from vizinho.tables import Schema
 from vizinho.tables.column import ModelIdentity
 
+if TYPE_CHECKING:
+    from vizinho.catalog.catalog import Catalog
+
 # A PATCH runs again whenever an append brought new texts meanwhile; past this it gets a 503.
 _ATTEMPTS = 16
 _REPORT_SECONDS = 0.5
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class _VectorsLackingError(Exception):
@@ -73,7 +79,7 @@ class TextVectors:
             done += more
             if done == len(texts) or time.monotonic() >= due:
                 due = time.monotonic() + _REPORT_SECONDS
-                report_progress(Progress(fraction=done / len(texts), stage=stage))
+                report_progress(Progress(fraction=round(done / len(texts), 4), stage=stage))
 
         keys = ((model.identity.digest, text) for text in texts)
         self._known.update(zip(keys, model.embed(texts, count), strict=True))
@@ -89,21 +95,12 @@ class TextVectors:
         return pl.Series(vectors)
 
 
-class HasEmbedder(Protocol):
-    embedder: Embedder
-
-
-Host = TypeVar("Host", bound=HasEmbedder)
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-
 def embedding_between_runs(
-    write: Callable[Concatenate[TextVectors, Host, Arguments], Result],
-) -> Callable[Concatenate[Host, Arguments], Result]:
+    write: Callable[Concatenate[TextVectors, "Catalog", Arguments], Result],
+) -> Callable[Concatenate["Catalog", Arguments], Result]:
     """Give a write its `TextVectors`, and run it until it lacks none."""
 
-    def run(catalog: Host, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+    def run(catalog: "Catalog", /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         vectors = TextVectors()
         for _ in range(_ATTEMPTS):
             try:

@@ -107,6 +107,7 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
         {"group": {group}, "features": {*features}},
         {"target": {*targets}, "id": {row_id}, "row_weight": {row_weight}, "embed": {*embed}},
         {"ignore": {*ignore}, "categorical": {*categorical}, "embed": {*embed}},
+        {"group": {group}, "embed": {*embed}},
         {"target": {*targets}, "text": {*text}},
         {"target": {*targets}, "ignore": {*ignore}},
         {"target": {*targets}, "time": {time}},

@@ -1,6 +1,7 @@
 """A dataset held in memory, read and encoded by the real code, and some tables to put in it."""
 
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ def read(path, **options):
 
 
 class InMemory:
-    threads = 1
+    threads, split, positive, dates = 1, "rows", None, ()
 
     def __init__(self, schema, frame, metric="euclidean", scaling=None, tuned=None):
         self.schema, self.frame, self.scaling = schema, frame, scaling
@@ -51,6 +52,13 @@ class InMemory:
 
     def sample(self, limit):
         return self.all.thinned(limit)
+
+    @property
+    def class_counts(self):
+        return Counter(self.all.targets.tolist())
+
+    def stratified(self):
+        return self
 
     def labels(self, targets):
         return (targets if self.classes is None else self.classes[targets]).tolist()

@@ -1,19 +1,22 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from tests.learn.tables import InMemory, table
 from vizinho.errors import InvalidInputError
-from vizinho.learn import Calibration
-from vizinho.predict import Voting
+from vizinho.learn import Calibration, calibration
+from vizinho.learn.calibration import reach_for_coverage
+from vizinho.predict import Voting, decide
 
 
 def answers(dataset, fresh, voting, coverage=0.9):
     """Return the fresh rows' intervals or sets, and the share of them that hold the truth."""
-    calibration, truth = Calibration(dataset, voting), dataset.targets(fresh)
+    calibrated, truth = Calibration(dataset, voting), dataset.targets(fresh)
     if voting.task == "regression":
-        ends = calibration.intervals(*dataset.predict(fresh, voting), coverage)
+        ends = calibrated.intervals(*dataset.predict(fresh, voting), coverage)
         return ends, np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
-    sets = calibration.sets(*dataset.predict(fresh, voting), coverage)
+    found, _ = dataset.predict(fresh, voting._replace(k=reach_for_coverage(voting)))
+    sets = calibrated.sets(found, decide(found, voting), coverage)
     return sets, np.mean([label in found for label, found in zip(truth, sets, strict=True)])
 
 
@@ -70,7 +73,7 @@ def test_sets_grow_with_coverage_and_lead_with_the_prediction():
     predictions = dataset.predict(fresh)[1].predictions
     for few, many, prediction in zip(small, large, predictions, strict=True):
         assert many[0] == prediction
-        assert many[: len(few)].tolist() == few.tolist()
+        assert set(few) <= set(many)
         assert len(set(many)) == len(many)
     assert sum(map(len, large)) > sum(map(len, small))
 
@@ -88,3 +91,33 @@ def test_novelty_is_the_share_of_rows_that_lie_closer_to_their_neighbours():
     voting = Voting("regression", 1, "uniform", "mean")
     found = dataset.find_voters(np.array([[1.0], [8.5], [10], [1e6]]), 1)
     assert Calibration(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]
+
+
+@pytest.mark.parametrize(
+    ("shape", "limits"),
+    [
+        (np.exp, (0, np.inf)),
+        (lambda y: y.round().clip(1, 5), (1, 5)),
+        (lambda y: 100 / (1 + np.exp(-y)), (0, 100)),
+        (lambda y: y, (-np.inf, np.inf)),
+    ],
+    ids=["price", "rating", "percentage", "free"],
+)
+def test_intervals_stay_within_what_the_target_can_be(shape, limits):
+    stored, fresh = (table("regression", 2000, seed) for seed in (0, 1))
+    stored, fresh = (one.with_columns(y=shape(one["y"].to_numpy())) for one in (stored, fresh))
+    dataset = InMemory.of(stored, "regression")
+    ends, share = answers(dataset, fresh, dataset.voting)
+    assert share >= 0.88
+    for end, limit in zip((ends.min(), ends.max()), limits, strict=True):
+        assert end == limit or np.isinf(limit)
+    assert (ends.min() < 0) == (limits[0] < 0)
+
+
+def test_a_negative_voter_that_the_sample_missed_lifts_the_limit_of_zero(monkeypatch):
+    monkeypatch.setattr(calibration, "USUAL_ROWS", 30)
+    balances = np.append(np.arange(997.0), [-50, -60, -70])
+    dataset = InMemory.of({"x": balances, "y": balances}, "regression")
+    fresh = pl.DataFrame({"x": [-60.0], "y": [-60.0]})
+    [(low, high)], _ = answers(dataset, fresh, dataset.voting._replace(k=3))
+    assert low < -60 < high

@@ -43,7 +43,7 @@ def left_out(dataset, score):
 def test_class_scores_are_those_of_predicting_without_the_row(weighted, monkeypatch):
     monkeypatch.setattr(splits, "PIECE_CELLS", 200)
     dataset = with_duplicates("classification", weighted)
-    found = evaluate(dataset, EvaluateRequest(k_max=4))
+    found = evaluate([dataset], EvaluateRequest(k_max=4))
     truth, by = dataset.all.targets, {"sample_weight": dataset.all.weights}
     assert len(found.results) == 4 * 6
     for score in found.results:
@@ -65,7 +65,7 @@ def test_class_scores_are_those_of_predicting_without_the_row(weighted, monkeypa
 def test_number_scores_are_those_of_predicting_without_the_row(weighted, monkeypatch):
     monkeypatch.setattr(splits, "PIECE_CELLS", 200)
     dataset = with_duplicates("regression", weighted)
-    found = evaluate(dataset, EvaluateRequest(k_max=3, weights=["distance", "triangular"]))
+    found = evaluate([dataset], EvaluateRequest(k_max=3, weights=["distance", "triangular"]))
     truth, by = dataset.all.targets, {"sample_weight": dataset.all.weights}
     assert len(found.results) == 3 * 2 * 3
     for score in found.results:
@@ -88,7 +88,7 @@ def test_number_scores_are_those_of_predicting_without_the_row(weighted, monkeyp
 
 def test_k_stops_at_the_other_rows_and_the_baseline_is_the_commonest_class():
     dataset = InMemory.of({"x": [1, 2, 3, 9], "y": ["a", "b", "b", "b"]}, "classification")
-    found = evaluate(dataset, EvaluateRequest())
+    found = evaluate([dataset], EvaluateRequest())
     assert {score.k for score in found.results} == {1, 2, 3}
     assert (found.baseline.prediction, found.baseline.accuracy) == ("b", 0.75)
 
@@ -96,7 +96,7 @@ def test_k_stops_at_the_other_rows_and_the_baseline_is_the_commonest_class():
 @pytest.mark.parametrize("unit", [0, 1e-300, 1e99])
 def test_scores_of_extreme_targets_stay_finite(unit):
     dataset = InMemory.of({"x": [0, 1, 3], "y": [0.0, unit * 1.0, unit * 2.0]}, "regression")
-    first = evaluate(dataset, EvaluateRequest()).results[0]
+    first = evaluate([dataset], EvaluateRequest()).results[0]
     assert first.rmse == pytest.approx(unit, abs=0)
     assert first.r2 == pytest.approx(-0.5 if unit else 1)
 
@@ -104,17 +104,17 @@ def test_scores_of_extreme_targets_stay_finite(unit):
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_only_a_feature_that_copies_the_target_is_called_a_leak(task):
     frame = table(task, 600).sort("y")
-    assert evaluate(InMemory.of(frame, task), EvaluateRequest(k_max=1)).notes == []
+    assert evaluate([InMemory.of(frame, task)], EvaluateRequest(k_max=1)).notes == []
     leak = pl.col("y") * -3 if task == "regression" else pl.col("y").str.to_uppercase()
     dataset = InMemory.of(frame.with_columns(afterwards=leak), task)
-    [note] = evaluate(dataset, EvaluateRequest(k_max=1)).notes
+    [note] = evaluate([dataset], EvaluateRequest(k_max=1)).notes
     assert "nearly copies y: afterwards." in note
 
 
 def test_a_large_dataset_is_sampled_but_searched_whole(monkeypatch):
     monkeypatch.setattr(evaluation, "MAX_ROWS", 50)
     dataset = InMemory.of({"x": np.arange(1000.0), "y": np.arange(1000.0)}, "regression")
-    found = evaluate(dataset, EvaluateRequest(k_max=1))
+    found = evaluate([dataset], EvaluateRequest(k_max=1))
     assert (found.evaluated_rows, found.best.rmse) == (50, pytest.approx(1))
 
 
@@ -129,4 +129,4 @@ def test_a_large_dataset_is_sampled_but_searched_whole(monkeypatch):
 def test_refusals(rows, request_, message):
     dataset = InMemory.of(table("classification", rows), "classification")
     with pytest.raises(InvalidInputError, match=message):
-        evaluate(dataset, EvaluateRequest(**request_))
+        evaluate([dataset], EvaluateRequest(**request_))

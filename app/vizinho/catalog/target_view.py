@@ -22,6 +22,7 @@ from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Sample
+from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
 from vizinho.vocabulary import Split
@@ -44,6 +45,7 @@ class TargetView:
         self.column, self.target, self.labels = target, target.name, target.decode
         self.voting = voting_of(manifest.settings, target.task, manifest.rows)
         self._group, self._time, self._asked = model.table.group, model.table.time, Filter()
+        self._is_stratified = False
         self._calibrations = Calibrations()
         self._counted: list[Counter[float]] = []
 
@@ -58,6 +60,15 @@ class TargetView:
         view = copy.copy(self)
         view._time = column
         return view
+
+    def stratified(self) -> Self:
+        view = copy.copy(self)
+        view._is_stratified = True
+        return view
+
+    @property
+    def dates(self) -> list[str]:
+        return [column.name for column in self._model.table.columns if column.holds == "date"]
 
     @property
     def split(self) -> Split:
@@ -104,11 +115,24 @@ class TargetView:
         return self.voters(found)
 
     def sample(self, limit: int) -> Sample:
-        if self._asked.where is not None:
-            passing = self._shards.positions(self._asked.where)
+        where = self._asked.where
+        passing = None if where is None else self._shards.positions(where)
+        if self._is_stratified and self.rows > limit:
+            positions, targets, _ = self.stored_targets()
+            passes = slice(None) if passing is None else np.isin(positions, passing)
+            return self.rows_at(positions[passes][evenly_by_class(targets[passes], limit)])
+        if passing is not None:
             return self.rows_at(np.random.default_rng(0).permutation(passing)[:limit])
         with self._stored() as stored:
             return self._as_sample(stored.sample(limit))
+
+    def stored_targets(self) -> tuple[Ints, Targets, Floats | None]:
+        """Read every row's position, target and weight."""
+        names = [*self._model.vote_columns.values()]
+        with self._stored() as stored:
+            rows = pl.concat(stored.frames(names))
+        votes = self._model.vote_arrays(rows)
+        return rows[POSITION].to_numpy(), votes[self.column.key], votes.get(ROW_WEIGHT)
 
     def rows_at(self, positions: Ints) -> Sample:
         with self._stored() as stored:

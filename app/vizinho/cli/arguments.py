@@ -136,6 +136,11 @@ PREDICTION: Flags = VOTING | {
     "--max-novelty": _text("predict nothing above this novelty", "SHARE", type=float),
     **FILTERS,
 }
+TESTING: Flags = {
+    name: flag
+    for name, flag in PREDICTION.items()
+    if name not in ("instances", "--probabilities", "--neighbors", "--neighbor-column", "--novelty")
+} | {"--coverage": _text("check intervals or sets of this coverage", "SHARE", type=float)}
 GRID: Flags = {
     "--k-max": _count("score every k up to this"),
     "--weights": _one_of(Weighting, "only these (repeatable)", action="append"),
@@ -191,6 +196,7 @@ CLIENT_COMMANDS: dict[str, tuple[str, Flags]] = {
     "predict": ("predict for a file, or for values", DATASET | PREDICTION | OUTPUT | READING),
     "neighbors": ("list the nearest rows", DATASET | NEIGHBOURS | OUTPUT),
     "evaluate": ("score each k by leave-one-out", DATASET | GRID),
+    "test": ("score a file that has the targets", DATASET | TABLE | TESTING | READING),
     "tune": (
         "learn and store the distance, k and weighting",
         WRITING | {"--seconds": _text("the time budget", "SECONDS", type=float)},

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from vizinho.cli.progress import ProgressBar
-from vizinho.cli.reports import report
+from vizinho.cli.reports import whole_report
 from vizinho.cli.terminal import printable
 from vizinho.client import Client
 from vizinho.client.atomic_file import Destination, atomic_write
@@ -90,6 +90,11 @@ class Commands:
             answer = self._client.evaluate(name, **options)
         self._print(answer)
 
+    def test(self, name: str, file: str, **options: Any) -> None:
+        with ProgressBar("Testing") as bar:
+            answer = self._client.test(name, _source(file), progress=bar.sending, **options)
+        self._print(answer)
+
     def tune(self, name: str, **options: Any) -> None:
         with ProgressBar("Tuning") as bar:
             answer = self._client.tune(name, progress=bar.working, **options)
@@ -131,8 +136,7 @@ class Commands:
             # Not pydantic's own JSON, which leaves some terminal controls unescaped.
             lines = [json.dumps(answer.model_dump(exclude_unset=True))]
         else:
-            notes = [f"Note: {note}" for note in getattr(answer, "notes", [])]
-            lines = [*map(printable, [*report(answer), *[""] * bool(notes), *notes])]
+            lines = [*map(printable, whole_report(answer))]
         if self._output:
             with atomic_write(self._output) as file:
                 file.write("\n".join([*lines, ""]).encode())

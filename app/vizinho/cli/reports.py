@@ -16,13 +16,24 @@ from vizinho.models.datasets import (
     RowsChanged,
     TuneResult,
 )
-from vizinho.models.learning import Audit, Evaluation, Measures
+from vizinho.models.learning import Audit, Evaluation, FileScore, Measures
 from vizinho.models.predictions import Neighbor, NeighborsResponse, PredictResponse
 
 SCORES_SHOWN = 10
 VALUES_SHOWN = 6
+SPLITS = {"rows": "leave-one-out", "group": "leaving a group out", "time": "walking forward"}
 
 Lines = Iterator[str]
+
+
+def whole_report(answer: BaseModel) -> Lines:
+    """Report with the notes, and for scores each target in turn."""
+    if isinstance(answer, Evaluation | FileScore | Audit) and answer.targets:
+        for place, (name, own) in enumerate(answer.targets.items()):
+            yield from (*[""] * bool(place), f"Target {name}", *whole_report(own))
+    else:
+        notes = [f"Note: {note}" for note in getattr(answer, "notes", [])]
+        yield from (*report(answer), *[""] * bool(notes), *notes)
 
 
 @singledispatch
@@ -93,11 +104,28 @@ def _evaluation(answer: Evaluation) -> Lines:
     scores = [answer.best, *others[: SCORES_SHOWN - 1]]
     yield (
         f"The best {len(scores)} of {len(answer.results):,} settings, "
-        f"by leave-one-out on {answer.evaluated_rows:,} rows"
+        f"by {SPLITS[answer.split]} on {answer.evaluated_rows:,} rows"
     )
     yield ""
     yield from tabulate([_scored(score) for score in scores])
     yield from ("", f"Baseline: {_pairs(_scored(answer.baseline))}")
+    yield from _thresholds(answer)
+
+
+@report.register
+def _file_score(answer: FileScore) -> Lines:
+    covered = "" if answer.covered is None else f", of which {answer.covered:.1%} were covered"
+    yield from (f"Scored on {answer.rows:,} rows{covered}", "")
+    yield from tabulate([_scored(answer.score)])
+    yield from ("", f"Baseline: {_pairs(_scored(answer.baseline))}")
+    yield from _thresholds(answer)
+
+
+def _thresholds(answer: Evaluation | FileScore) -> Lines:
+    if answer.thresholds:
+        yield from ("", f"Predicting {written(answer.positive)} from each probability:")
+        # A threshold is shown whole: rounded up, it would leave out the rows that lie on it.
+        yield from tabulate([_rounded(row, "precision", "recall") for row in answer.thresholds])
 
 
 @report.register

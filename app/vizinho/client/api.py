@@ -24,7 +24,7 @@ from vizinho.models.datasets import (
     TuneResult,
     UnreadableDataset,
 )
-from vizinho.models.learning import Audit, Evaluation
+from vizinho.models.learning import Audit, Evaluation, FileScore
 from vizinho.models.predictions import NOTES_HEADER, NeighborsResponse, PredictResponse
 from vizinho.vocabulary import IdMeaning, RowId
 
@@ -236,6 +236,20 @@ class AsyncClient(BaseClient):
         """Score every k, weighting and aggregator by leave-one-out."""
         call = Call("POST", dataset_path(name, "/evaluate"), json=as_json(options))
         return await self._session.fetch(Evaluation, call)
+
+    async def test(
+        self,
+        name: str,
+        table: Table,
+        targets: Values | None = None,
+        *,
+        progress: OnBytes | None = None,
+        **options: Unpack[keywords.PredictArguments],
+    ) -> FileScore:
+        """Score the predictions for a table that has the targets, or vectors with `targets`."""
+        file = await self._session.backend.offload(as_body, table, targets)
+        call = Call("POST", dataset_path(name, "/test"), options, file=file, progress=progress)
+        return await self._session.fetch(FileScore, call)
 
     async def tune(
         self,

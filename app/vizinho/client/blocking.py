@@ -46,6 +46,7 @@ class Client(BaseClient):
     append = _blocking(AsyncClient.append)
     delete_rows = _blocking(AsyncClient.delete_rows)
     evaluate = _blocking(AsyncClient.evaluate)
+    test = _blocking(AsyncClient.test)
     tune = _blocking(AsyncClient.tune)
     audit = _blocking(AsyncClient.audit)
     health = _blocking(AsyncClient.health)

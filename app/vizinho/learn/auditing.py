@@ -1,17 +1,18 @@
 """Which targets look wrong."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from vizinho.arrays import Floats, Targets
+from vizinho.arrays import Floats, Ints, Targets
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.calibration import spread
 from vizinho.learn.dataset import Dataset, Sample, concatenated
-from vizinho.learn.scores import class_share
-from vizinho.learn.splits import leave_one_out
-from vizinho.models.learning import Audit, AuditRequest, Suspect
-from vizinho.predict import Voting, decide
+from vizinho.learn.intervals import spread
+from vizinho.learn.scores import class_share, classes_of
+from vizinho.learn.splits import evenly_by_class, judged, unjudged_notes
+from vizinho.models.learning import Audit, AuditRequest, Suspect, by_target
+from vizinho.predict import Voters, Voting, decide
 
 # A judgement: among this many, an unusual row finds some of its class, and a mislabelled one none.
 DEFAULT_K = 30
@@ -19,10 +20,16 @@ DEFAULT_K = 30
 MAX_ROWS = 100_000
 # Among rows whose class gets no vote, this puts first those whose neighbours agree most.
 SMOOTHING = 0.01
+# Enough to tell which classes overlap others.
+OVERLAP_ROWS = 2_000
 
 
-def audit(dataset: Dataset, request: AuditRequest) -> Audit:
+def audit(targets: Sequence[Dataset], request: AuditRequest) -> Audit:
     """List the rows whose neighbours most disagree with their target."""
+    return by_target({one.target: _audit(one, request) for one in targets})
+
+
+def _audit(dataset: Dataset, request: AuditRequest) -> Audit:
     k = request.k or min(DEFAULT_K, math.isqrt(dataset.rows) or 1)
     if k >= dataset.rows:
         raise InvalidInputError(
@@ -32,13 +39,24 @@ def audit(dataset: Dataset, request: AuditRequest) -> Audit:
         )
     rows = dataset.sample(MAX_ROWS)
     classify = dataset.voting.task == "classification"
-    suggested, disagreement = (_audit_classes if classify else _audit_numbers)(dataset, rows, k)
+    judge = _ClassJudge(dataset, rows, k) if classify else _NumberJudge(k)
+    places, suggestions, measures = [], [], []
+    for piece, voters in judged(dataset, rows, judge.voting.reach):
+        suggested, measured = judge.measure(piece.targets, voters)
+        places.append(np.searchsorted(rows.positions, piece.positions))
+        suggestions.append(suggested)
+        # The earliest rows have few judges, which easily agree by chance.
+        measures.append([(voters.distances[:, :k] < math.inf).mean(axis=1), *measured])
+    audited = np.concatenate(places)
+    notes = unjudged_notes(dataset, len(audited), rows.size)
+    attendance, *measured = np.hstack(measures)
+    suggested, disagreement = concatenated(suggestions), attendance * judge.disagreement(*measured)
 
     worst = np.argsort(-disagreement, kind="stable")[: request.limit]
     worst = worst[disagreement[worst] > 0]
     listed = zip(
-        rows.ids[worst].tolist(),
-        dataset.labels(rows.targets[worst]),
+        rows.ids[audited[worst]].tolist(),
+        dataset.labels(rows.targets[audited[worst]]),
         dataset.labels(suggested[worst]) if classify else suggested[worst].tolist(),
         disagreement[worst].tolist(),
         strict=True,
@@ -49,33 +67,72 @@ def audit(dataset: Dataset, request: AuditRequest) -> Audit:
             Suspect(id=row_id, target=target, suggested=suggestion, disagreement=score)
             for row_id, target, suggestion, score in listed
         ],
-        audited_rows=rows.size,
-        notes=[sampled] if rows.size < dataset.rows else [],
+        audited_rows=len(audited),
+        notes=[sampled, *notes] if rows.size < dataset.rows else notes,
     )
 
 
-def _audit_classes(dataset: Dataset, rows: Sample, k: int) -> tuple[Targets, Floats]:
-    """Suggest the winner of the vote, and compare its share with that of the row's own class."""
-    # Under 1/d, a single mislabelled duplicate would outvote everyone.
-    voting = Voting("classification", k, "triangular", "mean")
-    winners, shares = [], []
-    for piece, found in leave_one_out(dataset, rows, voting.reach):
-        outcome = decide(found, voting)
-        winners.append(outcome.predictions)
-        compared = outcome.predictions, piece.targets
-        shares.append([class_share(classes, found, outcome) for classes in compared])
-    best, own = np.hstack(shares)
-    return concatenated(winners), ((best - own) * (1 + SMOOTHING) / (best + SMOOTHING)).clip(0, 1)
+class _NumberJudge:
+    """Suggests the median, which other wrong rows barely move; compares the gap with the spread."""
+
+    def __init__(self, k: int) -> None:
+        self.voting = Voting("regression", k, "triangular", "median")
+
+    def measure(self, truth: Targets, voters: Voters) -> tuple[Targets, list[Floats]]:
+        outcome = decide(voters, self.voting)
+        gaps = np.abs(np.subtract(outcome.predictions, truth, dtype=np.float64))
+        return outcome.predictions, [gaps, spread(voters, outcome)]
+
+    def disagreement(self, *measures: Floats) -> Floats:
+        gaps, spreads = measures
+        return np.asarray(gaps / (gaps + spreads + (gaps.mean() or 1.0)))
 
 
-def _audit_numbers(dataset: Dataset, rows: Sample, k: int) -> tuple[Floats, Floats]:
-    """Suggest the median, which other wrong rows barely move; compare the gap with the spread."""
-    voting = Voting("regression", k, "triangular", "median")
-    pieces = []
-    for _, found in leave_one_out(dataset, rows, voting.reach):
-        outcome = decide(found, voting)
-        pieces.append([outcome.predictions, spread(found, outcome)])
-    medians, spreads = np.hstack(pieces)
-    gaps = np.abs(medians - rows.targets)
-    scales = spreads + (gaps.mean() or 1.0)
-    return medians, gaps / (gaps + scales)
+class _ClassJudge:
+    """Suggests the winner of the vote, and compares its share with that of the row's own class.
+
+    A rare class that overlaps a common one loses most votes with no label wrong. So its votes are
+    boosted by its rarity, and a row of it that loses even so is doubted less. The constants were
+    chosen to list few such rows and many flipped ones, in `python -m bench.honest_scores`.
+    """
+
+    def __init__(self, dataset: Dataset, rows: Sample, k: int) -> None:
+        # Under 1/d, a single mislabelled duplicate would outvote everyone.
+        self.voting = Voting("classification", k, "triangular", "mean")
+        self._classes, codes = classes_of(rows.targets)
+        counts = np.bincount(codes)
+        some, most = np.zeros((2, len(counts)))
+        sample = rows.take(evenly_by_class(rows.targets, OVERLAP_ROWS))
+        for piece, voters in judged(dataset, sample, self.voting.reach):
+            plain = voters._replace(class_weights=None)
+            own = class_share(piece.targets, plain, decide(plain, self.voting))
+            some += np.bincount(self._codes(piece.targets), own > 0.2, len(counts))
+            most += np.bincount(self._codes(piece.targets), own > 0.8, len(counts))
+        # In a class that stands apart, a row gets most of the vote or, if mislabelled, almost none.
+        stands_apart = most > some * 2 / 3
+        # With a larger boost, one stray row would outvote all of its neighbours' others.
+        self._boosts = np.where(stands_apart, 1, (counts.max() / counts).clip(max=max(1, k / 4)))
+
+    def measure(self, truth: Targets, voters: Voters) -> tuple[Targets, list[Floats]]:
+        _, plain = self._lead(truth, voters._replace(class_weights=None))
+        winners, boosted = self._lead(
+            truth, voters._replace(class_weights=self._boost(voters.targets))
+        )
+        leniency = np.cbrt(self._boost(winners) / self._boost(truth)).clip(max=1)
+        return winners, [boosted * (1 + plain) / 2 * leniency]
+
+    def disagreement(self, *measures: Floats) -> Floats:
+        return measures[0]
+
+    def _lead(self, truth: Targets, voters: Voters) -> tuple[Targets, Floats]:
+        """Return the winners, and from 0 to 1 how far each is ahead of the row's own class."""
+        outcome = decide(voters, self.voting)
+        best, own = (class_share(one, voters, outcome) for one in (outcome.predictions, truth))
+        return outcome.predictions, ((best - own) * (1 + SMOOTHING) / (best + SMOOTHING)).clip(0, 1)
+
+    def _boost(self, targets: Targets) -> Floats:
+        return np.asarray(self._boosts[self._codes(targets)])
+
+    def _codes(self, targets: Targets) -> Ints:
+        # A class so rare that the sample lacks it is taken for the next one, to little effect.
+        return np.asarray(np.searchsorted(self._classes, targets).clip(max=len(self._classes) - 1))

@@ -1,6 +1,6 @@
 """What learning needs of a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
@@ -71,6 +71,16 @@ class Dataset(VoterSource, Protocol):
     @property
     def positive(self) -> Any:
         """Of two classes, the one that matters, as `targets` hold it. Otherwise None."""
+
+    @property
+    def class_counts(self) -> Mapping[float, int]: ...
+
+    @property
+    def dates(self) -> list[str]:
+        """The stored columns that hold dates, ignored ones too."""
+
+    def stratified(self) -> Self:
+        """Return the dataset with samples that are drawn evenly from each class."""
 
     def ordered_by(self, column: str) -> Self:
         """Return the dataset as it would be with that column as its `time`."""

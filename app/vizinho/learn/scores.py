@@ -8,6 +8,7 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.learn.dataset import Sample, concatenated
 from vizinho.learn.ranking import Ranking
+from vizinho.learn.splits import with_judges
 from vizinho.models.learning import Score
 from vizinho.predict import Outcome, Voters, Voting, decide
 from vizinho.vocabulary import Task
@@ -146,7 +147,7 @@ def score_pieces(
 ) -> Score:
     """Score one way of voting on what `leave_one_out` yields, in whatever order."""
     positions, truths, weights, predicted = [], [], [], []
-    for rows, voters in pieces:
+    for rows, voters in with_judges(pieces):
         positions.append(rows.positions)
         truths.append(rows.targets)
         weights.append(np.ones(rows.size) if rows.weights is None else rows.weights)
@@ -157,6 +158,7 @@ def score_pieces(
     return scorer.score(voting, Predicted.joined(predicted).take(order), thresholds=True)
 
 
-def error_of(score: Score) -> float:
+def error_of(score: Score, is_balanced: bool = False) -> float:
     """Return the figure by which settings are ranked; lower is better."""
-    return 1 - score.accuracy if score.accuracy is not None else score.rmse or 0.0
+    accuracy = score.balanced_accuracy if is_balanced else score.accuracy
+    return 1 - accuracy if accuracy is not None else score.rmse or 0.0

@@ -1,13 +1,14 @@
 """Which rows may be used to predict which: leave-one-out, and the held-out rows."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vizinho.arrays import Ints, Mask
+from vizinho.arrays import Ints, Mask, Targets
+from vizinho.errors import InvalidInputError
 from vizinho.learn.dataset import Dataset, Sample, VoterSource
 from vizinho.predict import Voters
 
@@ -43,6 +44,46 @@ def leave_one_out(
     for start in range(0, rows.size, step):
         piece = rows.take(slice(start, start + step))
         yield piece, source.find_judges(piece, k, offsets=offsets)
+
+
+def with_judges(pieces: Iterable[tuple[Sample, Voters]]) -> Iterator[tuple[Sample, Voters]]:
+    """Leave out the rows that nobody may judge, such as the earliest."""
+    for rows, voters in pieces:
+        has_judge = np.asarray((voters.distances[:, :1] < np.inf).any(axis=1))
+        if has_judge.all():
+            yield rows, voters
+        elif has_judge.any():
+            kept = (None if part is None else part[has_judge] for part in voters)
+            yield rows.take(has_judge), Voters._make(kept)
+
+
+def judged(
+    source: VoterSource, rows: Sample, k: int, *, offsets: bool = False
+) -> Iterator[tuple[Sample, Voters]]:
+    """As `leave_one_out`, but only rows that have a judge, and refuse if none has."""
+    piece = None
+    for piece in with_judges(leave_one_out(source, rows, k, offsets=offsets)):
+        yield piece
+    if piece is None:
+        raise InvalidInputError(
+            "Too few rows: none has another to be judged by. Under `group` that takes two groups, "
+            "under `time` two times, and under a filter two rows that pass it."
+        )
+
+
+def unjudged_notes(dataset: Dataset, judged_rows: int, rows: int) -> list[str]:
+    lacking = "earlier row" if dataset.split == "time" else "row of another group"
+    note = f"Rows with no {lacking} to be judged by were left out: {rows - judged_rows:,}"
+    return [note] if judged_rows < rows else []
+
+
+def evenly_by_class(targets: Targets, limit: int) -> Ints:
+    """Choose up to `limit` rows, in order: as many of each class, or all that a rare one has."""
+    shuffled = np.random.default_rng(0).permutation(len(targets))
+    by_class = shuffled[targets[shuffled].argsort(kind="stable")]
+    classes = targets[by_class]
+    turns = np.arange(len(classes)) - np.searchsorted(classes, classes)
+    return np.sort(by_class[turns.argsort(kind="stable")[:limit]])
 
 
 def others_than(own: Ints, found: Ints) -> Mask:

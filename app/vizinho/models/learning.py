@@ -1,11 +1,11 @@
-"""What evaluate, tune and audit take and give."""
+"""What evaluate, test, tune and audit take and give."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ConfigDict, Field
 
 from vizinho.models.options import ResponseModel, Strict
-from vizinho.vocabulary import Aggregator, Label, RowId, Weighting
+from vizinho.vocabulary import Aggregator, Label, RowId, Split, Weighting
 
 # The media type in which a tuning reports its progress.
 JSON_LINES = "application/x-ndjson"
@@ -70,7 +70,7 @@ class Baseline(Measures):
     """How well one does with no features: by the commonest class, or by the mean."""
 
     prediction: Label
-    """The constant that is predicted."""
+    """The constant that all the stored rows give."""
 
 
 class Confusion(ResponseModel):
@@ -90,18 +90,29 @@ class EvaluateRequest(Strict):
     k_max: int = Field(50, ge=1, le=1000, strict=True)
     """Every k from 1 to this is scored, as far as the rows allow."""
     weights: list[Weighting] | None = Field(None, min_length=1, max_length=8)
-    """By default, all but `exponential` and `kriging`."""
+    """By default, all but `exponential` and `kriging`, and the dataset's own setting."""
     aggregators: list[Aggregator] | None = Field(None, min_length=1, max_length=3)
     """Regression only. By default `mean` and `median`, and on a small table `linear`."""
 
 
+class ForwardCheck(ResponseModel):
+    """The best setting on the latest rows by some date, where it does clearly worse in order."""
+
+    column: str
+    rows: int
+    score: Score
+    """From earlier rows alone."""
+    unordered: Score
+    """The same rows as `results` has them, from earlier and later rows alike."""
+
+
 class Evaluation(ResponseModel):
-    """Leave-one-out scores: each row is predicted from all the others."""
+    """Scores of stored rows, each predicted from the rows that may judge it."""
 
     results: list[Score]
     """One entry for each k, weighting and aggregator."""
     best: Score
-    """The entry with the highest accuracy or the lowest RMSE."""
+    """The entry with the highest accuracy, balanced under `class_weight`, or the lowest RMSE."""
     baseline: Baseline
     confusion: Confusion | None = _left_out_when_absent()
     """For the best setting; classification only."""
@@ -109,10 +120,35 @@ class Evaluation(ResponseModel):
     """Of two classes, the one that `average_precision` and `thresholds` are about."""
     thresholds: list[Threshold] | None = _left_out_when_absent()
     """For the best setting; two classes only."""
+    split: Split = "rows"
+    """A row was predicted from all other `rows`, from those of another `group`, or by `time`."""
+    forward: ForwardCheck | None = _left_out_when_absent()
     evaluated_rows: int
     """How many rows were predicted: all, or a seeded sample of a large dataset."""
     notes: list[str]
     """What flatters the scores or limits them."""
+    targets: "dict[str, Evaluation] | None" = _left_out_when_absent()
+    """With several targets, each one's. The rest is the first one's."""
+
+
+class FileScore(ResponseModel):
+    """How well a labelled file's rows are predicted."""
+
+    rows: int
+    """How many were scored: those that have a target and a prediction."""
+    score: Score
+    baseline: Baseline
+    confusion: Confusion | None = _left_out_when_absent()
+    positive: Label | None = _left_out_when_absent()
+    """Of two classes, the one that `average_precision` and `thresholds` are about."""
+    thresholds: list[Threshold] | None = _left_out_when_absent()
+    covered: float | None = _left_out_when_absent()
+    """With `coverage`: the share of the rows whose interval or set holds their target."""
+    unanswered: int
+    """How many rows have a target and a null prediction."""
+    notes: list[str]
+    targets: "dict[str, FileScore] | None" = _left_out_when_absent()
+    """With several targets, each one's. The rest is the first one's."""
 
 
 class TuneRequest(Strict):
@@ -166,3 +202,14 @@ class Audit(ResponseModel):
     """How many rows were checked."""
     notes: list[str]
     """What limits the audit."""
+    targets: "dict[str, Audit] | None" = _left_out_when_absent()
+    """With several targets, each one's. The rest is the first one's."""
+
+
+OfOneTarget = TypeVar("OfOneTarget", Evaluation, FileScore, Audit)
+
+
+def by_target(answers: dict[str, OfOneTarget]) -> OfOneTarget:
+    """Return the first target's answer, with every target's beside it if there are several."""
+    first, *others = answers.values()
+    return first.model_copy(update={"targets": answers}) if others else first

@@ -94,6 +94,16 @@ class ScoreOptions(TextFilters, PredictOptions, FileOptions):
     """The file's rows with predictions, only the new columns, or the body that `/predict` gives."""
 
 
+class LabelledFileOptions(TextFilters, PredictOptions, FileOptions):
+    """How to read a file that has the targets, and how to predict for it."""
+
+    @model_validator(mode="after")
+    def _has_no_outputs(self) -> Self:
+        if self.neighbors or self.novelty:
+            raise ValueError("a test gives scores alone; score the file for neighbors or novelty")
+        return self
+
+
 class NeighborsRequest(FilterOptions):
     """Asks for the rows nearest to some instances, or to some stored rows."""
 

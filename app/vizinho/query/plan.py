@@ -8,6 +8,7 @@ import polars as pl
 
 from vizinho.catalog import Snapshot
 from vizinho.catalog.neighbours import NO_FILTER, Neighbours, SearchRequest
+from vizinho.learn.calibration import reach_for_coverage
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import decide
 from vizinho.query.answer import Answer
@@ -51,6 +52,8 @@ class Plan(SearchPlan):
         self.outputs: list[Output] = []
         for place, (target, voting) in enumerate(votes):
             self.offsets |= voting.needs_offsets
+            if options.coverage:
+                self.reach = max(self.reach, reach_for_coverage(voting))
             for output in _OUTPUTS_OF[voting.task]:
                 if output.option is None or getattr(options, output.option):
                     self.outputs.append(output.of_target(place, target.target) if place else output)
@@ -103,7 +106,16 @@ class Plan(SearchPlan):
         return self._instance_bytes
 
     def cells(self, width: int) -> int:
-        return sum(voting.cells(width) for _, voting in self.votes)
+        found = self.reach * (width if self.offsets else 1)
+        return max(found, sum(voting.cells(width) for _, voting in self.votes))
+
+    def notes(self) -> list[str]:
+        """Say for which classes the coverage may not hold."""
+        if not (coverage := self.options.coverage):
+            return []
+        return [
+            note for one, voting in self.votes for note in one.calibration(voting).notes(coverage)
+        ]
 
     def describe(self) -> dict[str, Any]:
         """Return the first target's way of voting, as an answer reports it."""

@@ -1,6 +1,7 @@
 """Predictions for a whole file, a batch at a time."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import accumulate, chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from vizinho.cancellation import stop_if_abandoned
 from vizinho.encoding.gaps import gap_notes
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats import LINE, Source, open_table, write_table
+from vizinho.models.options import FileOptions
 from vizinho.models.predictions import ScoreOptions
 from vizinho.query.answer import Answer
 from vizinho.query.json_body import render_json
@@ -39,18 +41,14 @@ def score(
         raise InvalidInputError(
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
-    budget = plan.limits.max_unpacked_bytes(only_if_quick)
-    expected = plan.snapshot.table.names
-    numbers = [one.name for one in plan.snapshot.table.features if one.kind in ("number", "date")]
-    with open_table(
-        file, options, memory_budget=budget, expected=expected, scored_numbers=numbers
-    ) as source:
+    with open_instances(plan, file, options, only_if_quick) as source:
         is_npy = source.dialect.format == "npy"
         if is_npy and in_table:
             _check_npy(plan)
-        if plan.voting.k > COUNTED_FIRST_K:
-            _check_all_rows(plan, source, options, only_if_quick)
-        answered = _answered(plan, source, options, only_if_quick)
+        answered = (
+            (cells[:, :-1] if options.answer == "rows" else pl.DataFrame(), answer)
+            for cells, _, answer in answer_rows(plan, source, options, only_if_quick)
+        )
         if options.answer == "json":
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
@@ -64,15 +62,25 @@ def score(
         return ScoredFile(source.dialect.media_type, plan.answered, source.notes)
 
 
-def _check_all_rows(plan: Plan, source: Source, options: ScoreOptions, only_if_quick: bool) -> None:
+def open_instances(
+    plan: Plan, file: Path, options: FileOptions, only_if_quick: bool
+) -> AbstractContextManager[Source]:
+    table, budget = plan.snapshot.table, plan.limits.max_unpacked_bytes(only_if_quick)
+    numbers = [one.name for one in table.features if one.kind in ("number", "date")]
+    return open_table(
+        file, options, memory_budget=budget, expected=table.names, scored_numbers=numbers
+    )
+
+
+def _check_all_rows(plan: Plan, source: Source, options: FileOptions, only_if_quick: bool) -> None:
     for rows in accumulate(map(len, source.batches())):
         stop_if_abandoned()
         _check_rows(plan, rows, options, only_if_quick)
 
 
-def _check_rows(plan: Plan, rows: int, options: ScoreOptions, only_if_quick: bool) -> None:
+def _check_rows(plan: Plan, rows: int, options: FileOptions, only_if_quick: bool) -> None:
     k, limit = plan.voting.k, plan.limits.max_file_neighbors
-    if options.answer == "json":
+    if isinstance(options, ScoreOptions) and options.answer == "json":
         plan.check_size(rows)
     elif rows * k > limit:
         raise InvalidInputError(
@@ -83,16 +91,16 @@ def _check_rows(plan: Plan, rows: int, options: ScoreOptions, only_if_quick: boo
         plan.check_quick(rows)
 
 
-def _answered(
-    plan: Plan, source: Source, options: ScoreOptions, only_if_quick: bool
-) -> Iterator[tuple[pl.DataFrame, Answer]]:
-    """Yield answers, each with the cells to send back beside it."""
+def answer_rows(
+    plan: Plan, source: Source, options: FileOptions, only_if_quick: bool, also: Sequence[str] = ()
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, Answer]]:
+    """Yield answers, each after its rows: as they came, and typed with the columns in `also`."""
+    if plan.voting.k > COUNTED_FIRST_K:
+        _check_all_rows(plan, source, options, only_if_quick)
     table, encoder, model = plan.snapshot.table, plan.snapshot.encoder, plan.snapshot.model
-    echoed = options.answer == "rows"
     categories, with_gaps = [], set[str]()
-    batches = read_features(
-        source, table, options, max_number=plan.limits.max_number, also=plan.filter.columns
-    )
+    also = [*dict.fromkeys([*plan.filter.columns, *also])]
+    batches = read_features(source, table, options, max_number=plan.limits.max_number, also=also)
     for cells, features in batches:
         _check_rows(plan, plan.answered + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
@@ -106,13 +114,13 @@ def _answered(
                 raise InvalidInputError(f"{where} cannot be used: {reason}")
             for answer in plan.answers(plan.request(vectors, piece)):
                 size = answer.size
-                yield cells.slice(done, size)[:, :-1] if echoed else pl.DataFrame(), answer
+                yield cells.slice(done, size), features.slice(done, size), answer
                 done += size
     if not plan.answered:
         raise InvalidInputError("The file has no rows to predict for.")
     source.notes += encoder.category_notes(categories)
     lacking = (column for column in table.features if column.name in with_gaps)
-    source.notes += gap_notes(lacking, plan.snapshot.manifest.missing)
+    source.notes += gap_notes(lacking, plan.snapshot.manifest.missing) + plan.notes()
 
 
 def _distinct(cells: pl.Series) -> pl.Series:

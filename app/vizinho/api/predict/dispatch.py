@@ -103,7 +103,7 @@ class Prediction(Generic[Result]):
     def _rendered(
         self, plan: Plan, answers: Iterable[Answer], notes: list[str], via: str
     ) -> Result:
-        result = self._render(plan, answers, notes)
+        result = self._render(plan, answers, notes + plan.notes())
         self._scope[PREDICTED] = len(self.request.instances), via
         return result
 

@@ -1,15 +1,18 @@
 """How good is it, make it better, which labels look wrong."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from vizinho import learn
-from vizinho.api.bodies import read_options
+from vizinho.api.bodies import read_options, received_file
 from vizinho.api.conditional import ThePrecondition, tagged
-from vizinho.api.openapi import NO_QUERY, Name, json_body
+from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
+from vizinho.api.predict.dispatch import plan_for
 from vizinho.api.progress_lines import ReportingTask
 from vizinho.api.service import TheService
+from vizinho.catalog import Snapshot
 from vizinho.catalog.write.operations import tune_dataset
 from vizinho.models.datasets import TuneResult
 from vizinho.models.learning import (
@@ -18,26 +21,54 @@ from vizinho.models.learning import (
     AuditRequest,
     EvaluateRequest,
     Evaluation,
+    FileScore,
     TuneRequest,
 )
+from vizinho.models.predictions import LabelledFileOptions
 from vizinho.progress import report_progress
+from vizinho.query.labelled_file import score_labelled
 
-router = APIRouter(tags=["learning"], dependencies=NO_QUERY)
+router = APIRouter(tags=["learning"])
 
 
-@router.post("/datasets/{name}/evaluate", openapi_extra=json_body(EvaluateRequest))
+@router.post(
+    "/datasets/{name}/evaluate", dependencies=NO_QUERY, openapi_extra=json_body(EvaluateRequest)
+)
 async def evaluate(name: Name, request: Request, service: TheService) -> Evaluation:
     """Score every k, weighting and aggregator by leave-one-out. Nothing is changed."""
     asked = await read_options(request, EvaluateRequest)
     return await service.learning.queue(
         service.catalog.using,
         name,
-        lambda snapshot: learn.evaluate(snapshot.required_targets()[0], asked),
+        lambda snapshot: learn.evaluate(snapshot.required_targets(), asked),
     )
 
 
 @router.post(
+    "/datasets/{name}/test",
+    openapi_extra=file_body("area,bedrooms,district,price\n80,2,Pinheiros,900000\n"),
+)
+async def test(
+    name: Name,
+    options: Annotated[LabelledFileOptions, Query()],
+    request: Request,
+    service: TheService,
+) -> FileScore:
+    """Score the predictions for a file that has the targets. Nothing is changed."""
+    saved = received_file(request, service, service.learning, options, LabelledFileOptions)
+    async with saved as (file, options):
+
+        def scored_by(snapshot: Snapshot) -> FileScore:
+            return score_labelled(
+                plan_for(service, request.scope, snapshot, options), file, options
+            )
+
+        return await service.learning.run(service.catalog.using, name, scored_by)
+
+
+@router.post(
     "/datasets/{name}/tune",
+    dependencies=NO_QUERY,
     response_model=TuneResult,
     response_model_exclude_none=True,
     responses={200: {"content": {JSON_LINES: {}}}},
@@ -63,12 +94,12 @@ async def tune(
     return ReportingTask(service.learning.queue(job, report_progress)).response()
 
 
-@router.post("/datasets/{name}/audit", openapi_extra=json_body(AuditRequest))
+@router.post("/datasets/{name}/audit", dependencies=NO_QUERY, openapi_extra=json_body(AuditRequest))
 async def audit(name: Name, request: Request, service: TheService) -> Audit:
     """List the rows whose neighbours most disagree with their target."""
     asked = await read_options(request, AuditRequest)
     return await service.learning.queue(
         service.catalog.using,
         name,
-        lambda snapshot: learn.audit(snapshot.required_targets()[0], asked),
+        lambda snapshot: learn.audit(snapshot.required_targets(), asked),
     )

@@ -27,6 +27,7 @@ c;-200;;14/02/2021;[5, 6];sunny house with a garden;;1;good
 d;70;Natal;;[7, 8];small room on a busy road;z;0,5;poor
 """
 KINDS_OPTIONS = {"id": "code", "text": "advert", "ignore": "memo", "row_weight": "weight"}
+MEASURES = ("distance", "weight")
 INSTANCES = {
     "kinds": {
         "area": "60,5",
@@ -39,6 +40,8 @@ INSTANCES = {
     "vectors": [3, 4],
     # From format 2 on.
     "shops": {"code": "007", "street": "ROAD 140", "load": "12 kg", "opens": "07:30"},
+    "visits": {"day": "2024-03-09", "dose": 2.5},
+    "points": [1, 1],
 }
 
 
@@ -58,18 +61,34 @@ def fill(api):
         [{"code": "007", "street": "road 140", "load": 12, "opens": "7:00", "y": 9}], "shops"
     )
     ok(api.patch("/datasets/shops", json={"categorical": ["code"]}))
+    visits = [
+        f"P{n % 6},2024-03-{n + 1:02},{n % 5},{n}.5,{['ill', 'well'][n % 2]}" for n in range(12)
+    ]
+    roles = {"target": ["state", "level"], "time": "day", "positive": "well"}
+    table = "\n".join(["patient,day,dose,level,state", *visits])
+    api.upload(table, "visits", column_weights='{"dose": 2}', **roles)
+    api.upload({"features": [[1, 0], [0, 2], [3, 1]]}, "points", task="none")
 
 
 def answers(api):
     found = {}
     for name in (stored["name"] for stored in ok(api.get("/datasets"))["datasets"]):
-        answer = api.predict([INSTANCES[name]], name, k=3, neighbors=True)
+        shown, asked = ok(api.get(f"/datasets/{name}")), [INSTANCES[name]]
+        if shown["task"] == "none":
+            answer = ok(api.post(f"/datasets/{name}/neighbors", json={"instances": asked, "k": 3}))
+        else:
+            answer = api.predict(asked, name, k=3, neighbors=True)
         found[name] = {
             "version": answer["version"],
-            "settings": ok(api.get(f"/datasets/{name}"))["settings"],
+            "settings": shown["settings"],
+            **{role: shown[role] for role in ("targets", "group", "time") if role in shown},
             "rows": ok(api.get(f"/datasets/{name}/rows", params={"limit": 3}))["rows"],
             "neighbors": [
-                [one["id"], one["target"], f"{one['distance']:.9g}", f"{one['weight']:.9g}"]
+                [
+                    one["id"],
+                    one.get("target"),
+                    *(f"{one[key]:.9g}" for key in MEASURES if key in one),
+                ]
                 for one in answer["neighbors"][0]
             ],
         }

@@ -38,6 +38,8 @@ class Source:
     typed: bool = True
     """Whether a String cell was really a string, and not just the way the file spells a number."""
     raw_vectors: bool = False
+    label: str | None = None
+    """The column that the format itself sets apart as a target."""
     metadata: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """Complete after one pass: the end of a long file may add to them."""

@@ -6,12 +6,14 @@ from pydantic import AfterValidator, ConfigDict, Field, Json
 
 from vizinho.models.learning import Score
 from vizinho.models.options import (
+    A_TASK,
     CellOptions,
     FileOptions,
     FlagOrColumns,
     ResponseModel,
     Strict,
     TableOptions,
+    described_as,
 )
 from vizinho.vocabulary import (
     MAX_NUMBER,
@@ -72,7 +74,7 @@ class DatasetSettings(Strict):
     """By feature, a factor on its differences: 1."""
     class_weight: Literal["balanced"] | None = None
     """With `balanced`, each class weighs the same in all, however few its rows."""
-    positive: Label | None = None
+    positive: Annotated[Label | None, described_as("a class")] = None
     """Of two classes, the one that matters: the rarer."""
     shards: int | None = Field(None, ge=1, le=4096)
     """Spread the rows over this many Ray actors."""
@@ -106,9 +108,9 @@ class DatasetChange(CellOptions, DatasetSettings):
 
     tuned: Literal[False] | None = None
     """False undoes `tune`: the learned distance goes and the earlier settings return."""
-    target: str | list[str] | None = None
+    target: Annotated[str | list[str] | None, described_as("a column or a list of them")] = None
     """The columns to predict. An earlier one is ignored from now on, unless a list names it."""
-    task: DatasetTask | list[DatasetTask] | None = None
+    task: Annotated[DatasetTask | list[DatasetTask] | None, A_TASK] = None
     """Inferred afresh for a new target. One for all or one for each; `none` for no target."""
     group: str | None = None
     """Rows that share a value never judge each other. Null is no group."""

@@ -1,8 +1,10 @@
 """The bases of every model, and the options that say how a file is read."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
+from pydantic_core import PydanticCustomError
 
 from vizinho.vocabulary import DatasetTask
 
@@ -19,6 +21,21 @@ _FLAGS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
 )
 FlagOrColumns = Annotated[bool | list[str], BeforeValidator(_flag_or_names)]
 """True, false or some columns, in a query or a form, where all three come as text."""
+
+
+def described_as(expected: str) -> WrapValidator:
+    """Give one error at the field itself, where pydantic gives one for each part of its type."""
+
+    def validate(given: object, check: Callable[[object], object]) -> object:
+        try:
+            return check(given)
+        except ValidationError:
+            raise PydanticCustomError("wrong_value", f"Input should be {expected}") from None
+
+    return WrapValidator(validate)
+
+
+A_TASK = described_as("'classification', 'regression' or 'none'")
 
 
 def _as_list(given: object) -> object:
@@ -71,7 +88,7 @@ class TableOptions(FileOptions):
 
     target: Annotated[list[str], BeforeValidator(_as_list)] = []
     """The columns to predict; `-1` is the last. Raw vectors need none."""
-    task: Annotated[list[DatasetTask], BeforeValidator(_as_list)] = []
+    task: Annotated[list[DatasetTask], BeforeValidator(_as_list), A_TASK] = []
     """Inferred. Give one for all targets or one for each; `none` for a dataset with no target."""
     id: str | None = None
     """The column that identifies a row. Without it rows are numbered from 0."""

@@ -46,11 +46,11 @@ INSTANCES = [{"x": x / 2, "y": x / 7, "colour": "red" if x % 3 else "shade 2"} f
 class Twins:
     """Does everything to the sharded and the whole dataset, and expects the same answer."""
 
-    def __init__(self, api):
-        self._api = api
+    def __init__(self, api, names=("sharded", "whole")):
+        self._api, self.names = api, names
 
     def same(self, call):
-        sharded, whole = (self._patiently(call, name) for name in ("sharded", "whole"))
+        sharded, whole = (self._patiently(call, name) for name in self.names)
         for answer in (sharded, whole):
             for key in ("name", "dataset"):
                 answer.pop(key, None)
@@ -120,6 +120,19 @@ def test_replicas_share_one_actor_on_each_node(nodes, front, twins):
     twins.ask_everything()
     assert len({shard.ppid() for shard in nodes.shards()}) == len(nodes.shards()) == 2
     assert Scraped(front).total("dataset_memory_bytes", dataset="sharded") > 10_500 * 5 * 8
+
+
+def test_shards_follow_changes_of_targets_group_and_column_weights(front):
+    twins = Twins(front, ("sharded-roles", "whole-roles"))
+    for name, shards in zip(twins.names, (2, 1), strict=True):
+        front.upload(table(range(300)), name, target=["size", "trust"], shards=shards)
+    for change in {"column_weights": {"colour": 3}}, {"target": "trust,size", "group": "name"}:
+        twins.do("PATCH", "", json=change)
+        assert twins.ask(k=7, novelty=True)["targets"].keys() == {"size", "trust"}
+    twins.do("PATCH", "", json={"task": "none"})
+    assert twins.do("POST", "/neighbors", json={"instances": INSTANCES})["neighbors"]
+    for name in twins.names:
+        front.delete(f"/datasets/{name}")
 
 
 def test_shards_search_the_stored_vectors_of_embedded_text(front, embedding_model):

@@ -60,6 +60,12 @@ def test_a_patch_gives_what_an_upload_would(api, start, change, end):
     assert answers[0] == answers[1]
 
 
+def test_ignored_dates_that_were_in_doubt_can_become_the_time(api):
+    api.upload("day,x,y\n01/02/2020,1,a\n03/02/2020,2,b\n", target="y", ignore="day")
+    assert patch(api, time="day", date_format="%d/%m/%Y")["time"] == "day"
+    assert ok(api.get("/datasets/data/rows"))["rows"][0]["day"].startswith("2020-02-01")
+
+
 def test_instances_files_and_appends_may_lack_the_group_and_the_time(api):
     api.upload(VISITS, target="y", group="site", time="day")
     whole = api.predict([{"site": "a", "day": None, "x": 0.5, "z": 0.5, "y": 1}])

@@ -8,6 +8,7 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from tests.calls import ok, refusal
+from vizinho.catalog.write.draft import ALWAYS_REFIT_ROWS
 
 TABLE = """x,lon,floor,wing,kg
 1,1.5,0,East,2 kg
@@ -73,6 +74,13 @@ def test_each_target_answers_as_a_dataset_of_its_own_through_every_write(api):
     assert api.predict([{"x": 1.2}, {"x": 4.9}])["predictions"] == expected["floor"]
 
 
+def test_a_large_dataset_learns_each_targets_new_classes_between_refits(api):
+    rows = "".join(f"{n},a{n % 2},b{n % 3}\n" for n in range(ALWAYS_REFIT_ROWS + 1))
+    api.upload("x,first,second\n" + rows, target=["first", "second"], k=1)
+    api.append("x,first,second\n1.2,a0,new\n4.9,other,b1\n")
+    assert predicted(api) == {"first": ["a0", "other"], "second": ["new", "b1"]}
+
+
 def test_a_row_needs_every_target(api):
     shown = api.upload(TABLE + "6,,0,East,1 kg\n7,1.5,1,,1 kg\n", target=["lon", "wing"])
     assert shown["rows"] == 5
@@ -108,6 +116,14 @@ def test_tasks_that_do_not_fit_the_targets_are_refused(api, options, message):
     assert message in refusal(patch(api, **options), 422)
 
 
+def test_a_wrong_task_is_one_fault_at_its_own_field(api):
+    [fault] = api.put("/datasets/data?target=lon&task=guess", content=TABLE).json()["errors"]
+    assert fault["parameter"] == "task"
+    api.upload(TABLE, target="lon")
+    [fault] = patch(api, task="guess").json()["errors"]
+    assert fault["pointer"] == "#/task"
+
+
 def npy(rows):
     np.save(file := io.BytesIO(), np.array(rows))
     return file.getvalue()
@@ -121,9 +137,10 @@ def npy(rows):
         [{"a": 0, "b": 0}, {"a": 3, "b": 4}],
         {"features": [[0, 0], [3, 4]]},
         {"features": [[0, 0], [3, 4]], "targets": ["p", "q"]},
+        "1 1:0 2:0\n2 1:3 2:4\n",
         npy([[0.0, 0.0], [3.0, 4.0]]),
     ],
-    ids=["csv", "headerless", "records", "vectors", "labelled vectors", "npy"],
+    ids=["csv", "headerless", "records", "vectors", "labelled vectors", "libsvm", "npy"],
 )
 def test_a_dataset_with_no_target_finds_neighbours_and_predicts_nothing(api, body):
     shown = api.upload(body, task="none", scaling="none")

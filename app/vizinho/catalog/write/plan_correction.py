@@ -60,6 +60,8 @@ def plan_correction(
     else:
         model = old.embedding_model or model
     concerned |= old.targets.keys() ^ targets
+    # An ignored column is stored as text where its dates or numbers were in doubt.
+    concerned |= {one.name for one in old.columns if one.name == time and one.holds == "text"}
     for name, task in asked_tasks(options.task, targets, now.categorical).items():
         is_recast = (name in was.categorical) != (name in now.categorical)
         if ("task" in change.model_fields_set or is_recast) and task != old.targets.get(name):
@@ -139,7 +141,7 @@ def _former_roles(old: Schema, new: Schema) -> Iterator[str]:
         yield (
             f"The earlier target {quoted(name)} is now a feature: instances need it"
             if name in features
-            else f"The earlier target {quoted(name)} is now ignored, as it may give the new one "
+            else f"The earlier target {quoted(name)} is now ignored, as it may give a new one "
             "away and instances lack it. To use it, take it out of ignore"
         )
     if old.group in features:

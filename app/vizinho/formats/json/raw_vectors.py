@@ -45,7 +45,10 @@ def open_raw_vectors(path: Path, limit: MemoryLimit) -> Source | None:
     given = [key for key in ("targets", "ids") if body.get(key) is not None]
     frame = pl.DataFrame([features, *(_labels(key, body[key], len(matrix)) for key in given)])
     batches = partial(in_batches, numbered(frame))
-    return Source(frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True)
+    label = COLUMNS["targets"] if "targets" in given else None
+    return Source(
+        frame.columns, Dialect("vectors"), batches, "record", raw_vectors=True, label=label
+    )
 
 
 def _parse_regular(path: Path, limit: MemoryLimit) -> dict[str, Any] | None:

@@ -48,7 +48,7 @@ def open_libsvm(path: Path, limit: MemoryLimit, expected: Sequence[str]) -> Sour
         return text_batches(content_lines(path, limit, "#"), names, split)
 
     note = f"The file is in libsvm format: {_LABEL} is its label, and absent values are 0"
-    return Source(names, CSV, batches, "line", typed=False, notes=[note])
+    return Source(names, CSV, batches, "line", typed=False, label=_LABEL, notes=[note])
 
 
 def _parse(number: int, text: str) -> tuple[str, dict[int, str]]:

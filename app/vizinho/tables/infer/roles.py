@@ -115,8 +115,8 @@ def assign_roles(source: Source, options: TableOptions, export: Schema | None) -
         {"ignore": {*ignore}, "categorical": {*categorical}, "text": {*text}},
         {"group": {group}, "categorical": {*categorical}, "text": {*text}},
     )
-    if source.raw_vectors and not targets:
-        ignore |= {"target"}.intersection(columns) - features - categorical - text
+    if source.label and not targets:
+        ignore |= {source.label} - features - categorical - text
     nominal = source.nominal - ignore - text - {group}
     categorical |= nominal & {*targets, *features} if features else nominal
     tasks = asked_tasks(options.task, targets, categorical)

@@ -67,7 +67,10 @@ def test_the_predict_key_may_only_predict(keyed):
         assert (
             api.post("/datasets/data/predict?k=1", content="x\n2\n").text == "x,prediction\n2,0\n"
         )
-        for option in ({"neighbors": True}, {"where": {"x": 1}}, {"task": "regression"}):
+        assert api.predict([[2]], k=2, min_probability=0.9)["predictions"] == [None]
+        refusal(api.post("/datasets/data/neighbors", json={"ids": [0]}), 403)
+        filters = {"where": {"x": 1}}, {"match": {"x": "lt"}}, {"radius": 0}
+        for option in ({"neighbors": True}, *filters, {"task": "regression"}):
             refusal(api.ask([[2]], **option), 403)
             refusal(api.ask([[2]] * 20_000, **option), 403)
         for option in ({"neighbors": "true"}, {"where": '{"x": 1}'}, {"task": "regression"}):

@@ -19,6 +19,8 @@ QUESTIONS = [
     {"k": 30, "aggregator": "linear"},
     {"k": 9, "task": "classification", "weights": "distance"},
     {"k": 9, "where": {"colour": "red", "x": {"gte": 2}}},
+    {"k": 9, "match": {"colour": "eq", "x": ["lt", {"within": 2}]}, "radius": 1, "min_k": 2},
+    {"k": 5, "match": {"x": "ne"}, "where": {"colour": "red"}, "novelty": True, "coverage": 0.8},
     {"k": 2, "where": {"name": ["row 1", "row 2", "row 3"]}},
     {"k": 4, "where": {"name": ["row 1", "row 2", "row 3"]}},
 ]
@@ -72,6 +74,8 @@ class Twins:
         answers = [self.ask(**question) for question in QUESTIONS]
         assert all("predictions" in answer for answer in answers[:-1]), answers
         assert "3 rows match" in answers[-1]["detail"]
+        asked = {"ids": ["row 2", "row 1"], "match": {"trust": "eq"}, "columns": ["colour"]}
+        assert all(self.do("POST", "/neighbors", json=asked)["neighbors"])
 
     def _patiently(self, call, name):
         return eventually(lambda: (got := call(name)).status_code != 503 and got.json())

@@ -182,3 +182,26 @@ def test_a_dataset_is_promoted_only_over_the_version_expected(vizinho, houses):
         vizinho("copy-dataset", "houses", "live", "--replace", "--if-match", version)
     printed = vizinho("predict", "live", '[80, 2, "Mooca"]', "--neighbor-column", "district")
     assert "row.district" in printed
+
+
+def test_comparables_and_further_targets_are_tables(vizinho, api):
+    table = (
+        "code,x,town,price,size\nA,0,Natal,1.5,small\nB,1,Natal,2.5,large\nC,2,Recife,9.5,large\n"
+    )
+    api.upload(table, target=["price", "size"], id="code", features="x", scaling="none")
+    instances = '[{"x": 0, "town": "Recife"}, {"x": 0, "town": "Olinda"}]'
+    flags = ["--match", '{"town": "eq"}', "--no-probabilities"]
+    assert [
+        line.split() for line in vizinho("predict", "data", instances, *flags).splitlines()
+    ] == [
+        ["prediction", "voters", "size_prediction"],
+        ["-" * 10, "-" * 6, "-" * 15],
+        ["9.5", "1", "large"],
+        ["(none)", "0", "(none)"],
+    ]
+    listed = vizinho("neighbors", "data", "--id", "C", "-k", 1, "--column", "town").splitlines()
+    assert [listed[1].split(), listed[3].split()] == [
+        ["id", "distance", "target", "row.town"],
+        ["B", "1", "2.5", "Natal"],
+    ]
+    assert "There are none." in vizinho("neighbors", "data", "x=9", "--radius", 1)

@@ -97,10 +97,6 @@ class FittedModel(BaseModel):
         }
 
     @cached_property
-    def target(self) -> Target:
-        return next(iter(self.targets.values()))
-
-    @cached_property
     def spellings(self) -> dict[str, Spellings]:
         """The values of each category feature, and of each target that is not numeric."""
         found = {name: fit.spellings for name, fit in self.encoder.category_fits.items()}

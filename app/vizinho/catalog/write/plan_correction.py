@@ -152,7 +152,8 @@ def _is_concerned(
     column: Column, was: ColumnOptions, now: ColumnOptions, group: str | None
 ) -> bool:
     """Tell whether the options say something new about a column."""
-    if column.kind != "ignored" if column.name == group else column.reason == THE_GROUP:
+    becomes_group = column.name == group and column.kind != "ignored"
+    if becomes_group or (column.name != group and column.reason == THE_GROUP):
         return True
 
     def role(options: ColumnOptions) -> str:

@@ -10,7 +10,7 @@ from vizinho.cells.missing import Missing
 from vizinho.cells.quantities import TYPED_MARKS
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source
-from vizinho.formats.names import SHOWN, listed, quoted
+from vizinho.formats.names import quoted
 from vizinho.models.options import TableOptions
 from vizinho.tables.column import Column
 from vizinho.tables.convert.number_reader import stated_decimal
@@ -21,6 +21,7 @@ from vizinho.tables.infer.group import guess_group, may_be_group
 from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.parse_cache import ParseCache
 from vizinho.tables.infer.profile import Profile
+from vizinho.tables.infer.review import MOSTLY_DIFFERS, check_split, review_features
 from vizinho.tables.infer.roles import THE_GROUP, assign_roles, exported_feature, exported_schema
 from vizinho.tables.infer.target import are_plain_integers, is_padded, target_column
 from vizinho.tables.schema import Schema, no_usable_row
@@ -31,10 +32,7 @@ from vizinho.vocabulary import Task
 _ENOUGH_ROWS = 20
 # Holds 1,000,000 × 16 parsed numbers three times over. A server passes a share of its budget.
 _CACHE_BYTES = 384 << 20
-# Any lower, and most real tables would get a note.
-_NOTED_MISSING_SHARE = 0.2
 _COUNTER = re.compile(r"unnamed: \d+|__index_level_\d+__|index|rownames|row_?(number|num|no)")
-_MOSTLY_DIFFERS = "text in which most values differ"
 
 
 def infer_schema(
@@ -153,7 +151,7 @@ class _SchemaInference:
         for name, column in columns.items():
             if column.holds in ("category", "text") and keeps_na(self.profiles[name]):
                 columns[name] = column.changed(keeps_na=True)
-        self._review(list(columns.values()))
+        self.typer.notes += review_features(list(columns.values()), self.profiles, self.rows)
         columns |= {name: column for name, (column, _) in targets.items()}
         if roles.id:
             columns[roles.id] = self._id(roles.id)
@@ -166,7 +164,7 @@ class _SchemaInference:
             )
             known = self.settled.get(weights.name) or exported
             columns[weights.name] = known or self.typer.number(weights)
-        self._check_split(columns)
+        check_split(roles, columns, self.profiles)
         schema = Schema(
             stored=[self._stored(columns[name]) for name in self.profiles],
             targets={name: task for name, (_, task) in targets.items()},
@@ -241,7 +239,7 @@ class _SchemaInference:
         column = self.typer.column(profile)
         if column.holds == "category" and profile.mostly_differs and self.rows >= _ENOUGH_ROWS:
             text = Column(name=name, kind="text", holds="text")
-            return text if roles.chosen(name) else text.ignored(_MOSTLY_DIFFERS)
+            return text if roles.chosen(name) else text.ignored(MOSTLY_DIFFERS)
         return column
 
     def _identifier_reason(self, profile: Profile) -> str | None:
@@ -264,7 +262,7 @@ class _SchemaInference:
         usable = {
             name
             for name, one in columns.items()
-            if one.kind != "ignored" or one.reason == _MOSTLY_DIFFERS
+            if one.kind != "ignored" or one.reason == MOSTLY_DIFFERS
         }
         candidates = {
             self.profiles[name]: self.distinct[name]
@@ -276,16 +274,6 @@ class _SchemaInference:
             candidates, max((self.distinct[n].count() for n in classified), default=0)
         )
 
-    def _check_split(self, columns: dict[str, Column]) -> None:
-        group, time = self.roles.group, self.roles.time
-        if group and (columns[group].holds == "vector" or self.profiles[group].counts["nested"]):
-            raise InvalidInputError(f"The group {quoted(group)} must hold one value in each row.")
-        if time and columns[time].holds not in ("date", "number", "integer"):
-            raise InvalidInputError(
-                f"`time` needs a column of dates or numbers, and {quoted(time)} is not read as "
-                "one. If it holds dates, say how they are written with date_format."
-            )
-
     def _with_text(self, columns: dict[str, Column]) -> dict[str, Column]:
         """Read free text as such where it is all there is to go on."""
 
@@ -295,40 +283,10 @@ class _SchemaInference:
                 return False
             varied = profile.mostly_differs or len(profile.words) > _ENOUGH_ROWS
             prose = column.holds == "category" and profile.is_prose and varied
-            return prose or column.reason == _MOSTLY_DIFFERS
+            return prose or column.reason == MOSTLY_DIFFERS
 
         texts = {name for name, column in columns.items() if is_text(column)}
         used = {name for name, column in columns.items() if column.kind != "ignored"}
         if not all(self.profiles[name].is_constant for name in used - texts):
             return columns
         return columns | {name: Column(name=name, kind="text", holds="text") for name in texts}
-
-    def _review(self, columns: list[Column]) -> None:
-        """Refuse a table with nothing to go on, and note what a user may not expect."""
-        if all(column.kind == "ignored" for column in columns):
-            why = "; ".join(f"{quoted(one.name)} is ignored: {one.reason}" for one in columns[:10])
-            raise InvalidInputError(
-                f"There is no usable feature ({why or 'the target is the only column'}). "
-                "Add a column, or name one in features."
-            )
-        notes = self.typer.notes
-        for column in columns:
-            profile, name = self.profiles[column.name], quoted(column.name)
-            if column.reason == _MOSTLY_DIFFERS:
-                notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
-            is_text = column.kind == "category" or column.reason == _MOSTLY_DIFFERS
-            is_numeric = 2 * profile.numbers.cells("") > profile.filled
-            if is_text and is_numeric and 0 < len(profile.stray_words) <= SHOWN:
-                notes.append(
-                    f"{name} holds numbers, but too often {listed(sorted(profile.stray_words))} to "
-                    "be read as such; name in missing whatever stands for no value"
-                )
-            words = profile.none_words if column.holds in ("category", "text") else 0
-            gaps = self.rows - profile.filled - words
-            if (
-                column.kind != "ignored"
-                and not column.keeps_na
-                and gaps / self.rows > _NOTED_MISSING_SHARE
-            ):
-                share = min(gaps / self.rows, 0.99) if profile.filled else 1
-                notes.append(f"{name} is missing in {share:.0%} of the rows")

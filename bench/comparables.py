@@ -16,6 +16,7 @@ import numpy as np
 import orjson
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 from bench.servers import vizinho
 
@@ -76,7 +77,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     flags = parser.parse_args()
-    original = pd.read_csv(flags.file)[["zipcode", "date", *FEATURES, "price"]]
+    original = pd.read_csv(flags.file)[["zipcode", "date", *FEATURES, "price"]].dropna()
     print("| sales | way | seconds | pandas ÷ ours |\n|--:|---|--:|--:|")
     with (
         vizinho(max_request_memory=2**32, max_predict_bytes=2**28) as url,
@@ -84,7 +85,9 @@ def main() -> None:
     ):
         for copies in (1, 10):
             sales = with_noise(original, copies)
-            peer, expected = timed(by_pandas, sales)
+            # Such small searches are slower when scikit-learn spreads them over threads.
+            with threadpool_limits(1):
+                peer, expected = timed(by_pandas, sales)
             print(f"| {len(sales):,} | pandas and scikit-learn | {peer:.2f} | |", flush=True)
             for name, ask in ways_in(http, sales).items():
                 runs = [timed(predictions, ask) for _ in range(flags.repeats)]

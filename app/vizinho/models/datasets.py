@@ -79,14 +79,14 @@ class DatasetSettings(Strict):
     shards: int | None = Field(None, ge=1, le=4096)
     """Spread the rows over this many Ray actors."""
     public: bool | list[str] | None = None
-    """Whether the predict key may reach it: no. Columns also open `neighbors` and `where`."""
+    """Whether the predict key may reach it: no. Columns also open `neighbors` and filters."""
 
 
 class UploadOptions(DatasetSettings, TableOptions):
     """Everything that can be said with an upload."""
 
     public: FlagOrColumns | None = None
-    """Whether the predict key may reach it: no. Columns also open `neighbors` and `where`."""
+    """Whether the predict key may reach it: no. Columns also open `neighbors` and filters."""
     column_weights: Json[ColumnWeights] | None = None
     """By feature, a factor on its differences, written as JSON: `{"area": 2}`."""
     tune: bool = False
@@ -204,7 +204,7 @@ class FormSchema(ResponseModel):
     columns: list[ColumnDescription]
     """The features, in order. An instance has a value, or null, for each."""
     public: list[str] | None = None
-    """The columns that the predict key may name in `neighbors` and `where`."""
+    """The columns that the predict key may name in `neighbors`, `where` and `match`."""
 
 
 class CopyRequest(Strict):

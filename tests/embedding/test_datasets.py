@@ -48,6 +48,8 @@ def test_paraphrases_are_found_by_every_way_of_asking(api, server):
     assert distances(api) == [distances(api, instances=[one])[0] for one in PARAPHRASES]
     scored = api.post("/datasets/data/predict", json=PARAPHRASES)
     assert [row["prediction"] for row in ok(scored)] == TOPICS
+    labelled = [one | {"topic": topic} for one, topic in zip(PARAPHRASES, TOPICS, strict=True)]
+    assert ok(api.post("/datasets/data/test", json=labelled))["score"]["accuracy"] == 1
     tensor = {"name": "note", "datatype": "BYTES", "shape": [1], "data": ["puppy"]}
     inferred = ok(api.post("/v2/models/data/infer", json={"inputs": [tensor]}))
     assert inferred["outputs"][0]["data"] == ["animals"]

@@ -33,6 +33,8 @@ def test_json_is_the_servers_answer(vizinho, api, houses):
     assert printed("show", "houses") == ok(api.get("/datasets/houses"))
     grid = ok(api.post("/datasets/houses/evaluate", json={"k_max": 4}))
     assert printed("evaluate", "houses", "--k-max", 4) == grid
+    tested = ok(api.post("/datasets/houses/test?k=3&coverage=0.8", content=houses.read_bytes()))
+    assert printed("test", "houses", houses, "-k", 3, "--coverage", 0.8) == tested
     expected = api.predict([FLAT], "houses", k=3, neighbors=True, where={"bedrooms": 2})
     flags = ["-k", 3, "--neighbors", "--where", '{"bedrooms": 2}']
     for instances in (
@@ -81,6 +83,18 @@ def test_a_new_plain_output_is_shown_under_its_own_name():
         "----------  --------",
         "a           0.333333",
     ]
+
+
+def test_scores_are_reported_for_each_target(vizinho, api, tmp_path):
+    (path := tmp_path / "both.csv").write_text(
+        "x,n,big\n1,1.5,no\n2,2.5,no\n3,3.5,no\n8,9,yes\n9,9,yes\n"
+    )
+    api.upload(path.read_text(), target=["n", "big"], k=2)
+    for words in (["evaluate", "data"], ["test", "data", path]):
+        numbers, classes = vizinho(*words).split("Target big")
+        assert "rmse" in numbers
+        assert "Predicting yes from each probability" in classes
+    assert "Target big" in vizinho("audit", "data")
 
 
 def test_users_text_stays_text(vizinho, api):

@@ -54,6 +54,7 @@ def test_the_client_calls_every_route_of_the_schema(server, api, tmp_path):
         client.score_file("houses", HOUSES, tmp_path / "scored.csv")
         assert pl.read_csv(tmp_path / "scored.csv")["prediction"].len() == rows
         assert len(client.evaluate("houses", k_max=3, aggregators=["mean"]).results) == 18
+        assert client.test("houses", HOUSES, k=1).rows == rows
         assert len(client.audit("houses", limit=2).rows) == 2
         steps = []
         tuned = client.tune("houses", seconds=2, progress=steps.append)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.learn.tables import InMemory, table
 from vizinho.errors import InvalidInputError
-from vizinho.learn import Calibration, calibration
+from vizinho.learn import Calibration, Novelty, calibration
 from vizinho.learn.calibration import reach_for_coverage
 from vizinho.predict import Voting, decide
 
@@ -88,9 +88,8 @@ def test_too_few_rows_are_refused_with_the_count_needed():
 
 def test_novelty_is_the_share_of_rows_that_lie_closer_to_their_neighbours():
     dataset = InMemory.of({"x": [0, 1, 3, 7], "y": [1, 2, 3, 4]}, "regression", scaling="none")
-    voting = Voting("regression", 1, "uniform", "mean")
     found = dataset.find_voters(np.array([[1.0], [8.5], [10], [1e6]]), 1)
-    assert Calibration(dataset, voting).novelty(found).tolist() == [0, 0.5, 0.75, 1]
+    assert Novelty(dataset, 1).of(found).tolist() == [0, 0.5, 0.75, 1]
 
 
 @pytest.mark.parametrize(

@@ -2,27 +2,30 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from vizinho.cancellation import stop_if_abandoned
-from vizinho.learn import Calibration
+from vizinho.learn import Calibration, Novelty
 
 # Callers choose k, the weighting and the filter freely, so those that are kept need a bound.
 CALIBRATIONS_KEPT = 16
 
+Made = TypeVar("Made", Calibration, Novelty)
 
-class Calibrations:
+
+class Calibrations(Generic[Made]):
     """Makes each once. A slow one holds up none of the others."""
 
     def __init__(self) -> None:
-        self._made: dict[Hashable, Calibration] = {}
+        self._made: dict[Hashable, Made] = {}
         self._making: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._made
 
-    def get(self, key: Hashable, make: Callable[[], Calibration]) -> Calibration:
+    def get(self, key: Hashable, make: Callable[[], Made]) -> Made:
         if calibration := self._made.get(key):
             return calibration
         with self._lock:

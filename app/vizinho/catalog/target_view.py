@@ -21,7 +21,7 @@ from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
-from vizinho.learn import Calibration, Sample
+from vizinho.learn import Calibration, Novelty, Sample
 from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
@@ -46,7 +46,7 @@ class TargetView:
         self.voting = voting_of(manifest.settings, target.task, manifest.rows)
         self._group, self._time, self._asked = model.table.group, model.table.time, Filter()
         self._is_stratified = False
-        self._calibrations = Calibrations()
+        self._calibrations, self._novelties = Calibrations[Calibration](), Calibrations[Novelty]()
         self._counted: list[Counter[float]] = []
 
     def under(self, asked: Filter) -> Self:
@@ -144,8 +144,14 @@ class TargetView:
     def is_calibrated(self, voting: Voting) -> bool:
         return self._key(voting) in self._calibrations
 
-    def _key(self, voting: Voting) -> Hashable:
-        return voting, self._time, self._asked.key
+    def novelty(self, k: int) -> Novelty:
+        return self._novelties.get(self._key(k), lambda: Novelty(self, k))
+
+    def knows_novelty(self, k: int) -> bool:
+        return self._key(k) in self._novelties
+
+    def _key(self, way: Voting | int) -> Hashable:
+        return way, self._time, self._asked.key
 
     @property
     def _filter(self) -> Filter:

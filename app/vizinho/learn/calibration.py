@@ -1,4 +1,4 @@
-"""Intervals, label sets and novelty, calibrated on how stored rows fare when they are left out."""
+"""Intervals and label sets, calibrated on how stored rows fare when they are left out."""
 
 import math
 from collections.abc import Iterator
@@ -44,43 +44,40 @@ class Calibration:
 
     def _calibrate_numbers(self, dataset: Dataset, voting: Voting) -> None:
         pieces = []
-        for rows, voters in _judged(dataset, USUAL_ROWS, voting.reach, voting.needs_offsets):
+        for rows, voters in calibration_rows(
+            dataset, USUAL_ROWS, voting.reach, offsets=voting.needs_offsets
+        ):
             outcome = decide(voters, voting)
             errors = np.abs(outcome.predictions - rows.targets)
-            surroundings = self._mean_distances(voters), self._draws(voters)
+            surroundings = mean_distances(voters, self._k), self._draws(voters)
             pieces.append([rows.targets, errors, spread(voters, outcome), *surroundings])
         targets, errors, spreads, distances, draws = np.hstack(pieces)
-        self._keep_distances(distances)
-        self._rows, limits = len(errors), target_limits(targets, dataset.split == "rows")
-        self._intervals = Intervals(errors, spreads, self._difficulty(distances, draws), limits)
+        difficulties = self._fit_difficulties(distances, draws)
+        limits = target_limits(targets, dataset.split == "rows")
+        self._intervals = Intervals(errors, spreads, difficulties, limits)
 
     def _calibrate_classes(self, dataset: Dataset, voting: Voting) -> None:
-        """Novelty needs a fair sample, and sets need rows of every class."""
-        fair = _judged(dataset, USUAL_ROWS, voting.k, offsets=False)
-        self._keep_distances(np.hstack([self._mean_distances(voters) for _, voters in fair]))
         counts, truths, pieces = dataset.class_counts, [], []
         limit = min(max(USUAL_ROWS, ROWS_PER_CLASS * len(counts)), MAX_ROWS)
         reach = reach_for_coverage(voting)
-        for rows, voters in _judged(dataset.stratified(), limit, reach, voting.needs_offsets):
+        for rows, voters in calibration_rows(
+            dataset.stratified(), limit, reach, offsets=voting.needs_offsets
+        ):
             draws = self._draws(voters)
             support = support_for(rows.targets, voters, decide(voters, voting), draws)
             truths.append(rows.targets)
-            pieces.append([support, self._difficulty(self._mean_distances(voters), draws)])
-        support, difficulties = np.hstack(pieces)
-        self._rows, self._classes, self._labels = len(support), np.array([*counts]), dataset.labels
+            pieces.append([support, mean_distances(voters, self._k), draws])
+        support, distances, draws = np.hstack(pieces)
+        difficulties = self._fit_difficulties(distances, draws)
+        self._classes, self._labels = np.array([*counts]), dataset.labels
         self._sets = LabelSets(concatenated(truths), support, difficulties, counts)
         self._latest_notes: tuple[float, list[str]] = 0.0, []
-
-    def novelty(self, voters: Voters) -> Floats:
-        """Return the share of stored rows that lie closer to their neighbours than each query."""
-        closer = np.searchsorted(self._sorted_distances, self._mean_distances(voters))
-        return np.asarray(closer / len(self._sorted_distances))
 
     def intervals(self, voters: Voters, outcome: Outcome, coverage: float) -> Floats:
         """Return [low, high] for each query."""
         assert self._intervals
         self._check(coverage)
-        difficulties = self._difficulty(self._mean_distances(voters), self._draws(voters))
+        difficulties = self._difficulty(mean_distances(voters, self._k), self._draws(voters))
         return self._intervals.around(voters, outcome, difficulties, coverage)
 
     def sets(self, voters: Voters, outcome: Outcome, coverage: float) -> list[Targets]:
@@ -88,7 +85,7 @@ class Calibration:
         assert self._sets
         self._check(coverage)
         draws = self._draws(voters)
-        difficulties = self._difficulty(self._mean_distances(voters), draws)
+        difficulties = self._difficulty(mean_distances(voters, self._k), draws)
         return self._sets.of(voters, outcome, difficulties, draws, coverage)
 
     def notes(self, coverage: float) -> list[str]:
@@ -117,15 +114,10 @@ class Calibration:
                 json_pointer("coverage"),
             )
 
-    def _keep_distances(self, distances: Floats) -> None:
-        self._sorted_distances = np.sort(distances)
+    def _fit_difficulties(self, distances: Floats, draws: Floats) -> Floats:
+        self._rows = len(distances)
         self._median = float(np.median(distances) or distances.mean() or 1.0)
-
-    def _mean_distances(self, voters: Voters) -> Floats:
-        """Average over the voters that there are. Every query has one at least."""
-        distances = voters.distances[:, : self._k]
-        is_voter = distances < math.inf
-        return np.asarray(distances.sum(axis=1, where=is_voter) / is_voter.sum(axis=1))
+        return self._difficulty(distances, draws)
 
     def _draws(self, voters: Voters) -> Floats:
         """Return a repeatable draw from [0, 1): a golden-ratio hash of the voters' positions."""
@@ -138,7 +130,16 @@ class Calibration:
         return 1 - (1 - 1e-6 * draws) * self._median / (2 * self._median + distances)
 
 
-def _judged(dataset: Dataset, limit: int, k: int, offsets: bool) -> Iterator[tuple[Sample, Voters]]:
+def calibration_rows(
+    dataset: Dataset, limit: int, k: int, *, offsets: bool
+) -> Iterator[tuple[Sample, Voters]]:
     """Judge a sample of the stored rows; after tuning, of those that it did not learn from."""
     rows = unlearned_rows(dataset, min(limit, max(MIN_ROWS, MAX_NEIGHBOURS // k)))
     return judged(dataset, rows, k, offsets=offsets)
+
+
+def mean_distances(voters: Voters, k: int) -> Floats:
+    """Average over the voters that there are. Every query has one at least."""
+    distances = voters.distances[:, :k]
+    is_voter = distances < math.inf
+    return np.asarray(distances.sum(axis=1, where=is_voter) / is_voter.sum(axis=1))

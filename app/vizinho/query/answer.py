@@ -37,6 +37,10 @@ class Answer(NamedTuple):
     def calibration(self) -> Calibration:
         return self.target.calibration(self.voting)
 
+    @property
+    def novelty(self) -> Floats:
+        return self.target.novelty(self.voting.k).of(self.voters)
+
     def share_of(self, classes: Any) -> Floats:
         """Return the probability of one class, or of a class for each instance."""
         return class_share(np.atleast_1d(classes), self.voters, self.outcome)

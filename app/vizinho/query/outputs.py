@@ -131,7 +131,7 @@ _LABEL = Array("prediction", "label", _labels)
 _SHARE = Array("probability", "number", lambda a: a.share_of(a.outcome.predictions))
 _INTERVAL = Array("interval", "number", _intervals, parts=("low", "high"))
 _SET = Array("set", "labels", _sets)
-_NOVELTY = Array("novelty", "number", lambda a: a.calibration.novelty(a.voters))
+_NOVELTY = Array("novelty", "number", lambda a: a.novelty)
 _VOTERS = Array("voters", "count", lambda a: np.minimum(a.neighbours.counts, a.voting.k))
 
 # In the order of a file's columns and of V2's tensors. `neighbour_list.py` makes the last one.

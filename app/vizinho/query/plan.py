@@ -45,8 +45,8 @@ class Plan(SearchPlan):
         self.options, self.votes, self.voting = options, votes, votes[0][1]
         self.reach, self.columns = self.voting.reach, snapshot.vote_columns
         self.answered = self._instance_bytes = 0
-        self._is_calibrated = options.coverage is not None or options.novelty
-        self._is_calibrated |= options.max_novelty is not None
+        self._needs_novelty = options.novelty or options.max_novelty is not None
+        self._is_calibrated = options.coverage is not None or self._needs_novelty
         self._withholds = options.min_probability is not None or options.max_novelty is not None
 
         self.outputs: list[Output] = []
@@ -126,15 +126,20 @@ class Plan(SearchPlan):
     def check_quick(self, instances: int) -> None:
         super().check_quick(instances)
         is_slow = self.reach > QUICK_CALIBRATED_K or self.filter is not NO_FILTER
-        if self._is_calibrated and is_slow and not self.votes[0][0].is_calibrated(self.voting):
-            raise not_quick()
+        if self._is_calibrated and is_slow:
+            first = self.votes[0][0]
+            if self.options.coverage and not first.is_calibrated(self.voting):
+                raise not_quick()
+            if self._needs_novelty and not first.knows_novelty(self.voting.k):
+                raise not_quick()
 
     def answers(self, request: SearchRequest) -> Iterator[Answer]:
         """Search and vote, a slice of the request at a time."""
-        if self._is_calibrated:
-            # First, since it reads stored rows, which a write during a long search may remove.
-            for target, voting in self.votes if self.options.coverage else self.votes[:1]:
-                target.calibration(voting)
+        # First, since these read stored rows, which a write during a long search may remove.
+        for target, voting in self.votes if self.options.coverage else ():
+            target.calibration(voting)
+        if self._needs_novelty:
+            self.votes[0][0].novelty(self.voting.k)
         for found in self.searched(request):
             yield self.answer(found)
 
@@ -163,7 +168,7 @@ class Plan(SearchPlan):
         first, options, marked = answers[0], self.options, []
         is_familiar = np.ones(len(first.voters.distances), np.bool_)
         if options.max_novelty is not None:
-            is_familiar = first.calibration.novelty(first.voters) <= options.max_novelty
+            is_familiar = first.novelty <= options.max_novelty
         for answer in answers:
             is_sure, (predictions, _, shares) = is_familiar, answer.outcome
             if options.min_probability is not None and shares is not None:

@@ -9,7 +9,7 @@ from tests.calls import ok
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ("api", "changing", "choosing-k", "comparables", "publishing", "rows")
+RUNNABLE = ("api", "changing", "choosing-k", "comparables", "publishing", "rows", "scores")
 # A curl command with its continuation lines, and perhaps a comment with a part of its answer.
 COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
 

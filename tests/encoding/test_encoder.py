@@ -180,3 +180,9 @@ def test_long_whole_numbers_are_checked_against_the_fit(upload):
     table = upload("tenant,y\n1234567890123456789,a\n1234567890123556789,b\n")
     later = table.rows.with_columns(tenant=pl.Series([1234567890123456790, 5]))
     assert table.encoder().misfits(later, None) == [1]
+
+
+def test_punctuation_does_not_change_the_word_that_it_touches(column):
+    table = column(["lost card?", "lost card ?", "lost cards"], text=["x"], ignore=["n"])
+    touching, spaced, other = table.vectors().tolist()
+    assert touching == spaced != other

@@ -22,7 +22,7 @@ from vizinho.encoding.kinds.category import (
 )
 from vizinho.encoding.kinds.embedded_text import EmbeddedTextEncoder
 from vizinho.encoding.kinds.number import DateEncoder, NumberEncoder, VectorEncoder
-from vizinho.encoding.kinds.text import TextEncoder
+from vizinho.encoding.kinds.text import TextEncoder, TextFit
 from vizinho.encoding.plain_instances import PlainInstances
 from vizinho.encoding.scaler import LARGEST_SCALED, NumberFit, Scaler
 from vizinho.encoding.spellings import Spellings
@@ -53,7 +53,7 @@ class Encoder(BaseModel):
     table: Schema
     number_fits: dict[str, NumberFit] = {}
     category_fits: dict[str, CategoryFit] = {}
-    text_fits: dict[str, list[float]] = {}
+    text_fits: dict[str, TextFit] = {}
     longitude_first: bool = False
     column_weights: dict[str, float] = {}
 

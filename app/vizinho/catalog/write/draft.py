@@ -19,6 +19,7 @@ from vizinho.catalog.write.text_vectors import TextVectors
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats.names import quoted
+from vizinho.learn.text_weights import text_weight_notes, with_text_weights
 from vizinho.search import first_unmeasurable
 from vizinho.storage import Writer
 from vizinho.storage.ddl import FORMAT_VERSION
@@ -56,6 +57,7 @@ class Draft:
         """What the user should know about the values that this write brought."""
         self._model = model
         self._spellings = model.spellings if model else {}
+        self._text_fits = model.encoder.text_fits if model else {}
         self._room = room
         self._vectors = vectors or TextVectors()
         self._tuning = model.tuning if model else None
@@ -154,6 +156,7 @@ class Draft:
             self.writer.put_model(model.model_dump_json().encode())
             for name, spellings in model.spellings.items():
                 self.notes += spellings.notes(name, self._spellings.get(name, Spellings()))
+            self.notes += text_weight_notes(model.encoder.text_fits, self._text_fits)
         if self._model is None:
             manifest.notes = list(dict.fromkeys([*manifest.notes, *self.notes]))
         self._check_measurable(model, first_new_position)
@@ -232,9 +235,15 @@ class Draft:
 
     def _fit_encoder(self, rows: pl.DataFrame) -> Encoder:
         settings, metric = self.manifest.settings, self.manifest.metric.name
-        return Encoder.fit(
+        encoder = Encoder.fit(
             self.table, rows, settings.scaling, metric, settings.fill, self._spellings
-        ).changed(column_weights=settings.column_weights or {})
+        )
+        if self._untuned and self._text_fits.keys() == encoder.text_fits.keys():
+            # A tuning goes with the n-grams and the text weights that it was made under.
+            encoder = encoder.changed(text_fits=self._text_fits)
+        else:
+            encoder = with_text_weights(encoder, rows, metric)
+        return encoder.changed(column_weights=settings.column_weights or {})
 
     def _misfits(self, encoder: Encoder, rows: pl.DataFrame) -> list[int]:
         is_unscaled = self.manifest.metric.name == "haversine"

@@ -19,6 +19,7 @@ from vizinho.catalog.write.embedded_columns import uploaded_schema
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
+from vizinho.catalog.write.useful_texts import use_useful_texts
 from vizinho.errors import InvalidInputError
 from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
@@ -88,6 +89,7 @@ def upload_file(
             given = with_column_names(options.model_dump(include=NAMES, exclude_none=True), table)
             k = exported.k and min(exported.k, draft.added)
             draft.configure(Configuration(updated(exported, {"k": k, **given})))
+            use_useful_texts(draft, catalog.room_for(writer), notes)
             if options.tune:
                 _tune(catalog, draft)
             draft.manifest.notes = list(dict.fromkeys([*source.notes, *notes]))

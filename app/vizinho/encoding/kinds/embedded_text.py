@@ -4,7 +4,7 @@ import math
 
 from vizinho.arrays import Floats, Singles
 from vizinho.encoding.kinds.base import Dimension
-from vizinho.encoding.kinds.text import TextEncoder
+from vizinho.encoding.kinds.text import TextEncoder, TextFit
 from vizinho.tables.column import Column
 
 # The characters catch the names, codes and rare words that a model blurs. This weight beside the
@@ -17,7 +17,7 @@ MEANING_PART = "meaning "
 
 
 class EmbeddedTextEncoder(TextEncoder):
-    def __init__(self, column: Column, fit: list[float], start: int) -> None:
+    def __init__(self, column: Column, fit: TextFit, start: int) -> None:
         super().__init__(column, fit, start)
         assert column.embedded_by
         self._size, middle = column.embedded_by.size, start + self.width
@@ -26,10 +26,10 @@ class EmbeddedTextEncoder(TextEncoder):
 
     def dimensions(self) -> list[Dimension]:
         parts = (f"{MEANING_PART}{at}" for at in range(self._size))
-        return super().dimensions() + [Dimension(self.name, part, "text") for part in parts]
+        return super().dimensions() + [self.dimension(part) for part in parts]
 
     def add_meaning(self, embeddings: Singles, vectors: Floats) -> None:
         """Complete vectors that have their characters."""
         vectors[:, self._characters] *= _CHARACTERS / _LENGTH
         vectors[:, self._meaning] = embeddings
-        vectors[:, self._meaning] /= _LENGTH
+        vectors[:, self._meaning] /= _LENGTH / self.weight

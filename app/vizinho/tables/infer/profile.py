@@ -41,6 +41,8 @@ _PADDED_CODE = r"^\s*0[0-9]{4,}\s*$"
 _SPELLED_CODE = re.compile(r"\.[0-9]+0$|^[+0][0-9]")
 _LONG_LIST = re.compile(r"\[[-+.,0-9eE\s]{200,}\]")
 _LEVEL = re.compile(r".*\d.*|[A-Z]{1,2}", re.DOTALL)
+# Sentences have three words or more on average.
+PROSE_SPACES = 2
 
 
 class Profile:
@@ -96,8 +98,8 @@ class Profile:
 
     @property
     def is_prose(self) -> bool:
-        """Whether the cells are sentences rather than names: three words or more on average."""
-        return self._spaces >= 2 * self._remembered > 0
+        """Whether the cells are sentences rather than names."""
+        return self._spaces >= PROSE_SPACES * self._remembered > 0
 
     @property
     def is_constant(self) -> bool:

@@ -25,7 +25,7 @@ def review_features(columns: list[Column], profiles: Mapping[str, Profile], rows
     for column in columns:
         profile, name = profiles[column.name], quoted(column.name)
         if column.reason == MOSTLY_DIFFERS:
-            notes.append(f"{name} is ignored as {column.reason}; text={column.name} uses it")
+            notes.append(ignored_text_note(column.name))
         is_text = column.kind == "category" or column.reason == MOSTLY_DIFFERS
         is_numeric = 2 * profile.numbers.cells("") > profile.filled
         if is_text and is_numeric and 0 < len(profile.stray_words) <= SHOWN:
@@ -39,6 +39,10 @@ def review_features(columns: list[Column], profiles: Mapping[str, Profile], rows
             share = min(gaps / rows, 0.99) if profile.filled else 1
             notes.append(f"{name} is missing in {share:.0%} of the rows")
     return notes
+
+
+def ignored_text_note(name: str) -> str:
+    return f"{quoted(name)} is ignored as {MOSTLY_DIFFERS}; text={name} uses it"
 
 
 def check_split(

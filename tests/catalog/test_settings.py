@@ -29,8 +29,8 @@ def neighbours(api, name="data", query=QUERY):
 
 
 def tuned(api, **settings):
-    api.upload(table(), target="y", **settings)
-    ok(api.post("/datasets/data/tune", json={"seconds": 5}))
+    api.upload(table(400), target="y", **settings)
+    assert ok(api.post("/datasets/data/tune", json={"seconds": 5}))["stored"]
 
 
 @pytest.mark.parametrize("settings", [{}, {"metric": "cosine"}, {"metric": "minkowski", "p": 3}])

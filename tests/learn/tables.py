@@ -10,11 +10,10 @@ import polars as pl
 from vizinho.encoding import Encoder
 from vizinho.formats import open_table
 from vizinho.learn import Sample
-from vizinho.learn.tune.cross_validation import SampleIndex
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.options import TableOptions
-from vizinho.predict import Voting, decide
-from vizinho.search import Metric
+from vizinho.predict import Voters, Voting, decide
+from vizinho.search import Index, Metric, split_keys
 from vizinho.tables import infer_schema, read_rows
 
 
@@ -27,6 +26,7 @@ def read(path, **options):
 
 class InMemory:
     threads, split, positive, dates = 1, "rows", None, ()
+    group, time, missing = None, None, {}
 
     def __init__(self, schema, frame, metric="euclidean", scaling=None, tuned=None):
         self.schema, self.frame, self.scaling = schema, frame, scaling
@@ -40,8 +40,9 @@ class InMemory:
         weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
         ids = np.arange(self.rows)
         self.all = Sample(ids * 3, ids, self.encoder.encode(frame), self.targets(frame), weights)
-        index = SampleIndex(self, self.all, self.tuning, self.metric)
-        self.find_voters, self.find_judges = index.find_voters, index.find_judges
+        self.project = self.tuning.bind(self.encoder) if self.tuning else np.asarray
+        self.entries = len(self.encoder.sparse_columns)
+        self.index = Index(self.project(self.all.encoded), self.metric, self.entries)
 
     @classmethod
     def of(cls, frame, task, metric="euclidean", scaling=None, **options):
@@ -50,8 +51,28 @@ class InMemory:
             pl.DataFrame(frame).write_parquet(path)
             return cls(*read(path, target="y", task=task, **options), metric, scaling)
 
-    def sample(self, limit):
-        return self.all.thinned(limit)
+    def find_voters(self, encoded, k, *, offsets=False):
+        rows, queries = self.all, self.project(encoded)
+        distances, found = self.index.search(queries, min(k, rows.size))
+        weights = None if rows.weights is None else rows.weights[found]
+        voters = Voters(distances, rows.positions[found], rows.targets[found], weights)
+        if not offsets:
+            return voters
+        values, keys = split_keys(self.index.offsets(queries, found), self.entries)
+        return voters._replace(offsets=values, keys=keys if self.entries else None)
+
+    def find_judges(self, rows, k, *, offsets=False):
+        found = self.find_voters(rows.encoded, k + 1, offsets=offsets)
+        others = found.positions != rows.positions[:, None]
+        others[others.all(axis=1), -1] = False
+        shape = rows.size, others.shape[1] - 1
+        return Voters._make(
+            a if a is None else a[others].reshape(shape + a.shape[2:]) for a in found
+        )
+
+    def sample(self, limit, among=None):
+        rows = self.all.thinned(limit)
+        return rows.take(among.holds(rows.ids, None)) if among else rows
 
     @property
     def class_counts(self):
@@ -69,7 +90,7 @@ class InMemory:
 
     def tuned(self, seconds=3600):
         """Return the tuned dataset and the result, which ample time makes repeatable."""
-        result = tune(self, seconds, lambda progress: None)
+        result = tune([self], seconds, lambda progress: None)
         return InMemory(self.schema, self.frame, scaling=self.scaling, tuned=result), result
 
     def predict(self, frame, voting=None):

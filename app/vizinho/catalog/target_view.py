@@ -22,6 +22,7 @@ from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Novelty, Sample
+from vizinho.learn.hold_out import HoldOut
 from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
@@ -44,7 +45,8 @@ class TargetView:
         self.encoder, self.tuning = model.encoder, model.tuning
         self.column, self.target, self.labels = target, target.name, target.decode
         self.voting = voting_of(manifest.settings, target.task, manifest.rows)
-        self._group, self._time, self._asked = model.table.group, model.table.time, Filter()
+        self.group, self.time, self._asked = model.table.group, model.table.time, Filter()
+        self.missing = manifest.missing
         self._is_stratified = False
         self._calibrations, self._novelties = Calibrations[Calibration](), Calibrations[Novelty]()
         self._counted: list[Counter[float]] = []
@@ -58,7 +60,7 @@ class TargetView:
     def ordered_by(self, column: str) -> Self:
         """Return this view as it would be with that column as its `time`."""
         view = copy.copy(self)
-        view._time = column
+        view.time = column
         return view
 
     def stratified(self) -> Self:
@@ -72,7 +74,7 @@ class TargetView:
 
     @property
     def split(self) -> Split:
-        return "time" if self._time else "group" if self._group else "rows"
+        return "time" if self.time else "group" if self.group else "rows"
 
     @property
     def class_counts(self) -> Counter[float]:
@@ -114,17 +116,17 @@ class TargetView:
         found.distances[found.counts < self._asked.min_k] = np.inf
         return self.voters(found)
 
-    def sample(self, limit: int) -> Sample:
+    def sample(self, limit: int, among: HoldOut | None = None) -> Sample:
         where = self._asked.where
         passing = None if where is None else self._shards.positions(where)
         if self._is_stratified and self.rows > limit:
             positions, targets, _ = self.stored_targets()
             passes = slice(None) if passing is None else np.isin(positions, passing)
-            return self.rows_at(positions[passes][evenly_by_class(targets[passes], limit)])
+            return self.rows_at(positions[passes][evenly_by_class(targets[passes], limit)], among)
         if passing is not None:
-            return self.rows_at(np.random.default_rng(0).permutation(passing)[:limit])
+            return self.rows_at(np.random.default_rng(0).permutation(passing)[:limit], among)
         with self._stored() as stored:
-            return self._as_sample(stored.sample(limit))
+            return self._as_sample(stored.sample(limit), among)
 
     def stored_targets(self) -> tuple[Ints, Targets, Floats | None]:
         """Read every row's position, target and weight."""
@@ -134,9 +136,9 @@ class TargetView:
         votes = self._model.vote_arrays(rows)
         return rows[POSITION].to_numpy(), votes[self.column.key], votes.get(ROW_WEIGHT)
 
-    def rows_at(self, positions: Ints) -> Sample:
+    def rows_at(self, positions: Ints, among: HoldOut | None = None) -> Sample:
         with self._stored() as stored:
-            return self._as_sample([stored.at(np.sort(positions))] if len(positions) else [])
+            return self._as_sample([stored.at(np.sort(positions))] if len(positions) else [], among)
 
     def calibration(self, voting: Voting) -> Calibration:
         return self._calibrations.get(self._key(voting), lambda: Calibration(self, voting))
@@ -151,20 +153,22 @@ class TargetView:
         return self._key(k) in self._novelties
 
     def _key(self, way: Voting | int) -> Hashable:
-        return way, self._time, self._asked.key
+        return way, self.time, self._asked.key
 
     @property
     def _filter(self) -> Filter:
         """`group` and `time` are a `match`. A request's own rule for their column goes first."""
         asked, match = self._asked, []
-        if self._group and self._group not in asked.columns:
-            match.append(Match(self._group, "ne"))
-        if self._time and not _rules_out_earlier(asked, self._time):
-            match.append(Match(self._time, "lt"))
+        if self.group and self.group not in asked.columns:
+            match.append(Match(self.group, "ne"))
+        if self.time and not _rules_out_earlier(asked, self.time):
+            match.append(Match(self.time, "lt"))
         return asked._replace(match=(*asked.match, *match))
 
-    def _as_sample(self, frames: Iterable[pl.DataFrame]) -> Sample:
+    def _as_sample(self, frames: Iterable[pl.DataFrame], among: HoldOut | None) -> Sample:
         rows = pl.concat([no_rows(self._model.table), *frames])
+        if among:
+            rows = rows.filter(among.holds(rows[ID].to_numpy(), rows))
         votes, own = self._model.vote_arrays(rows), self._filter.columns
         targets = votes[self.column.key]
         return Sample(
@@ -174,8 +178,8 @@ class TargetView:
             targets,
             votes.get(ROW_WEIGHT),
             self._balance(targets),
-            _ranks(rows[self._group]) if self._group else None,
-            _ranks(rows[self._time]) if self._time else None,
+            _ranks(rows[self.group]) if self.group else None,
+            _ranks(rows[self.time]) if self.time else None,
             pl.DataFrame([rows[name] for name in own]) if own else None,
         )
 

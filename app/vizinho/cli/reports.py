@@ -130,9 +130,12 @@ def _thresholds(answer: Evaluation | FileScore) -> Lines:
 
 @report.register
 def _tuning(answer: TuneResult) -> Lines:
-    scores = {"before": answer.before, "after": answer.after}
-    yield from tabulate([{"": when, **_scored(score)} for when, score in scores.items()])
-    yield from ("", f"Stored as version {answer.version}: {_pairs(answer.settings.model_dump())}")
+    for target, one in (answer.targets or {"": answer}).items():
+        scores = {"before": one.before, "after": one.after}
+        yield from tabulate([{target: when, **_scored(score)} for when, score in scores.items()])
+        yield ""
+    what = "Stored as" if answer.stored else "Still"
+    yield f"{what} version {answer.version}: {_pairs(answer.settings.model_dump())}"
     if ranked := Counter(answer.importance).most_common():
         rows = [{"column": name, "importance": Rounded(share)} for name, share in ranked]
         yield from ("", *tabulate(rows))

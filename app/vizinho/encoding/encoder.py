@@ -159,6 +159,22 @@ class Encoder(BaseModel):
         return weighted.clip(-LARGEST_SCALED, LARGEST_SCALED, out=weighted)
 
     @cached_property
+    def gaps(self) -> Floats:
+        """The vector of a row whose numbers are all missing; zero in other kinds' dimensions."""
+        vectors = np.zeros((1, self.width))
+        for name in self.number_fits:
+            self._columns[name].encode_values([None], vectors)
+        return np.asarray(vectors[0])
+
+    def rare_key(self, name: str, value: str) -> list[int]:
+        """Return the key of a category's sparse entry, in a list that is empty if it has none."""
+        column = self._columns.get(name)
+        if not isinstance(column, CategoryEncoder) or name not in self.sparse_columns:
+            return []
+        place = column.places.get(value or None, -1)
+        return [column.entry.first_key + place * column.entry.key_step] * (place >= column.width)
+
+    @cached_property
     def categories(self) -> dict[str, list[str]]:
         """The most frequent values of each category column, sorted."""
         fits = self.category_fits.items()

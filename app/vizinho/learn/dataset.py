@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask, Targets
 from vizinho.encoding import Encoder
+from vizinho.learn.hold_out import HoldOut
 from vizinho.learn.tuning import Tuning
 from vizinho.predict import Voters, Voting
 from vizinho.search import Metric
@@ -64,6 +65,10 @@ class Dataset(VoterSource, Protocol):
     tuning: Tuning | None
     target: str
     threads: int
+    group: str | None
+    time: str | None
+    missing: dict[str, int]
+    """How many cells each column lacks."""
 
     @property
     def split(self) -> Split: ...
@@ -85,8 +90,11 @@ class Dataset(VoterSource, Protocol):
     def ordered_by(self, column: str) -> Self:
         """Return the dataset as it would be with that column as its `time`."""
 
-    def sample(self, limit: int) -> Sample:
-        """Return a seeded sample, or every row if there are no more than `limit`."""
+    def sample(self, limit: int, among: HoldOut | None = None) -> Sample:
+        """Return a seeded sample, or every row if there are no more than `limit`.
+
+        With `among`, only those of them are kept that it holds out.
+        """
 
     def labels(self, targets: Targets) -> list[Label]:
         """Return targets as the user wrote them."""

@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from vizinho.arrays import Floats, Ints
 from vizinho.encoding import Dimension, Encoder
 from vizinho.kernels import In1D, In2D, Out2D, Strided2D, kernel
+from vizinho.learn.hold_out import HoldOut
+from vizinho.learn.network import Network
 from vizinho.search import Metric
 
 # Far past any stored row, yet small enough that squared distances stay finite.
@@ -34,21 +36,28 @@ class Term(BaseModel):
 class Tuning(BaseModel):
     """A map from encoded rows to coordinates in which Euclidean neighbours predict better."""
 
-    importance: dict[str, float]
-    """Each column's share of the squared distance between rows, largest first."""
+    importance: dict[str, float] = {}
+    """Each column's share of how much the error rises without one, largest first."""
     replaces: Metric
     """The metric that the dataset had untuned. Under cosine, the map starts from unit vectors."""
     width: int
-    terms: list[Term]
-    unseen: dict[str, float]
+    terms: list[Term] = []
+    network: Network | None = None
+    """It adds to the first coordinates. A map may have terms, a network, or both."""
+    unseen: dict[str, float] = {}
     """For each category column, the weight of a value that is rare or arrives later."""
+    typical: float | None = None
+    """The weight of a column that was constant. Without it, that follows from the terms."""
+    hold_out: HoldOut = HoldOut()
 
     def bind(self, encoder: Encoder) -> Callable[[Floats], Floats]:
         """Return the map for rows from this encoder. A row's result is the same in any batch."""
         dimensions = term_dimensions(encoder, self.replaces)
         places = {(d.column, d.part): place for place, d in enumerate(dimensions)}
         terms = [term for term in self.terms if (term.column, term.part) in places]
-        known, width = {(term.column, term.part) for term in terms}, self.width
+        inputs = self.network.inputs if self.network else []
+        known = {(term.column, term.part) for term in terms} | {(i.column, i.part) for i in inputs}
+        width = self.width
         weights = defaultdict(self._typical_weight, {c: w for c, w in self.unseen.items() if w})
         entries = len(encoder.sparse_columns)
         rare_weights = np.array([weights[column] for column in encoder.sparse_columns])
@@ -69,14 +78,18 @@ class Tuning(BaseModel):
         pairs = np.array([pair for term in terms for pair in sorted(term.loadings.items())])
         pairs = pairs.reshape(-1, 2)
         coordinates, factors = pairs[:, 0].astype(np.uint32), pairs[:, 1].copy()
-        transform = self.replaces.transform
+        network = self.network and self.network.bind(encoder, dimensions)
+        is_unit = self.replaces.name == "cosine"
 
         def apply(encoded: Floats) -> Floats:
             out = np.zeros((len(encoded), width + 2 * entries))
-            values = transform(encoded[:, :-entries] if entries else encoded)
-            _map(values, sources, shapes, ends, coordinates, factors, out)
+            values = term_values(encoded, encoder, self.replaces) if is_unit else encoded
+            if network:
+                network(values, out)
+            if terms:
+                _map(values, sources, shapes, ends, coordinates, factors, out)
             if entries:
-                out[:, width:-entries] = values[:, -entries:] * rare_weights
+                out[:, width:-entries] = values[:, -2 * entries : -entries] * rare_weights
                 out[:, -entries:] = encoded[:, -entries:]
             return out
 
@@ -84,8 +97,10 @@ class Tuning(BaseModel):
 
     def _typical_weight(self) -> float:
         """Return the root mean square of the weights that the dimensions have."""
+        if self.typical is not None:
+            return self.typical or 1.0
         squares = math.fsum(f * f for term in self.terms for f in term.loadings.values())
-        return math.sqrt(squares / sum(not term.ramp for term in self.terms)) or 1.0
+        return math.sqrt(squares / max(1, sum(not term.ramp for term in self.terms))) or 1.0
 
 
 def term_dimensions(encoder: Encoder, metric: Metric) -> list[Dimension]:
@@ -93,6 +108,14 @@ def term_dimensions(encoder: Encoder, metric: Metric) -> list[Dimension]:
     if metric.name == "cosine":
         return [dimension._replace(center=0.0, scale=1.0) for dimension in encoder.dimensions]
     return encoder.dimensions
+
+
+def term_values(encoded: Floats, encoder: Encoder, metric: Metric) -> Floats:
+    """Return the rows as terms and inputs read them: under cosine as unit vectors, then keys."""
+    if metric.name != "cosine":
+        return encoded
+    values = len(encoder.dimensions)
+    return np.hstack([metric.transform(encoded[:, :values]), encoded[:, values:]])
 
 
 def _shape(term: Term, dimension: Dimension) -> tuple[float, float, float, float]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, Json
 
-from vizinho.models.learning import Score
+from vizinho.models.learning import TargetScores
 from vizinho.models.options import (
     A_TASK,
     CellOptions,
@@ -25,6 +25,7 @@ from vizinho.vocabulary import (
     MetricName,
     RowId,
     Scaling,
+    Split,
     Task,
     Weighting,
 )
@@ -157,7 +158,7 @@ class ColumnDescription(ResponseModel):
     reason: str | None = None
     """Why the column is ignored."""
     importance: float | None = None
-    """The column's share of the learned distance, once tuned."""
+    """Once tuned: the column's share of how much the error rises without one."""
 
 
 class TargetDescription(ResponseModel):
@@ -235,15 +236,19 @@ class RowsChanged(Description):
     """Rows sent without ids were numbered from here on."""
 
 
-class TuneResult(ResponseModel):
+class TuneResult(TargetScores):
+    """`before` and `after` are the first target's."""
+
     version: int
-    before: Score
-    """The earlier settings, scored on rows that the tuning did not learn from."""
-    after: Score
-    """The new settings, scored on the same rows."""
+    stored: bool = True
+    """False if nothing beat the settings that were there, which then stay."""
+    split: Split = "rows"
+    """What was held out: random rows, whole groups, or the latest rows."""
+    targets: dict[str, TargetScores] | None = Field(None, exclude_if=lambda value: value is None)
+    """With several targets, each one's scores."""
     settings: DatasetSettings
     importance: dict[str, float]
-    """Each column's share of the learned distance, even if the plain one did as well."""
+    """How much the error rises without each column, as shares that sum to 1."""
     notes: list[str]
 
 

@@ -160,6 +160,15 @@ class TuneRequest(Strict):
     """The time budget. A small table needs far less, and is answered sooner."""
 
 
+class TargetScores(ResponseModel):
+    """One target's scores, on rows that the tuning did not learn from."""
+
+    before: Score
+    """Under the earlier settings."""
+    after: Score
+    """Under those that are in force now, on the same rows."""
+
+
 class Progress(ResponseModel):
     """How far a tuning, or the embedding of a write's texts, has come."""
 

@@ -36,7 +36,7 @@ def test_a_tuning_forgets_a_value_too(tmp_path):
         }
         for n in range(150)
     ]
-    tuning = upload(catalog, "data", rows, target="y", tune=True).tuning
-    assert "secret" in {term.part for term in tuning.terms}
+    tuning = upload(catalog, "data", rows, target="y", tune=True).model.tuning
+    assert "secret" in {one.part for one in tuning.network.inputs}
     assert b"secret" not in delete(catalog, range(2, 150, 3))[1]
-    assert "north" in {term.part for term in catalog.current("data").tuning.terms}
+    assert "north" in {one.part for one in catalog.current("data").model.tuning.network.inputs}

@@ -7,7 +7,8 @@ from vizinho.encoding import Encoder
 from vizinho.errors import InvalidInputError
 from vizinho.learn import Tuning
 from vizinho.learn.scores import error_of
-from vizinho.learn.splits import is_held_out
+from vizinho.learn.tune import tuner
+from vizinho.learn.tune.candidates import choose
 from vizinho.learn.tune.tuner import tune
 from vizinho.search import Metric
 
@@ -40,17 +41,24 @@ def test_fresh_rows_gain_and_idle_columns_stop_counting(tuned):
 def test_tuning_again_starts_from_the_score_that_the_first_promised(tuned):
     _, after, first = tuned
     _, second = after.tuned()
-    assert second.before == first.after == second.after
-    assert (first.after.k, first.after.weights) == (after.voting.k, after.voting.weights)
+    assert (first.stored, second.stored) == (True, False)
+    assert second.targets["y"].before == first.targets["y"].after == second.targets["y"].after
+    assert (first.targets["y"].after.k, first.targets["y"].after.weights) == (
+        after.voting.k,
+        after.voting.weights,
+    )
 
 
-def test_held_out_targets_change_the_scores_and_nothing_else(tuned):
+def test_held_out_targets_change_the_scores_and_not_the_choice(tuned, monkeypatch):
     before, _, result = tuned
-    y = before.frame["y"]
-    scrambled = y.shuffle(0).zip_with(pl.Series(is_held_out(before.all.ids)), y)
-    _, other = InMemory(before.schema, before.frame.with_columns(scrambled)).tuned()
-    assert (other.tuning, other.voting) == (result.tuning, result.voting)
-    assert error_of(other.after) > 2 * error_of(result.after)
+    y, is_held = before.frame["y"], result.tuning.hold_out.holds(before.all.ids, None)
+    chosen = []
+    monkeypatch.setattr(tuner, "choose", lambda *a: chosen.extend(choose(*a)) or chosen)
+    scrambled = before.frame.with_columns(y.shuffle(0).zip_with(pl.Series(is_held), y))
+    _, other = InMemory(before.schema, scrambled).tuned()
+    assert chosen[0].candidate.tuning.network == result.tuning.network
+    assert chosen[0].voting[1:] == result.voting[1:]
+    assert error_of(other.targets["y"].after) > 2 * error_of(result.targets["y"].after)
 
 
 def test_the_map_survives_json_and_is_the_same_in_any_batch(tuned):
@@ -76,9 +84,9 @@ def test_the_map_survives_a_refit_and_gives_a_new_category_its_own_coordinate(tu
 def test_pure_noise_stays_at_chance():
     rng = np.random.default_rng(0)
     frame = {f"x{n}": rng.normal(size=1200) for n in range(25)} | {"y": rng.integers(0, 2, 1200)}
-    assert InMemory.of(frame, "classification").tuned()[1].after.accuracy == pytest.approx(
-        0.5, abs=0.08
-    )
+    assert InMemory.of(frame, "classification").tuned()[1].targets[
+        "y"
+    ].after.accuracy == pytest.approx(0.5, abs=0.08)
 
 
 def test_haversine_keeps_its_kilometres():
@@ -96,7 +104,7 @@ def test_under_cosine_a_vectors_length_still_does_not_count():
     assert next(iter(result.tuning.importance)) == "v[3]"
     assert after.tuned()[1].tuning.replaces == Metric("cosine")
     apply = result.tuning.bind(after.encoder)
-    assert apply(vectors * 1000) == pytest.approx(apply(vectors))
+    assert (apply(vectors * 1024) == apply(vectors)).all()
 
 
 AWKWARD = {
@@ -117,7 +125,7 @@ def test_awkward_tables_give_finite_scores(kind, task):
     frame = AWKWARD[kind](np.random.default_rng(0).normal(size=80))
     weight = "w" if "w" in frame else None
     _, result = InMemory.of(frame, task, scaling="none", row_weight=weight).tuned()
-    assert np.isfinite(error_of(result.after))
+    assert np.isfinite(error_of(result.targets["y"].after))
 
 
 def test_a_tiny_table_keeps_its_distance_and_a_tinier_one_is_refused():
@@ -130,13 +138,13 @@ def test_a_tiny_table_keeps_its_distance_and_a_tinier_one_is_refused():
 
 def test_no_time_still_gives_an_answer_from_a_sample():
     _, result = InMemory.of(table("regression", 1000), "regression").tuned(seconds=1e-6)
-    assert np.isfinite(result.after.rmse)
+    assert np.isfinite(result.targets["y"].after.rmse)
     assert any("sample of 200 of the 1,000 rows" in note for note in result.notes)
 
 
 def test_progress_rises_to_one_and_can_cancel():
     dataset, seen = InMemory.of(table("regression", 100), "regression"), []
-    tune(dataset, 30, seen.append)
+    tune([dataset], 30, seen.append)
     fractions = [progress.fraction for progress in seen]
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
@@ -146,4 +154,4 @@ def test_progress_rises_to_one_and_can_cancel():
             raise TimeoutError
 
     with pytest.raises(TimeoutError):
-        tune(dataset, 30, cancel)
+        tune([dataset], 30, cancel)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import TypeVar
 
 import polars as pl
 
@@ -10,7 +11,11 @@ from vizinho.encoding import Encoder
 from vizinho.encoding.kinds.category import MISSING_PART, RARE_PART
 from vizinho.formats.names import quoted
 from vizinho.learn import Tuning
+from vizinho.learn.network import Input
+from vizinho.learn.tuning import Term
 from vizinho.tables import Schema
+
+Named = TypeVar("Named", Term, Input)
 
 # Categories are trimmed, so none can be spelled like this.
 FORGOTTEN_PART = " forgotten"
@@ -39,14 +44,19 @@ def without_cells(notes: list[str], table: Schema) -> list[str]:
 
 
 def without_lost_values(tuning: Tuning, encoder: Encoder) -> Tuning:
-    """Unname the terms of categories that no row has. They still count towards typical weights."""
+    """Unname the categories that no row has. Terms still count towards typical weights."""
     fits = encoder.category_fits
-    terms = [
-        term.model_copy(update={"part": FORGOTTEN_PART})
-        if term.column in fits
-        and term.part not in fits[term.column].spellings.places
-        and term.part not in (MISSING_PART, RARE_PART)
-        else term
-        for term in tuning.terms
-    ]
-    return tuning.model_copy(update={"terms": terms})
+
+    def unnamed(parts: list[Named]) -> list[Named]:
+        return [
+            one.model_copy(update={"part": FORGOTTEN_PART})
+            if one.column in fits
+            and one.part not in fits[one.column].spellings.places
+            and one.part not in (MISSING_PART, RARE_PART)
+            else one
+            for one in parts
+        ]
+
+    if network := tuning.network:
+        network = network.model_copy(update={"inputs": unnamed(network.inputs)})
+    return tuning.model_copy(update={"terms": unnamed(tuning.terms), "network": network})

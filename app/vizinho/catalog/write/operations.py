@@ -16,7 +16,7 @@ from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
 from vizinho.errors import ConflictError
 from vizinho.formats import open_table
-from vizinho.learn.tune.tuner import tune
+from vizinho.learn.tune.tuner import Tuned, tune
 from vizinho.models.datasets import (
     DatasetChange,
     Description,
@@ -118,8 +118,29 @@ def tune_dataset(
 ) -> TuneResult:
     """Tune without holding the lock, then give the result to whichever version is the latest."""
     start, tuned = catalog.using(
-        name, lambda snapshot: (snapshot, tune(snapshot.required_targets()[0], seconds, report))
+        name, lambda snapshot: (snapshot, tune(snapshot.required_targets(), seconds, report))
     )
+    if tuned.stored:
+        description = _store_tuning(catalog, name, precondition, start, tuned)
+    else:
+        description = describe(catalog.current(name))
+        precondition.check(name, description.version)
+    first, *others = tuned.targets.values()
+    return TuneResult(
+        **dict(first),
+        version=description.version,
+        stored=tuned.stored,
+        split=start.required_targets()[0].split,
+        targets=tuned.targets if others else None,
+        settings=description.settings,
+        importance=tuned.importance,
+        notes=tuned.notes,
+    )
+
+
+def _store_tuning(
+    catalog: Catalog, name: str, precondition: Precondition, start: Snapshot, tuned: Tuned
+) -> Description:
     with catalog.editing(name, precondition) as (latest, draft):
         replaced = latest.manifest.upload != start.manifest.upload
         replaced |= latest.table.splits_more_than(start.table)
@@ -132,8 +153,7 @@ def tune_dataset(
             )
         voting = tuned.voting._replace(k=max(1, min(tuned.voting.k, latest.rows)))
         draft.configure(latest.configuration.tuned(tuned.tuning, voting, tuned.metric))
-        description = describe(catalog.publish(draft))
-    return TuneResult(version=description.version, settings=description.settings, **tuned._asdict())
+        return describe(catalog.publish(draft))
 
 
 def _rows_changed(snapshot: Snapshot, **facts: object) -> RowsChanged:

@@ -110,8 +110,11 @@ def _exported_settings(source: Source, table: Schema) -> DatasetSettings:
 
 def _tune(catalog: Catalog, draft: Draft) -> None:
     untuned = catalog.unpublished(draft)
-    tuned = tune(untuned.required_targets()[0], TuneRequest().seconds, report_progress)
-    draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
+    tuned = tune(untuned.required_targets(), TuneRequest().seconds, report_progress)
+    if tuned.stored:
+        draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
+    else:
+        draft.notes.append(tuned.notes[-1])
 
 
 def _what_went(before: Configuration, after: Configuration, shown: DatasetSettings) -> list[str]:

@@ -1,75 +1,102 @@
-"""The candidate distances, trained with work sized to the time there is."""
+"""The candidate distances, and the choice among them by cross-validation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-import numpy as np
-
-from vizinho.encoding import Encoder
-from vizinho.learn.dataset import Sample
-from vizinho.learn.scores import normalised_weights
-from vizinho.learn.tune.basis import MAX_RAMPS, MAX_RAMPS_EACH, Basis
-from vizinho.learn.tune.coordinates import initial_coordinates
-from vizinho.learn.tune.effects import fit_effects, outputs_of
-from vizinho.learn.tune.nca import NEIGHBOURS, TrainingSet, learn_mixing, learn_weights
+from vizinho.learn.tune.ensemble import learn_ensemble
+from vizinho.learn.tune.losses import Judged, Losses
+from vizinho.learn.tune.sample_index import SampleIndex
 from vizinho.learn.tune.time_budget import TimeBudget
-from vizinho.learn.tuning import Tuning, term_dimensions
-from vizinho.search import Metric, split_keys
-from vizinho.vocabulary import Task
+from vizinho.learn.tune.training_set import Candidate, TrainingSet
+from vizinho.learn.tune.votings import VotingSearch, judge
+from vizinho.predict import Voting
 
-# The sizes below take about this long on one core; with less time they shrink in proportion.
-FULL_SECONDS = 6.0
-MAX_ROWS, MAX_CELLS = 20_000, 6_000_000
-MAX_TERMS = 1_200
-MAX_DIFFERENCES = 20_000_000
-WEIGHING_QUERIES, MIXING_QUERIES = 3_000, 8_000
-# Mixing learns width² numbers, which a wider table has neither the rows nor the time for.
-MAX_MIXING_WIDTH = 64
+Learner = Callable[[TrainingSet, TimeBudget], Iterable[Candidate]]
+
+# Simplest first. Each gets the time that those before it left, and may yield nothing.
+LEARNERS: tuple[Learner, ...] = (learn_ensemble,)
+# With fewer rows to learn from, a learned distance is mostly luck.
+MIN_TRAIN_ROWS = 40
+# However short the time: a choice from fewer rows would be luck.
+MIN_VALIDATION_ROWS = 128
+# The shares of the time for learning, and of the rest for finding neighbours.
+LEARNING, SEARCHING = 0.8, 0.4
+# A learned distance must lead the plain one by this many standard errors, as in the one-SE rule.
+MIN_LEAD = 0.5
+# A lower loss does not make up for this many standard errors more mistakes.
+MAX_LAG = 2.0
 
 
-def learn_distances(
-    rows: Sample, encoder: Encoder, metric: Metric, task: Task, budget: TimeBudget
-) -> Iterator[Tuning]:
-    """Yield a distance that weighs coordinates, then, if it is feasible, one that mixes them."""
-    budget.announce("fitting each column's effect")
-    effort = min(1.0, budget.seconds / FULL_SECONDS)
-    terms = encoder.width + min(MAX_RAMPS, MAX_RAMPS_EACH * encoder.width)
-    limit = max(100, int(effort * min(MAX_ROWS, MAX_CELLS / terms)))
-    # In random order, so that the first rows are a fair sample.
-    rows = rows.take(np.random.default_rng(0).permutation(rows.size)[:limit])
-    weights = (normalised_weights(rows.weights, rows.size) * rows.size).clip(1e-6)
+class Choice(NamedTuple):
+    candidate: Candidate
+    voting: Voting
+    quick_voting: Voting
+    """The best that needs no offsets."""
+    losses: Losses
 
-    classify = task == "classification"
-    outputs = outputs_of(rows.targets, classify)
-    entries = len(encoder.sparse_columns)
-    vectors, keys = split_keys(rows.encoded, entries)
-    vectors = metric.transform(vectors)
-    basis = Basis(vectors, term_dimensions(encoder, metric))
-    effects = fit_effects(basis, outputs, weights, max(50, int(MAX_TERMS * effort**0.4)))
-    loadings, self_influence, groups = initial_coordinates(basis, effects)
 
-    points = np.ascontiguousarray(loadings.project(basis.values), np.float32)
-    # A query must not be placed by its own target, or the effects would look better than they are.
-    queries = points.copy()
-    queries[:, basis.width :] -= self_influence
-    targets = rows.targets if classify else outputs[:, 0].astype(np.float32)
-    rare = vectors[:, basis.width - entries :].astype(np.float32)
-    train = TrainingSet(points, queries, rare, keys, targets, weights.astype(np.float32), classify)
-    width = points.shape[1]
-    mixable = 1 < width <= MAX_MIXING_WIDTH
+def reason_to_keep(rows: TrainingSet) -> str | None:
+    """Return why no distance can be learned, if none can."""
+    if rows.metric.name == "haversine":
+        return "kilometres mean something as they are"
+    if rows.size < MIN_TRAIN_ROWS:
+        return "there are too few rows to learn another"
+    return None
 
-    count = max(50, int(effort * min(WEIGHING_QUERIES, MAX_DIFFERENCES / NEIGHBOURS / width)))
-    weighing = budget.part(budget.left * (0.5 if mixable else 0.9), (0.2, 0.6))
-    groups = np.concatenate([groups, groups[basis.width - entries : basis.width]])
-    learned = learn_weights(train._replace(queries=queries[:count]), groups, weighing)
-    factors, rare_factors = np.split(learned, [width])
-    rare_weights = dict(zip(encoder.sparse_columns, rare_factors.tolist(), strict=True))
-    loadings = loadings.scaled(factors)
-    yield basis.tuning(loadings, rare_weights, metric)
 
-    if mixable and budget.left:
-        count = max(50, int(effort * MIXING_QUERIES))
-        train = train._replace(
-            points=points * factors, queries=queries[:count] * factors, rare=rare * rare_factors
+def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
+    """Return the best distance and voting, and then, if that is learned, the best plain one."""
+    candidates = [Candidate(None, [None] * len(rows.folds))]
+    learning = budget.part(budget.left * LEARNING, (0.0, LEARNING))
+    for at, learner in enumerate(() if reason_to_keep(rows) else LEARNERS):
+        bar = at / len(LEARNERS), (at + 1) / len(LEARNERS)
+        candidates += learner(rows, learning.part(learning.left, bar))
+
+    comparing = budget.part(budget.left, (LEARNING, 1.0))
+    searches = _find_voters(rows, candidates, comparing.part(comparing.left * SEARCHING, (0, 0.5)))
+    by_candidate = []
+    for at, (candidate, search) in enumerate(zip(candidates, searches, strict=True)):
+        # The plain distance seldom wins, and the last candidate most often.
+        share = (at + 1) / sum(range(at + 1, len(candidates) + 1))
+        done = 0.5 + 0.5 * at / len(candidates)
+        votings = search.finalists(comparing.part(comparing.left * share, (done, done)))
+        by_candidate.append(
+            [Choice(candidate, one, votings[0], search.losses(one)) for one in votings]
         )
-        mixing = learn_mixing(train, budget.part(budget.left * 0.9, (0.6, 1.0)))
-        yield basis.tuning(loadings.mixed(mixing), rare_weights, metric)
+    plain = _best(by_candidate[0])
+    if learned := [choice for choices in by_candidate[1:] for choice in choices]:
+        best = _best(learned)
+        if best.losses.lead_over(plain.losses) > MIN_LEAD:
+            return [best, plain]
+    return [plain]
+
+
+def _best(choices: list[Choice]) -> Choice:
+    """Return the least loss among those that no other is clearly more often right than."""
+    return min(
+        choices,
+        key=lambda one: (
+            any(one.losses.lag_behind(other.losses) > MAX_LAG for other in choices),
+            one.losses.total,
+        ),
+    )
+
+
+def _find_voters(
+    rows: TrainingSet, candidates: list[Candidate], budget: TimeBudget
+) -> list[VotingSearch]:
+    """Search under every candidate for the same rows: as many as there is time for."""
+    found: list[list[Judged]] = [[] for _ in candidates]
+    plain, done = SampleIndex.under(rows, None), 0
+    by_fold = zip(*(candidate.by_fold for candidate in candidates), strict=False)
+    for fold, tunings in zip(rows.validated_folds, by_fold, strict=False):
+        indexes = [SampleIndex.under(rows, tuning) if tuning else plain for tuning in tunings]
+        for start in range(0, len(fold.validation), MIN_VALIDATION_ROWS):
+            budget.announce("finding each row's neighbours")
+            places = fold.validation[start : start + MIN_VALIDATION_ROWS]
+            for own, index in zip(found, indexes, strict=True):
+                own += judge(index, places)
+            done += len(places)
+            if done >= MIN_VALIDATION_ROWS and not budget.left:
+                return [VotingSearch(rows, own) for own in found]
+    return [VotingSearch(rows, own) for own in found]

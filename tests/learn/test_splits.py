@@ -153,7 +153,7 @@ def test_the_forward_check_is_reported_only_when_it_is_clearly_worse(api, drifts
     found = evaluated(api, k_max=5)
     assert ("forward" in found) == any("time=sold" in note for note in found["notes"]) == drifts
     if drifts:
-        assert found["forward"]["score"]["rmse"] > 1.15 * found["forward"]["unordered"]["rmse"]
+        assert found["forward"]["score"]["rmse"] > 1.1 * found["forward"]["unordered"]["rmse"]
         ok(api.patch("/datasets/data", json={"time": "sold"}))
         assert "forward" not in evaluated(api, k_max=5)
 
@@ -162,3 +162,16 @@ def test_an_even_choice_takes_all_of_a_rare_class():
     targets = np.random.default_rng(0).permutation(np.repeat([7, 3, 5], [900, 400, 20]))
     chosen = evenly_by_class(targets, 220)
     assert np.bincount(targets[np.unique(chosen)])[[7, 3, 5]].tolist() == [100, 100, 20]
+
+
+def test_a_stored_kriging_is_scored_with_its_constants_beside_the_default_grid(api):
+    table = visits("regression").with_row_index("row")
+    settings = {"weights": "kriging", "k": 60, "nugget": 2, "length_scale": 3}
+    upload(api, table, id="row", group="", **settings)
+    own = api.post(
+        "/datasets/data/test", params={"match": '{"row": "ne"}'}, content=table.write_csv()
+    )
+    expected = pytest.approx(ok(own)["score"])
+    assert [one for one in evaluated(api)["results"] if one["weights"] == "kriging"] == [expected]
+    assert evaluated(api, k_max=61, weights=["kriging"])["results"][59] == expected
+    assert all(one["k"] <= 3 for one in evaluated(api, k_max=3)["results"])

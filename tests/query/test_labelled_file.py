@@ -90,6 +90,22 @@ def test_null_predictions_are_counted_and_left_out(api, options):
     assert "is null" in refusal(post(api, "x,brand\n6,Esso\n", **options), 422)
 
 
+def test_a_row_of_totals_is_no_row_to_score(api):
+    api.upload("x,y\n1,10.5\n2,20.5\n4,3.5\n", target="y", k=1)
+    found = ok(post(api, "x,y\n1,10.5\n2,20.5\n4,3.5\nTotal,34.5\n"))
+    assert (found["rows"], found["score"]["rmse"]) == (3, 0)
+
+
+def test_evaluate_and_audit_answer_for_each_target_as_for_it_alone(api):
+    table, answers = made(100, 0).drop("w").write_csv(), []
+    for targets in (["spend", "churns"], ["spend"], ["churns"]):
+        api.upload(table, target=targets, features="x")
+        routes = ("evaluate", "audit")
+        answers.append([ok(api.post(f"/datasets/data/{route}")) for route in routes])
+    for both, spend, churns in zip(*answers, strict=True):
+        assert both == spend | {"targets": {"spend": spend, "churns": churns}}
+
+
 def test_match_reads_its_column_and_coverage_is_measured(api):
     table = made(600, 0)["x", "spend"].with_row_index("row")
     api.upload(table.write_csv(), target="spend", id="row")

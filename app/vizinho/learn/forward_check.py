@@ -15,9 +15,9 @@ from vizinho.predict import Voting, decide
 MAX_DATES, MAX_CHECKED_ROWS = 3, 2_000
 # Earlier rows would do worse just for having few before them.
 LATEST_SHARE = 0.25
-# Judgements of "clearly worse": the error is this many times as large, and by as many standard
-# errors. Losing an eighth of the rows, as these do on average, costs a few percent by itself.
-CLEAR_RATIO, CLEAR_ERRORS = 1.15, 2.5
+# "Clearly worse" is this many times the error, and this many standard errors. Noisy made-up tables
+# with an idle date reach 1.06 times, and hourly bike rentals, which do drift, 1.16.
+CLEAR_RATIO, CLEAR_ERRORS = 1.1, 2.5
 
 
 def forward_check(

@@ -34,9 +34,10 @@ def score_labelled(plan: Plan, file: Path, options: LabelledFileOptions) -> File
     """Predict for a file's rows, and compare with the targets that it has."""
     tallies = [_Tally(target, voting) for target, voting in plan.votes]
     limit = plan.limits.max_request_memory // ROW_BYTES // len(tallies)
-    with open_instances(plan, file, options, only_if_quick=False) as source:
+    names = [*plan.snapshot.targets]
+    with open_instances(plan, file, options, only_if_quick=False, also=names) as source:
         weight = _weight_column(plan, source)
-        also = [*plan.snapshot.targets, *filter(None, [weight])]
+        also = [*names, weight] if weight else names
         for _, rows, answer in answer_rows(plan, source, options, only_if_quick=False, also=also):
             if plan.answered > limit:
                 raise TooLargeError(

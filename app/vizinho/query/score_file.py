@@ -63,10 +63,11 @@ def score(
 
 
 def open_instances(
-    plan: Plan, file: Path, options: FileOptions, only_if_quick: bool
+    plan: Plan, file: Path, options: FileOptions, only_if_quick: bool, also: Sequence[str] = ()
 ) -> AbstractContextManager[Source]:
     table, budget = plan.snapshot.table, plan.limits.max_unpacked_bytes(only_if_quick)
     numbers = [one.name for one in table.features if one.kind in ("number", "date")]
+    numbers += [name for name in also if table.by_name[name].dtype.is_numeric()]
     return open_table(
         file, options, memory_budget=budget, expected=table.names, scored_numbers=numbers
     )

@@ -174,6 +174,8 @@ def test_edits(twins):
 def test_evaluating_and_calibrating(twins):
     twins.do("POST", "/evaluate", json={"k_max": 3})
     assert twins.ask(coverage=0.9, novelty=True)["intervals"]
+    assert twins.ask(coverage=0.9, task="classification")["sets"]
+    assert twins.do("POST", "/test", json=table(range(50), seed=5))["rows"] == 50
 
 
 def test_a_correction_of_the_columns(twins):

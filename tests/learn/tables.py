@@ -30,12 +30,12 @@ class InMemory:
 
     def __init__(self, schema, frame, metric="euclidean", scaling=None, tuned=None):
         self.schema, self.frame, self.scaling = schema, frame, scaling
-        self.rows, self.target = frame.height, schema.target
+        self.rows, [(self.target, task)] = frame.height, schema.targets.items()
         self.tuning = tuned.tuning if tuned else None
         self.metric = tuned.metric if tuned else Metric(metric)
-        self.voting = tuned.voting if tuned else Voting(schema.task, 5, "uniform", "mean")
+        self.voting = tuned.voting if tuned else Voting(task, 5, "uniform", "mean")
         self.encoder = Encoder.fit(schema, frame, scaling, self.metric.name)
-        column = frame[schema.target]
+        column = frame[self.target]
         self.classes = None if column.dtype.is_numeric() else np.unique(column.to_numpy())
         weights = frame[schema.row_weight].to_numpy() if schema.row_weight else None
         ids = np.arange(self.rows)

@@ -48,14 +48,6 @@ class Schema(BaseModel):
             return {"targets": {target: fields.get("task")}} | fields
         return fields
 
-    @property
-    def target(self) -> str:
-        return next(iter(self.targets))
-
-    @property
-    def task(self) -> Task:
-        return self.targets[self.target]
-
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.stored]

@@ -8,7 +8,7 @@ from tests.calls import ok, refusal
 QUERY = [{"signal": 0.7, "noise": 2.0, "size": 1.0}]
 
 
-def table(rows=160):
+def table(rows=400):
     signal, noise, size = np.random.default_rng(0).normal(size=(3, rows)).round(3).tolist()
     return [
         {"signal": a, "noise": b, "size": c, "y": "high" if a > 0.5 else "low"}
@@ -29,7 +29,7 @@ def neighbours(api, name="data", query=QUERY):
 
 
 def tuned(api, **settings):
-    api.upload(table(400), target="y", **settings)
+    api.upload(table(), target="y", **settings)
     assert ok(api.post("/datasets/data/tune", json={"seconds": 5}))["stored"]
 
 

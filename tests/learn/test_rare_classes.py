@@ -40,6 +40,17 @@ def test_a_rare_class_in_a_large_table_is_calibrated_on_all_of_its_rows(api):
     assert "notes" not in answer
 
 
+@pytest.mark.parametrize(("rows", "is_named"), [(6, True), (12, False)])
+def test_a_lone_small_class_is_mostly_covered(api, rows, is_named):
+    shares = []
+    for seed in range(8):
+        api.upload(payments(300, rows, seed=seed).write_csv(), target="y")
+        share, answer = covered(api, payments(200, 100, seed=9))
+        shares.append(share["fraud"])
+        assert ("notes" in answer) == is_named
+    assert np.mean(shares) == pytest.approx(rows / (rows + 1), abs=0.1)
+
+
 def test_a_note_names_the_classes_with_too_few_rows(api):
     few = pl.DataFrame({"a": [9.0, 9.1, 9.2], "b": 0.0, "y": "refund"})
     api.upload(payments(300, 40).vstack(few).write_csv(), target="y")

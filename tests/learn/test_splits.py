@@ -175,3 +175,20 @@ def test_a_stored_kriging_is_scored_with_its_constants_beside_the_default_grid(a
     assert [one for one in evaluated(api)["results"] if one["weights"] == "kriging"] == [expected]
     assert evaluated(api, k_max=61, weights=["kriging"])["results"][59] == expected
     assert all(one["k"] <= 3 for one in evaluated(api, k_max=3)["results"])
+
+
+def test_the_error_and_intervals_hold_for_new_parkinsons_subjects(api, shared_data):
+    path = shared_data / "benchmark" / "parkinsons_updrs.data"
+    table = pl.read_csv(path, separator="\t", infer_schema_length=None).drop("motor_UPDRS")
+    figures = []
+    for draw in range(4):
+        is_new = table["subject#"] % 4 == draw
+        api.upload(table.filter(~is_new).write_csv(), target="total_UPDRS", group="subject#")
+        reported = evaluated(api, k_max=5, weights=["uniform"], aggregators=["mean"])["results"][-1]
+        real = ok(
+            api.post("/datasets/data/test?coverage=0.9", content=table.filter(is_new).write_csv())
+        )
+        figures.append([reported["rmse"], real["score"]["rmse"], real["covered"]])
+    reported, real, covered = np.mean(figures, axis=0)
+    assert reported == pytest.approx(real, rel=0.25)
+    assert covered >= 0.8

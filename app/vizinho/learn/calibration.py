@@ -1,7 +1,6 @@
 """Intervals and label sets, calibrated on how stored rows fare when they are left out."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -44,9 +43,8 @@ class Calibration:
 
     def _calibrate_numbers(self, dataset: Dataset, voting: Voting) -> None:
         pieces = []
-        for rows, voters in calibration_rows(
-            dataset, USUAL_ROWS, voting.reach, offsets=voting.needs_offsets
-        ):
+        sample = calibration_rows(dataset, USUAL_ROWS, voting.reach)
+        for rows, voters in judged(dataset, sample, voting.reach, offsets=voting.needs_offsets):
             outcome = decide(voters, voting)
             errors = np.abs(outcome.predictions - rows.targets)
             surroundings = mean_distances(voters, self._k), self._draws(voters)
@@ -60,9 +58,8 @@ class Calibration:
         counts, truths, pieces = dataset.class_counts, [], []
         limit = min(max(USUAL_ROWS, ROWS_PER_CLASS * len(counts)), MAX_ROWS)
         reach = reach_for_coverage(voting)
-        for rows, voters in calibration_rows(
-            dataset.stratified(), limit, reach, offsets=voting.needs_offsets
-        ):
+        sample = calibration_rows(dataset, limit, reach, by_class=True)
+        for rows, voters in judged(dataset, sample, reach, offsets=voting.needs_offsets):
             draws = self._draws(voters)
             support = support_for(rows.targets, voters, decide(voters, voting), draws)
             truths.append(rows.targets)
@@ -95,7 +92,7 @@ class Calibration:
         self._check(coverage)
         known, notes = self._latest_notes
         if known != coverage:
-            lacking = np.setdiff1d(self._classes, self._sets.with_own_bound(coverage))
+            lacking = np.setdiff1d(self._classes, self._sets.assured(coverage))
             shown = listed(self._labels(lacking), most=20)
             note = (
                 f"In {quoted(self._target)}, coverage may fall short for {shown}: to hold for "
@@ -130,12 +127,10 @@ class Calibration:
         return 1 - (1 - 1e-6 * draws) * self._median / (2 * self._median + distances)
 
 
-def calibration_rows(
-    dataset: Dataset, limit: int, k: int, *, offsets: bool
-) -> Iterator[tuple[Sample, Voters]]:
-    """Judge a sample of the stored rows; after tuning, of those that it did not learn from."""
-    rows = unlearned_rows(dataset, min(limit, max(MIN_ROWS, MAX_NEIGHBOURS // k)))
-    return judged(dataset, rows, k, offsets=offsets)
+def calibration_rows(dataset: Dataset, limit: int, k: int, *, by_class: bool = False) -> Sample:
+    """Sample the stored rows; after tuning, only those that it did not learn from."""
+    limit = min(limit, max(MIN_ROWS, MAX_NEIGHBOURS // k))
+    return unlearned_rows(dataset, limit, by_class=by_class)
 
 
 def mean_distances(voters: Voters, k: int) -> Floats:

@@ -30,7 +30,7 @@ class Bounds(NamedTuple):
     coverage: float
     by_class: Floats
     """And last, for a class that no calibration row has."""
-    is_own: Mask
+    is_assured: Mask
     unvoted: Ints
     """The classes whose bound is so high that they may join with no vote at all."""
 
@@ -46,9 +46,9 @@ class LabelSets:
         self._scores = scores[np.lexsort((scores, codes))]
         self._latest: Bounds | None = None
 
-    def with_own_bound(self, coverage: float) -> Targets:
+    def assured(self, coverage: float) -> Targets:
         """Return the classes for which the coverage holds one by one."""
-        return self._classes[self._bounds(coverage).is_own]
+        return self._classes[self._bounds(coverage).is_assured]
 
     def of(
         self, voters: Voters, outcome: Outcome, difficulties: Floats, draws: Floats, coverage: float
@@ -92,18 +92,18 @@ class LabelSets:
         """
         if (latest := self._latest) and latest.coverage == coverage:
             return latest
-        rows, enough = self._rows, rows_needed(coverage, spare=1)
+        rows, least, enough = self._rows, rows_needed(coverage), rows_needed(coverage, spare=1)
         is_own = rows >= enough
-        if np.count_nonzero(~is_own) == 1:  # It has no one to share with.
-            is_own = rows >= rows_needed(coverage)
-        pooled = self._scores[np.repeat(~is_own, rows)]
-        pooled = np.sort(pooled if len(pooled) >= enough else self._scores)
-        by_class = np.full(len(rows) + 1, pooled[bounding_rank(len(pooled), coverage) - 1])
-        places = rows.cumsum() - rows + bounding_rank(rows, coverage) - 1
+        shared = self._scores[np.repeat(~is_own, rows)]
+        if len(shared) < enough:
+            # They are too few even together. The worst of a few rows still covers most of their
+            # class; the worst of one or two would only put it in every set.
+            shared, is_own = self._scores, rows >= least / 2
+        by_class = np.full(len(rows) + 1, np.sort(shared)[bounding_rank(len(shared), coverage) - 1])
+        places = rows.cumsum() - rows + np.minimum(bounding_rank(rows, coverage), rows) - 1
         by_class[:-1][is_own] = self._scores[places[is_own]]
-        self._latest = latest = Bounds(
-            coverage, by_class, is_own, np.flatnonzero(by_class[:-1] > 0)
-        )
+        unvoted = np.flatnonzero(by_class[:-1] > 0)
+        self._latest = latest = Bounds(coverage, by_class, is_own & (rows >= least), unvoted)
         return latest
 
 

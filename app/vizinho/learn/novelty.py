@@ -5,6 +5,7 @@ import numpy as np
 from vizinho.arrays import Floats
 from vizinho.learn.calibration import USUAL_ROWS, calibration_rows, mean_distances
 from vizinho.learn.dataset import Dataset
+from vizinho.learn.splits import judged
 from vizinho.predict import Voters
 
 
@@ -12,7 +13,7 @@ class Novelty:
     """For one version, one filter and one k."""
 
     def __init__(self, dataset: Dataset, k: int) -> None:
-        pieces = calibration_rows(dataset, USUAL_ROWS, k, offsets=False)
+        pieces = judged(dataset, calibration_rows(dataset, USUAL_ROWS, k), k)
         self._k = k
         self._distances = np.sort(np.hstack([mean_distances(voters, k) for _, voters in pieces]))
 

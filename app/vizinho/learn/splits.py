@@ -14,11 +14,13 @@ from vizinho.predict import Voters
 PIECE_CELLS = 2_000_000
 
 
-def unlearned_rows(dataset: Dataset, limit: int) -> Sample:
+def unlearned_rows(dataset: Dataset, limit: int, *, by_class: bool = False) -> Sample:
     """Sample about `limit` stored rows, or fewer, that no learned distance was trained on."""
+    dataset = dataset.stratified() if by_class else dataset
     if not dataset.tuning:
         return dataset.sample(limit)
-    return dataset.sample(round(limit / MIN_SHARE), dataset.tuning.hold_out).thinned(limit)
+    rows = dataset.sample(round(limit / MIN_SHARE), dataset.tuning.hold_out)
+    return rows.take(evenly_by_class(rows.targets, limit)) if by_class else rows.thinned(limit)
 
 
 def leave_one_out(

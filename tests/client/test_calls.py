@@ -51,6 +51,7 @@ def test_the_client_calls_every_route_of_the_schema(server, api, tmp_path):
         assert client.delete_rows("houses", np.array([0, rows])).deleted == 2
         assert client.describe("houses").rows == rows - 1
         assert client.predict("houses", [FLAT], k=7).k == 7
+        assert len(client.neighbors("houses", FLAT, k=2).neighbors[0]) == 2
         client.score_file("houses", HOUSES, tmp_path / "scored.csv")
         assert pl.read_csv(tmp_path / "scored.csv")["prediction"].len() == rows
         assert len(client.evaluate("houses", k_max=3, aggregators=["mean"]).results) == 18

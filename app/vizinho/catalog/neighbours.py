@@ -1,14 +1,19 @@
 """What a search asks and what it finds, whether the rows are in this process or on Ray."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.vocabulary import Comparison
+
+OwnValues = NDArray[np.object_]
+"""[queries, rules of a `match`]: what each query has in the rule's column, as a Python value."""
 
 
 class Match(NamedTuple):
@@ -20,12 +25,21 @@ class Match(NamedTuple):
     """In the column's stored unit, which for dates is the microsecond."""
 
 
+@dataclass(frozen=True)
+class Where:
+    """A condition on columns that are named by `column_reference`."""
+
+    condition: pl.Expr = field(compare=False)
+    digest: bytes
+    """The same for equal conditions. Comparing two expressions only makes a third."""
+
+
 class Filter(NamedTuple):
     """Which rows a query may find."""
 
-    where: pl.Expr | None = None
-    """A condition on columns that are named by `column_reference`."""
+    where: Where | None = None
     match: tuple[Match, ...] = ()
+    """In the order of `narrowest_first`."""
     radius: float = math.inf
     min_k: int = 0
     """A query with fewer rows has no answer. With 0 it must have k. Shards ignore this."""
@@ -35,10 +49,17 @@ class Filter(NamedTuple):
         """Those in which a query needs a value of its own."""
         return list(dict.fromkeys(match.column for match in self.match))
 
-    @property
-    def key(self) -> Hashable:
-        """The same for equal filters. Comparing two expressions only makes a third."""
-        return self._replace(where=None), self.where is None or self.where.meta.serialize()
+    def own_values(self, cells: Callable[[str], Sequence[Any]], count: int) -> OwnValues | None:
+        """Lay out the values that `cells` gives for each of those columns."""
+        if not self.match:
+            return None
+        own, given = np.empty((count, len(self.match)), object), dict[str, Sequence[Any]]()
+        for at, (name, _, _) in enumerate(self.match):
+            own[:, at] = given[name] = given.get(name) or cells(name)
+        return own
+
+    def own_values_of(self, rows: pl.DataFrame) -> OwnValues | None:
+        return self.own_values(lambda name: rows[name].to_list(), len(rows))
 
 
 NO_FILTER = Filter()
@@ -53,11 +74,10 @@ class SearchRequest(NamedTuple):
     """The columns to look up for those rows."""
     filter: Filter = NO_FILTER
     offsets: bool = False
-    own: pl.DataFrame | None = None
-    """Each query's values in the filter's columns."""
+    own: OwnValues | None = None
 
     def part(self, start: int, count: int) -> "SearchRequest":
-        own = None if self.own is None else self.own.slice(start, count)
+        own = None if self.own is None else self.own[start : start + count]
         return self._replace(vectors=self.vectors[start : start + count], own=own)
 
 

@@ -1,6 +1,7 @@
 """One version of a dataset, loaded. It never changes, so readers need no lock."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Hashable, Iterable
 
 import polars as pl
 
@@ -38,7 +39,15 @@ class Snapshot:
         }
         self.vote_columns = tuple(model.vote_columns)
         """What a search must look up for its rows to become voters."""
+        self.plans: dict[Hashable, object] = {}
+        """Requests' plans, kept for later ones with the same options."""
         self._longest: dict[str, int] = {}
+
+    def without_plans(self) -> "Snapshot":
+        """Return a twin for a plan to hold. A cycle would keep a replaced version in memory."""
+        twin = copy.copy(self)
+        twin.plans = {}
+        return twin
 
     def required_targets(self) -> list[TargetView]:
         """Return the targets, for work that cannot be done without one."""

@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, Self
@@ -13,10 +13,11 @@ import polars as pl
 
 from vizinho.arrays import Floats, Ints, Targets
 from vizinho.cancellation import stop_if_abandoned
-from vizinho.catalog.calibrations import Calibrations
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
+from vizinho.catalog.memory.matching import narrowest_first, ranks_of
+from vizinho.catalog.memory.memo import Memo
 from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
@@ -27,6 +28,9 @@ from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
 from vizinho.vocabulary import Split
+
+# Callers choose k, the weighting and the filter freely, so those that are kept need a bound.
+CALIBRATIONS_KEPT = 16
 
 OpenRows = Callable[[], AbstractContextManager[ChunkReader]]
 
@@ -48,7 +52,8 @@ class TargetView:
         self.group, self.time, self._asked = model.table.group, model.table.time, Filter()
         self.missing = manifest.missing
         self._is_stratified = False
-        self._calibrations, self._novelties = Calibrations[Calibration](), Calibrations[Novelty]()
+        self._calibrations = Memo[Calibration](lambda _: CALIBRATIONS_KEPT)
+        self._novelties = Memo[Novelty](lambda _: CALIBRATIONS_KEPT)
         self._counted: list[Counter[float]] = []
 
     def under(self, asked: Filter) -> Self:
@@ -141,19 +146,12 @@ class TargetView:
             return self._as_sample([stored.at(np.sort(positions))] if len(positions) else [], among)
 
     def calibration(self, voting: Voting) -> Calibration:
-        return self._calibrations.get(self._key(voting), lambda: Calibration(self, voting))
-
-    def is_calibrated(self, voting: Voting) -> bool:
-        return self._key(voting) in self._calibrations
+        return self._calibrations.get(
+            (voting, self.time, self._asked), lambda: Calibration(self, voting)
+        )
 
     def novelty(self, k: int) -> Novelty:
-        return self._novelties.get(self._key(k), lambda: Novelty(self, k))
-
-    def knows_novelty(self, k: int) -> bool:
-        return self._key(k) in self._novelties
-
-    def _key(self, way: Voting | int) -> Hashable:
-        return way, self.time, self._asked.key
+        return self._novelties.get((k, self.time, self._asked), lambda: Novelty(self, k))
 
     @property
     def _filter(self) -> Filter:
@@ -163,13 +161,13 @@ class TargetView:
             match.append(Match(self.group, "ne"))
         if self.time and not _rules_out_earlier(asked, self.time):
             match.append(Match(self.time, "lt"))
-        return asked._replace(match=(*asked.match, *match))
+        return asked._replace(match=narrowest_first([*asked.match, *match]))
 
     def _as_sample(self, frames: Iterable[pl.DataFrame], among: HoldOut | None) -> Sample:
         rows = pl.concat([no_rows(self._model.table), *frames])
         if among:
             rows = rows.filter(among.holds(rows[ID].to_numpy(), rows))
-        votes, own = self._model.vote_arrays(rows), self._filter.columns
+        votes = self._model.vote_arrays(rows)
         targets = votes[self.column.key]
         return Sample(
             rows[POSITION].to_numpy(writable=True),
@@ -178,9 +176,9 @@ class TargetView:
             targets,
             votes.get(ROW_WEIGHT),
             self._balance(targets),
-            _ranks(rows[self.group]) if self.group else None,
-            _ranks(rows[self.time]) if self.time else None,
-            pl.DataFrame([rows[name] for name in own]) if own else None,
+            ranks_of(rows[self.group]) if self.group else None,
+            ranks_of(rows[self.time]) if self.time else None,
+            self._filter.own_values_of(rows),
         )
 
     def _balance(self, targets: Targets) -> Floats | None:
@@ -199,7 +197,3 @@ class TargetView:
 
 def _rules_out_earlier(asked: Filter, time: str) -> bool:
     return any(one.column == time and one.operator in ("eq", "gt", "gte") for one in asked.match)
-
-
-def _ranks(cells: pl.Series) -> Ints:
-    return cells.alias("").rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1

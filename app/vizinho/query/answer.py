@@ -7,7 +7,6 @@ import numpy as np
 from vizinho.arrays import Floats, Mask
 from vizinho.catalog.neighbours import Neighbours
 from vizinho.catalog.target_view import TargetView
-from vizinho.learn import Calibration
 from vizinho.learn.scores import class_share
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import Outcome, Voters, Voting
@@ -22,24 +21,19 @@ class Answer(NamedTuple):
     neighbours: Neighbours
     voters: Voters
     outcome: Outcome
+    calibration: Any = None
+    """The target's `Calibration`, if an option needs it."""
     has_vote: Mask | None = None
     """Which instances `voters` and `outcome` are about, unless all."""
     is_sure: Mask | None = None
     """Which of those are within `min_probability` and `max_novelty`, if either is set."""
+    novelty: Floats | None = None
     further: tuple["Answer", ...] = ()
-    """With the first target's, the others'."""
+    """These two come with the first target's answer: what all share, and the others' answers."""
 
     @property
     def size(self) -> int:
         return len(self.neighbours.distances)
-
-    @property
-    def calibration(self) -> Calibration:
-        return self.target.calibration(self.voting)
-
-    @property
-    def novelty(self) -> Floats:
-        return self.target.novelty(self.voting.k).of(self.voters)
 
     def share_of(self, classes: Any) -> Floats:
         """Return the probability of one class, or of a class for each instance."""

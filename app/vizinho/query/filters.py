@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
+from hashlib import blake2b
 from typing import Any, get_args
 
 import polars as pl
 
 from vizinho.catalog.memory.columns import column_reference
+from vizinho.catalog.memory.matching import narrowest_first
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.neighbours import Filter, Match
+from vizinho.catalog.neighbours import Filter, Match, Where
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
@@ -28,8 +30,12 @@ MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
 def filter_of(options: FilterOptions, model: FittedModel) -> Filter:
-    where = condition(options.where, model) if options.where else None
-    match = tuple(dict.fromkeys(_matches(options.match or {}, model)))
+    where = None
+    if options.where:
+        where = Where(
+            condition(options.where, model), blake2b(ascii(options.where).encode()).digest()
+        )
+    match = narrowest_first(dict.fromkeys(_matches(options.match or {}, model)))
     if len(match) > MAX_MATCHES:
         problem = f"`match` has {len(match)} rules, past the limit of {MAX_MATCHES}."
         raise InvalidInputError(problem, json_pointer("match"))

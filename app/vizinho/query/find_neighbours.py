@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
-import orjson
+import numpy as np
 
 from vizinho.arrays import Ints
 from vizinho.catalog import Snapshot
@@ -57,12 +58,11 @@ class NeighboursPlan(SearchPlan):
         snapshot = self.snapshot
         with snapshot.stored() as stored:
             rows = stored.at(positions)
-        return self.request(snapshot.model.project(snapshot.encoder.encode(rows)), rows)
+        vectors = snapshot.model.project(snapshot.encoder.encode(rows))
+        return self.request(vectors, self.filter.own_values_of(rows))
 
-    def _listed(self, found: Neighbours) -> list[orjson.Fragment]:
-        counts, fields = found.counts, {}
+    def _listed(self, found: Neighbours) -> list[list[dict[str, Any]]]:
+        is_listed = found.distances < np.inf
         if (enough := self.with_enough_rows(found)) is not None:
-            counts = counts * enough
-        if target := self._target:
-            fields["target"] = target.labels(found.columns[target.column.key])
-        return neighbour_lists(found, counts, fields, self._shown)
+            is_listed &= enough[:, None]
+        return neighbour_lists(found, is_listed, self._target, None, self._shown)

@@ -36,10 +36,10 @@ def score_labelled(plan: Plan, file: Path, options: LabelledFileOptions) -> File
     limit = plan.limits.max_request_memory // ROW_BYTES // len(tallies)
     names = [*plan.snapshot.targets]
     with open_instances(plan, file, options, only_if_quick=False, also=names) as source:
-        weight = _weight_column(plan, source)
+        weight, count = _weight_column(plan, source), 0
         also = [*names, weight] if weight else names
         for _, rows, answer in answer_rows(plan, source, options, only_if_quick=False, also=also):
-            if plan.answered > limit:
+            if (count := count + answer.size) > limit:
                 raise TooLargeError(
                     f"The file has over {limit:,} rows, the most that `max_request_memory` lets "
                     "one test hold. Test a sample of it."

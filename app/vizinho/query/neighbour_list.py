@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
 
-from vizinho.arrays import Floats, Ints
+from vizinho.arrays import Floats, Mask
 from vizinho.catalog.chunk_reader import ID
 from vizinho.catalog.neighbours import Neighbours
+from vizinho.catalog.target_view import TargetView
 from vizinho.query.answer import Answer, with_gaps
 from vizinho.query.outputs import Array, Output
 
@@ -29,36 +30,39 @@ def neighbours_output(shows_ids: bool, columns: tuple[str, ...] | None) -> Outpu
 
 
 def neighbour_lists(
-    found: Neighbours, counts: Ints, fields: dict[str, Any], columns: Sequence[str] | None,
-    shows_ids: bool = True,
-) -> list[orjson.Fragment]:  # fmt: skip
-    """Write out the first rows of each query, with `fields`, which are nested lists."""
-    ids = found.columns[ID].tolist() if shows_ids else None
-    names, lists = ("id", "distance", *fields), []
-    for at, (count, *others) in enumerate(
-        zip(counts.tolist(), found.distances.tolist(), *fields.values(), strict=True)
-    ):
-        # The ids are cut to the rows that there are, and cut the other fields with them.
-        cells = zip(ids[at][:count] if ids else [None] * count, *others, strict=False)
-        listed = [dict(zip(names, one, strict=True)) for one in cells]
-        if columns is not None:
-            for one, row in zip(listed, _rows(found, at, count, columns), strict=True):
-                one["row"] = row
-        # Each list is written at once: millions of dicts would take gigabytes, and hold the GIL.
-        lists.append(orjson.Fragment(orjson.dumps(listed)))
-    return lists
+    found: Neighbours, is_listed: Mask, target: TargetView | None, weights: Floats | None,
+    columns: Sequence[str] | None, shows_ids: bool = True,
+) -> list[list[dict[str, Any]]]:  # fmt: skip
+    """Return an object for each of the places that are listed, which come first in each query."""
+
+    def listed(values: np.ndarray) -> Any:
+        return values[:, : is_listed.shape[1]][is_listed]
+
+    distances = listed(found.distances).tolist()
+    ids = listed(found.columns[ID]).tolist() if shows_ids else [None] * len(distances)
+    objects = [{"id": one, "distance": away} for one, away in zip(ids, distances, strict=True)]
+    if weights is not None:
+        _fill(objects, "weight", listed(weights).tolist())
+    if target:
+        _fill(objects, "target", target.labels(listed(found.columns[target.column.key])))
+    if columns is not None:
+        rows: list[dict[str, Any]] = [{} for _ in objects]
+        for name in columns:
+            _fill(rows, name, listed(found.columns[name]).tolist())
+        _fill(objects, "row", rows)
+    if len(is_listed) == 1:
+        return [objects]
+    ends = is_listed.sum(axis=1).cumsum().tolist()
+    return [objects[start:stop] for start, stop in pairwise([0, *ends])]
 
 
-def _rows(found: Neighbours, at: int, count: int, columns: Sequence[str]) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = [{} for _ in range(count)]
-    for name in columns:
-        for row, cell in zip(rows, found.columns[name][at].tolist(), strict=False):
-            row[name] = cell
-    return rows
+def _fill(objects: list[dict[str, Any]], key: str, values: list[Any]) -> None:
+    for one, value in zip(objects, values, strict=True):
+        one[key] = value
 
 
-def _counts(answer: Answer) -> Ints:
-    return np.minimum(answer.neighbours.counts, answer.voting.k)
+def _is_voter(answer: Answer) -> Mask:
+    return answer.neighbours.distances[:, : answer.voting.k] < np.inf
 
 
 def _weights(answer: Answer) -> Floats:
@@ -67,18 +71,13 @@ def _weights(answer: Answer) -> Floats:
     return weights if has_vote is None else np.nan_to_num(with_gaps(weights, has_vote))
 
 
-def _as_json(
-    shows_ids: bool, columns: tuple[str, ...] | None, answer: Answer
-) -> list[orjson.Fragment]:
-    target, found = answer.target, answer.neighbours
-    targets = target.labels(found.columns[target.column.key])
-    fields = {"weight": _weights(answer).tolist(), "target": targets}
-    return neighbour_lists(found, _counts(answer), fields, columns, shows_ids)
+def _as_json(shows_ids: bool, columns: tuple[str, ...] | None, answer: Answer) -> list[Any]:
+    found, weights = answer.neighbours, _weights(answer)
+    return neighbour_lists(found, _is_voter(answer), answer.target, weights, columns, shows_ids)
 
 
 def _padded(answer: Answer, values: np.ndarray, padding: Any) -> np.ndarray:
-    k = answer.voting.k
-    return np.where(answer.neighbours.distances[:, :k] < np.inf, values[:, :k], padding)
+    return np.where(_is_voter(answer), values[:, : answer.voting.k], padding)
 
 
 def _padded_ids(answer: Answer) -> np.ndarray:
@@ -87,10 +86,8 @@ def _padded_ids(answer: Answer) -> np.ndarray:
 
 
 def _padded_rows(columns: tuple[str, ...], answer: Answer) -> list[list[dict[str, Any] | None]]:
-    return [
-        [*_rows(answer.neighbours, at, count, columns), *[None] * (answer.voting.k - count)]
-        for at, count in enumerate(_counts(answer).tolist())
-    ]
+    lists = neighbour_lists(answer.neighbours, _is_voter(answer), None, None, columns, False)
+    return [[one["row"] for one in own] + [None] * (answer.voting.k - len(own)) for own in lists]
 
 
 _IDS = Array("neighbor_ids", "id", _padded_ids)

@@ -57,7 +57,6 @@ class Output(NamedTuple):
     """Where the JSON is more than the first array."""
     columns: tuple[str, ...] = ()
     """What the search must look up for it."""
-    is_calibrated: bool = False
     fits_a_table: bool = True
     target: int = 0
 
@@ -139,12 +138,9 @@ OUTPUTS = (
     Output("predictions", None, "regression", [_NUMBER]),
     Output("predictions", None, "classification", [_LABEL]),
     Output("probabilities", "probabilities", "classification", [_SHARE], _probabilities),
-    Output(
-        "intervals", "coverage", "regression", [_INTERVAL], lambda a: _intervals(a).tolist(),
-        is_calibrated=True,
-    ),
-    Output("sets", "coverage", "classification", [_SET], is_calibrated=True),
-    Output("novelty", "novelty", None, [_NOVELTY], is_calibrated=True),
-)  # fmt: skip
+    Output("intervals", "coverage", "regression", [_INTERVAL], lambda a: _intervals(a).tolist()),
+    Output("sets", "coverage", "classification", [_SET]),
+    Output("novelty", "novelty", None, [_NOVELTY]),
+)
 VOTERS = Output("voters", None, None, [_VOTERS])
 """Given wherever fewer than k rows may vote."""

@@ -1,5 +1,6 @@
 """A request's options, applied to a snapshot: the one way from instances to answers."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from vizinho.catalog import Snapshot
 from vizinho.catalog.neighbours import NO_FILTER, Neighbours, SearchRequest
+from vizinho.learn import Calibration, Novelty
 from vizinho.learn.calibration import reach_for_coverage
 from vizinho.models.predictions import PredictOptions
 from vizinho.predict import decide
@@ -22,13 +24,16 @@ from vizinho.vocabulary import Task
 
 # A calibration searches for thousands of rows, so with a larger k even one instance is not quick.
 QUICK_CALIBRATED_K = 1024
+# The event loop votes and renders for requests up to these sizes, in about a millisecond.
+SMALL_NEIGHBOURS, SMALL_ANSWER_BYTES = 2048, 2**20
+OFFSETS_PER_NEIGHBOUR = 16
 DEFAULT_LIMITS = Settings.model_construct()
 
 _OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task == task] for task in (*get_args(Task), None)}
 
 
 class Plan(SearchPlan):
-    """Checks the options against the dataset once, then answers any number of instances."""
+    """Checks the options against the dataset once, then answers any number of requests."""
 
     def __init__(
         self,
@@ -44,9 +49,11 @@ class Plan(SearchPlan):
             votes = [(one.under(self.filter), voting._replace(k=self.k)) for one, voting in votes]
         self.options, self.votes, self.voting = options, votes, votes[0][1]
         self.reach, self.columns = self.voting.reach, snapshot.vote_columns
-        self.answered = self._instance_bytes = 0
+        self._instance_bytes = 0
+        self._calibrations: list[Calibration | None] = [None] * len(votes)
+        self._novelty: Novelty | None = None
         self._needs_novelty = options.novelty or options.max_novelty is not None
-        self._is_calibrated = options.coverage is not None or self._needs_novelty
+        self._must_calibrate = options.coverage is not None or self._needs_novelty
         self._withholds = options.min_probability is not None or options.max_novelty is not None
 
         self.outputs: list[Output] = []
@@ -68,11 +75,12 @@ class Plan(SearchPlan):
                 shown = self.find_columns(options.neighbors, "neighbors")
             self.outputs.append(neighbours_output(shows_ids, shown))
             self.columns += self.outputs[-1].columns
-        self.is_plain = self.filter is NO_FILTER and not (
-            shown or self._is_calibrated or self.offsets or options.threshold is not None
+        self._may_load = bool(self.filter.where or self.filter.match or shown)
+        # In a small request's time, a neighbour is about as much as this many of its offsets.
+        work = self.cells(snapshot.encoder.width) // OFFSETS_PER_NEIGHBOUR * self.offsets
+        self._most_small = (
+            0 if snapshot.table.embedded else SMALL_NEIGHBOURS // max(self.reach, work)
         )
-        """Whether an unfiltered search is all the work, so that it can be shared with others."""
-        self.is_plain &= not snapshot.table.embedded
 
     @property
     def may_be_null(self) -> bool:
@@ -113,9 +121,7 @@ class Plan(SearchPlan):
         """Say for which classes the coverage may not hold."""
         if not (coverage := self.options.coverage):
             return []
-        return [
-            note for one, voting in self.votes for note in one.calibration(voting).notes(coverage)
-        ]
+        return [note for one in self._calibrations if one for note in one.notes(coverage)]
 
     def describe(self) -> dict[str, Any]:
         """Return the first target's way of voting, as an answer reports it."""
@@ -123,51 +129,63 @@ class Plan(SearchPlan):
         used = {"task": task, "k": self.options.k or k, "weights": weights}
         return used | {"aggregator": aggregator} if task == "regression" else used
 
+    def small_search_seconds(self, instances: int) -> float:
+        """Estimate the search, if all else is so little, and so ready, that it takes no thread."""
+        shards = self.snapshot.shards
+        if instances > self._most_small or self._must_calibrate:
+            return math.inf
+        if self._may_load and not shards.has_loaded(self.filter, self.columns):
+            return math.inf
+        seconds = shards.seconds(instances, self.reach, self.filter)
+        is_small = seconds < math.inf and instances * self.instance_bytes <= SMALL_ANSWER_BYTES
+        return seconds if is_small else math.inf
+
     def check_quick(self, instances: int) -> None:
         super().check_quick(instances)
         is_slow = self.reach > QUICK_CALIBRATED_K or self.filter is not NO_FILTER
-        if self._is_calibrated and is_slow:
-            first = self.votes[0][0]
-            if self.options.coverage and not first.is_calibrated(self.voting):
-                raise not_quick()
-            if self._needs_novelty and not first.knows_novelty(self.voting.k):
-                raise not_quick()
+        if self._must_calibrate and is_slow:
+            raise not_quick()
 
     def answers(self, request: SearchRequest) -> Iterator[Answer]:
         """Search and vote, a slice of the request at a time."""
-        # First, since these read stored rows, which a write during a long search may remove.
-        for target, voting in self.votes if self.options.coverage else ():
-            target.calibration(voting)
-        if self._needs_novelty:
-            self.votes[0][0].novelty(self.voting.k)
+        # First, since it reads stored rows, which a write during a long search may remove.
+        if self._must_calibrate:
+            self._calibrate()
         for found in self.searched(request):
             yield self.answer(found)
+
+    def _calibrate(self) -> None:
+        if self.options.coverage:
+            self._calibrations = [target.calibration(voting) for target, voting in self.votes]
+        if self._needs_novelty:
+            self._novelty = self.votes[0][0].novelty(self.k)
+        self._must_calibrate = False
 
     def answer(self, found: Neighbours) -> Answer:
         """Take each target's vote among the neighbours that `request` asked for."""
         options, answers = self.options, []
         has_vote = None if self.filter is NO_FILTER else self.with_enough_rows(found)
         enough = found if has_vote is None else found.select(has_vote)
-        for target, voting in self.votes:
+        for (target, voting), calibration in zip(self.votes, self._calibrations, strict=True):
             voters = target.voters(enough)
-            answer = Answer(
-                target, options, voting, found, voters, decide(voters, voting), has_vote
-            )
+            outcome = decide(voters, voting)
+            answer = Answer(target, options, voting, found, voters, outcome, calibration, has_vote)
             if options.threshold is not None and voting.task == "classification":
                 answer = (
                     answer if target.positive is None else answer.by_threshold(options.threshold)
                 )
             answers.append(answer)
+        if self._novelty:
+            answers[0] = answers[0]._replace(novelty=self._novelty.of(answers[0].voters))
         if self._withholds:
             answers = self._withheld(answers)
-        self.answered += len(found.distances)
         return answers[0]._replace(further=tuple(answers[1:])) if answers[1:] else answers[0]
 
     def _withheld(self, answers: list[Answer]) -> list[Answer]:
         """Mark the predictions that are within `max_novelty` and `min_probability`."""
         first, options, marked = answers[0], self.options, []
         is_familiar = np.ones(len(first.voters.distances), np.bool_)
-        if options.max_novelty is not None:
+        if options.max_novelty is not None and first.novelty is not None:
             is_familiar = first.novelty <= options.max_novelty
         for answer in answers:
             is_sure, (predictions, _, shares) = is_familiar, answer.outcome

@@ -45,21 +45,25 @@ def score(
         is_npy = source.dialect.format == "npy"
         if is_npy and in_table:
             _check_npy(plan)
-        answered = (
-            (cells[:, :-1] if options.answer == "rows" else pl.DataFrame(), answer)
-            for cells, _, answer in answer_rows(plan, source, options, only_if_quick)
-        )
+        sizes = []
+
+        def with_cells() -> Iterator[tuple[pl.DataFrame, Answer]]:
+            for cells, _, answer in answer_rows(plan, source, options, only_if_quick):
+                sizes.append(answer.size)
+                yield cells[:, :-1] if options.answer == "rows" else pl.DataFrame(), answer
+
+        answered = with_cells()
         if options.answer == "json":
             answers = (answer for _, answer in answered)
             out.write_bytes(render_json(plan, answers, source.notes))
-            return ScoredFile("application/json", plan.answered, source.notes)
+            return ScoredFile("application/json", sum(sizes), source.notes)
         frames = (
             (_matrix(plan, answer) for _, answer in answered) if is_npy else _frames(plan, answered)
         )
         first = next(frames)  # Its cells show which decimal mark the dialect has.
         with out.open("wb") as sink:
             sink.writelines(write_table(chain([first], frames), source.dialect))
-        return ScoredFile(source.dialect.media_type, plan.answered, source.notes)
+        return ScoredFile(source.dialect.media_type, sum(sizes), source.notes)
 
 
 def open_instances(
@@ -99,11 +103,11 @@ def answer_rows(
     if plan.voting.k > COUNTED_FIRST_K:
         _check_all_rows(plan, source, options, only_if_quick)
     table, encoder, model = plan.snapshot.table, plan.snapshot.encoder, plan.snapshot.model
-    categories, with_gaps = [], set[str]()
+    categories, with_gaps, rows = [], set[str](), 0
     also = [*dict.fromkeys([*plan.filter.columns, *also])]
     batches = read_features(source, table, options, max_number=plan.limits.max_number, also=also)
     for cells, features in batches:
-        _check_rows(plan, plan.answered + len(features), options, only_if_quick)
+        _check_rows(plan, rows := rows + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
         with_gaps.update(column.name for column in features if column.has_nulls())
         done = 0
@@ -113,11 +117,11 @@ def answer_rows(
                 row, reason = fault
                 where = f"{source.unit.title()} {piece[LINE][row]}"
                 raise InvalidInputError(f"{where} cannot be used: {reason}")
-            for answer in plan.answers(plan.request(vectors, piece)):
+            for answer in plan.answers(plan.request(vectors, plan.filter.own_values_of(piece))):
                 size = answer.size
                 yield cells.slice(done, size), features.slice(done, size), answer
                 done += size
-    if not plan.answered:
+    if not rows:
         raise InvalidInputError("The file has no rows to predict for.")
     source.notes += encoder.category_notes(categories)
     lacking = (column for column in table.features if column.name in with_gaps)

@@ -1,19 +1,18 @@
 """The search behind a request: its instances, its filter and its limits."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
-
-import polars as pl
 
 from vizinho.arrays import Floats, Mask
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog import Snapshot
-from vizinho.catalog.neighbours import NO_FILTER, Neighbours, SearchRequest
+from vizinho.catalog.neighbours import NO_FILTER, Neighbours, OwnValues, SearchRequest
 from vizinho.catalog.settings import too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import FilterOptions
 from vizinho.query.filters import filter_of
-from vizinho.query.own_values import own_values
+from vizinho.query.own_values import OwnValueReader
 from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
 
@@ -23,8 +22,6 @@ SLICE_CELLS = 2**20
 SLICE_BYTES = 2**23
 # Work is quick up to about this long, and so up to about this many numbers searched or found.
 QUICK_SECONDS, QUICK_CELLS = 0.25, 2**18
-# A judgement: under `match`, a query may be searched a few times, for ever more rows.
-MATCH_SEARCHES = 4
 
 
 class SearchPlan:
@@ -41,6 +38,7 @@ class SearchPlan:
         self.filter = NO_FILTER
         if options.where or options.match or options.min_k or options.radius is not None:
             self.filter = filter_of(options, snapshot.model)
+            self._own_reader = OwnValueReader(snapshot.table, self.filter.columns)
         if (min_k := self.filter.min_k) > k:
             problem = f"`min_k` is {min_k}, but at most k = {k} rows vote. Raise k."
             raise InvalidInputError(problem, json_pointer("min_k"))
@@ -71,14 +69,10 @@ class SearchPlan:
             raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
         own = None
         if self.filter.match:
-            own = own_values(instances, snapshot.table, self.filter.columns)
+            own = self.filter.own_values(partial(self._own_reader.read, instances), len(instances))
         return self.request(vectors, own), notes
 
-    def request(self, vectors: Floats, rows: pl.DataFrame | None) -> SearchRequest:
-        """Return the search for these vectors. Their typed `rows` have the filter's columns."""
-        own = None
-        if rows is not None and self.filter.match:
-            own = pl.DataFrame([rows[name] for name in self.filter.columns])
+    def request(self, vectors: Floats, own: OwnValues | None = None) -> SearchRequest:
         return SearchRequest(vectors, self.reach, self.columns, self.filter, self.offsets, own)
 
     def searched(self, request: SearchRequest) -> Iterator[Neighbours]:
@@ -134,10 +128,9 @@ class SearchPlan:
     def check_quick(self, instances: int) -> None:
         """Refuse what would hold up the small requests that wait behind it."""
         snapshot, width = self.snapshot, self.snapshot.encoder.width
-        searches = instances * (MATCH_SEARCHES if self.filter.match else 1)
         # Shards give no estimate.
         is_sharded = snapshot.manifest.shards > 1
-        seconds = 0 if is_sharded else snapshot.shards.seconds(searches, self.reach)
+        seconds = 0 if is_sharded else snapshot.shards.seconds(instances, self.reach, self.filter)
         cells = width + self.cells(width)
         size = max(cells / QUICK_CELLS, self.instance_bytes / SLICE_BYTES) * instances
         is_many = instances > 1 and (size > 1 or seconds > QUICK_SECONDS)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, inlined_unordered, kernel
+from vizinho.kernels import In1D, In2D, In3D, Out1D, Out2D, inlined, inlined_unordered, kernel
 from vizinho.search import top_k
 from vizinho.search.distance import CHEBYSHEV, SMALLEST_SUM, distance, radius
 from vizinho.search.segment import Segment
@@ -46,19 +46,24 @@ class Conditions(NamedTuple):
         return _spans(*self._arrays, self.row_keys.order)
 
     def scan(
-        self, segment: Segment, queries: Floats, keys: Ints, distances: Floats, rows: Ints
-    ) -> None:
-        """As `Finder.search`, by measuring each query's span. `keys` are its sparse entries'."""
+        self, segment: Segment, which: Ints, queries: Floats, keys: Ints, spans: Ints,
+        distances: Floats, rows: Ints,
+    ) -> None:  # fmt: skip
+        """As `Finder.search`, by measuring the span of each of some queries.
+
+        Only `queries`, and their sparse entries' `keys`, are cut down to those.
+        """
         _scan(
-            queries, keys, segment.live, distances, rows, *segment.row_range,
-            segment.inverted.keys, *self._arrays, self.row_keys.order, self.spans(),
+            which, queries, keys, segment.live, distances, rows, *segment.row_range,
+            segment.inverted.keys, *self._arrays, self.row_keys.order, spans,
         )  # fmt: skip
 
-    def first_passing(self, distances: Floats, rows: Ints, k: int) -> tuple[Floats, Ints]:
-        """Return the first k of each query's sorted rows that pass, padded if they are fewer."""
-        kept = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)
-        _keep_passing(distances, rows, *self._arrays, *kept)
-        return kept
+    def keep_passing(
+        self, which: Ints, found_distances: Floats, found_rows: Ints,
+        distances: Floats, rows: Ints, is_open: Mask,
+    ) -> None:  # fmt: skip
+        """Give some queries those of their nearest rows that pass. They stay open if more might."""
+        _keep_passing(which, found_distances, found_rows, *self._arrays, distances, rows, is_open)
 
     @property
     def _arrays(self) -> tuple[Keys, Mask, Ints]:
@@ -117,22 +122,22 @@ def _squared_limit(formula: int, p: float, width: int, within: float) -> float:
 
 @kernel()
 def _scan(
-    queries: In2D[Floats], query_keys: In2D[Ints],
+    which: In1D[Ints], queries: In2D[Floats], query_keys: In2D[Ints],
     allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
     vectors: In2D[Floats], first: int, formula: int, p: float, entry_keys: In2D[Ints],
     keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1D[Keys], spans: In2D[Ints],
 ) -> None:  # fmt: skip
     dense = vectors.shape[1] - entry_keys.shape[1]
-    for q in range(len(queries)):
+    for given, q in enumerate(which):
         if first == 0:
             top_k.clear(distances[q], rows[q])
-        aligned, limit = queries[q].copy(), _squared_limit(formula, p, dense, distances[q, -1])
+        aligned, limit = queries[given].copy(), _squared_limit(formula, p, dense, distances[q, -1])
         for at in range(spans[q, 0], spans[q, 1]):
             row = order[at] - first
             if not 0 <= row < len(vectors) or _squared_length(aligned, vectors[row], dense) > limit:
                 continue
             if (len(allowed) == 0 or allowed[row]) and _passes(keys, outside, ranges[q], order[at]):
-                align(aligned, queries[q], query_keys[q], entry_keys[row], dense)
+                align(aligned, queries[given], query_keys[given], entry_keys[row], dense)
                 found = distance(formula, p, aligned, vectors[row])
                 if top_k.push(distances[q], rows[q], found, first + row):
                     limit = _squared_limit(formula, p, dense, distances[q, -1])
@@ -141,16 +146,17 @@ def _scan(
 
 @kernel(_nrt=False)
 def _keep_passing(
-    distances: In2D[Floats], rows: In2D[Ints],
+    which: In1D[Ints], found_distances: In2D[Floats], found_rows: In2D[Ints],
     keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints],
-    kept_distances: Out2D[Floats], kept_rows: Out2D[Ints],
+    distances: Out2D[Floats], rows: Out2D[Ints], is_open: Out1D[Mask],
 ) -> None:  # fmt: skip
-    for q in range(len(rows)):
-        top_k.clear(kept_distances[q], kept_rows[q])
+    for given, q in enumerate(which):
+        top_k.clear(distances[q], rows[q])
         kept = 0
-        for j, row in enumerate(rows[q]):
-            if row == top_k.NO_ROW or kept == kept_rows.shape[1]:
-                break
-            if _passes(keys, outside, ranges[q], row):
-                kept_distances[q, kept], kept_rows[q, kept] = distances[q, j], row
+        for j, row in enumerate(found_rows[given]):
+            if row != top_k.NO_ROW and _passes(keys, outside, ranges[q], row):
+                distances[q, kept], rows[q, kept] = found_distances[given, j], row
                 kept += 1
+            if row == top_k.NO_ROW or kept == rows.shape[1]:
+                is_open[q] = False
+                break

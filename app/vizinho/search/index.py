@@ -44,7 +44,8 @@ class Index:
         They end in this many sparse entries. Later rows and queries may have more, or fewer.
         """
         self._metric, self._accelerate, self._threads = metric, accelerate, threads
-        self._dense = vectors.shape[1] - 2 * entries
+        self._is_restricted = False
+        self._dense: int = vectors.shape[1] - 2 * entries
         rows, keys = sparse.packed(*self._transform(vectors))
         self._set_segments([self._segment(rows, keys, 0, EVERY_ROW)])
 
@@ -75,6 +76,16 @@ class Index:
             segments.append(segment)
         return self._with(segments)
 
+    def restricted(self, allowed: Mask) -> "Index":
+        """Return an index that finds only these rows. Its `nbytes` are what it adds to this one."""
+        index = self._with([segment.filtered(allowed) for segment in self._segments])
+        index._is_restricted = True
+        index.nbytes = sum(
+            new.live.nbytes + (new.finder is not old.finder) * new.finder.nbytes
+            for new, old in zip(index._segments, self._segments, strict=True)
+        )
+        return index
+
     def search(
         self, queries: Floats, k: int, allowed: Mask | None = None,
         conditions: Conditions | None = None,
@@ -83,20 +94,20 @@ class Index:
 
         If fewer are allowed and meet its conditions, the rest are row 0 at an infinite distance.
         """
-        count, segments = len(queries), self._segments
         if allowed is not None:
-            segments = [segment.filtered(allowed) for segment in segments]
+            return self.restricted(allowed).search(queries, k, None, conditions)
+        count = len(queries)
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
         if conditions is not None:
-            self._search_matching(segments, queries, conditions, distances, rows)
+            self._search_matching(queries, conditions, distances, rows)
         elif count == 1:
-            self._search(segments, queries, distances, rows)
+            self._search(queries, distances, rows)
         else:
             self._in_parts(
-                lambda part: self._search(segments, queries[part], distances[part], rows[part]),
+                lambda part: self._search(queries[part], distances[part], rows[part]),
                 count, self.seconds(count, k),
             )  # fmt: skip
-        if allowed is not None or conditions is not None:
+        if self._is_restricted or conditions is not None:
             rows[rows == top_k.NO_ROW] = 0
         return distances, rows
 
@@ -112,9 +123,14 @@ class Index:
         stored_keys = [one.inverted.keys for one in self._segments]
         return sparse.offsets(found, self._gather(rows, stored_keys, keys.shape[1]), queries, keys)
 
-    def seconds(self, queries: int, k: int) -> float:
-        """Return a rough, cautious estimate of a search's time."""
-        return queries * (self._seconds_per_query + k * self._seconds_per_neighbour)
+    def seconds(self, queries: int, k: int, has_conditions: bool = False) -> float:
+        """Return a rough, cautious estimate of a search's time. Conditions may take a full scan."""
+        scan = self._rows * self._seconds_per_scanned if has_conditions else 0
+        return queries * (self._seconds_per_query + k * self._seconds_per_neighbour + scan)
+
+    @property
+    def _seconds_per_scanned(self) -> float:
+        return (self._dense + 8) * SECONDS_PER_SCANNED
 
     def _transform(self, vectors: Floats) -> tuple[Floats, Ints]:
         values, keys = sparse.split_keys(vectors, (vectors.shape[1] - self._dense) // 2)
@@ -132,61 +148,62 @@ class Index:
         return found
 
     def _in_parts(self, work: Callable[[slice], object], count: int, seconds: float) -> None:
-        if count:
+        if count == 1:
+            work(slice(None))
+        elif count:
             threads = self._threads if seconds > PARALLEL_SECONDS else 1
             parallel_for(work, count, QUERIES_AT_ONCE, threads)
 
     def _search_matching(
-        self, segments: list[Segment], queries: Floats, conditions: Conditions,
+        self, queries: Floats, conditions: Conditions,
         distances: Floats, rows: Ints,
     ) -> None:  # fmt: skip
         """Scan a short span. For a long one, fetch ever more of the nearest rows and sift them."""
-        k, total = rows.shape[1], len(conditions.row_keys.order)
-        starts, stops = conditions.spans().T
-        sizes = stops - starts
-        scan_seconds = sizes * (self._dense + 8) * SECONDS_PER_SCANNED
+        k, spans = rows.shape[1], conditions.spans()
+        sizes = spans[:, 1] - spans[:, 0]
+        scan_seconds = sizes * self._seconds_per_scanned
+        is_open, fetched = np.ones(len(queries), np.bool_), 2 * k + 2
 
         def fetch(which: Ints, fetched: int, part: slice) -> None:
             which = which[part]
             shape = len(which), fetched
             found = np.empty(shape), np.empty(shape, np.int64)
-            self._search(segments, queries[which], *found)
-            distances[which], rows[which] = conditions.take(which).first_passing(*found, k)
-            is_open[which] = np.isinf(distances[which, -1]) & np.isfinite(found[0][:, -1])
+            self._search(queries[which], *found)
+            conditions.keep_passing(which, *found, distances, rows, is_open)
 
         def scan(which: Ints, part: slice) -> None:
             which = which[part]
-            found = np.empty((len(which), k)), np.empty((len(which), k), np.int64)
-            for segment in segments:
-                conditions.take(which).scan(segment, *self._laid_out(queries[which]), *found)
-            distances[which], rows[which] = found
+            laid_out = self._laid_out(queries[which])
+            for segment in self._segments:
+                conditions.scan(segment, which, *laid_out, spans, distances, rows)
 
-        is_open, fetched = np.ones(len(queries), np.bool_), 2 * k + 2
-        while fetched < min(total, max(MOST_FETCHED, WIDENING * k)):
-            is_dearer = is_open & (scan_seconds > self.seconds(1, fetched))
-            if not is_dearer.any():
-                break
-            # The others' spans are so small a share of the rows that too few would pass.
-            which = np.flatnonzero(is_dearer & (sizes * fetched >= k * total))
-            seconds = self.seconds(len(which), fetched)
-            self._in_parts(partial(fetch, which, fetched), len(which), seconds)
+        longest = scan_seconds.max(initial=0)
+        most = min(self._rows, max(MOST_FETCHED, WIDENING * k))
+        while fetched < most and longest > (seconds := self.seconds(1, fetched)):
+            # The others' spans are short, or so small a share of the rows that too few would pass.
+            fewest = max(seconds / self._seconds_per_scanned, k * self._rows / fetched)
+            [which] = (is_open & (sizes >= fewest)).nonzero()
+            self._in_parts(partial(fetch, which, fetched), len(which), len(which) * seconds)
+            if not is_open.any():
+                return
             fetched *= WIDENING
         # In the order of their spans, consecutive queries find the same rows in the cache.
-        which = np.flatnonzero(is_open)
-        which = which[np.argsort(starts[which], kind="stable")]
+        which = spans[:, 0].argsort()
+        which = which[is_open[which]]
         self._in_parts(partial(scan, which), len(which), scan_seconds[which].sum())
 
     def _laid_out(self, queries: Floats) -> tuple[Floats, Ints]:
         """Return queries with their entries' values past the rows' columns, and their keys."""
         values, keys = self._transform(queries)
+        if not self._entries:
+            return values, keys
         dense, width = self._dense, self._dense + self._entries
         queries = np.zeros((len(values), values.shape[1] + self._entries))
         queries[:, :dense], queries[:, width:] = values[:, :dense], values[:, dense:]
         return queries, keys
 
-    def _search(
-        self, segments: list[Segment], queries: Floats, distances: Floats, rows: Ints
-    ) -> None:
+    def _search(self, queries: Floats, distances: Floats, rows: Ints) -> None:
+        segments = self._segments
         if queries.shape[1] == self._dense and not self._entries:
             _find(segments, self._metric.transform(queries), distances, rows)
             return
@@ -216,6 +233,7 @@ class Index:
         self._seconds_per_query: float = sum(segment.seconds for segment in segments)
         width = segments[0].vectors.shape[1]
         self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
+        self._rows = sum(len(segment.vectors) for segment in segments)
         self.nbytes = sum(segment.nbytes for segment in segments)
 
 

@@ -34,7 +34,9 @@ def snapshot(tmp_path_factory):
 @given(st.lists(st.tuples(OPTIONS, POINTS), min_size=2, max_size=5))
 def test_a_batch_may_mix_values_of_k_and_outputs(snapshot, asks):
     plans = [(Plan(snapshot, options), np.array(points, float)) for options, points in asks]
-    together = search_together(snapshot, [plan.request(points, None) for plan, points in plans])
+    together = search_together(
+        (snapshot.shards, None), [plan.request(points) for plan, points in plans]
+    )
     for (plan, points), found in zip(plans, together, strict=True):
-        alone = render_json(plan, plan.answers(plan.request(points, None)), [])
+        alone = render_json(plan, plan.answers(plan.request(points)), [])
         assert render_json(plan, [plan.answer(found)], []) == alone

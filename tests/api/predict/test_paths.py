@@ -51,9 +51,11 @@ def receive(connection):
         (1, {}, "shortcut"),
         (1, {"neighbors": True, "weights": "gaussian"}, "shortcut"),
         (1000, {}, "batch"),
-        (1, {"where": {"a": {"gte": 0}}}, "thread"),
-        (1, {"novelty": True}, "thread"),
-        (1, {"aggregator": "linear"}, "thread"),
+        (1, {"where": {"a": {"gte": 0}}}, "shortcut"),
+        (1, {"match": {"b": "eq"}, "neighbors": ["a"]}, "shortcut"),
+        (1, {"novelty": True, "coverage": 0.5}, "shortcut"),
+        (1, {"aggregator": "linear"}, "shortcut"),
+        (1000, {"match": {"b": "eq"}, "where": {"a": {"gte": 0}}}, "batch"),
         (3000, {}, "thread"),
         (9000, {}, "matrix"),
     ],
@@ -64,6 +66,23 @@ def test_each_request_takes_its_way(server, api, count, options, expected):
     response = api.ask([[3, 3]] * count, k=1, **options)
     assert ok(response)["predictions"] == first["predictions"] * count == [3.5] * count
     assert via(server, response.headers["x-request-id"]) == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"where": {"a": 3}}, {"match": {"b": "eq"}}, {"neighbors": ["a"]}, {"max_novelty": 1}],
+    ids=str,
+)
+def test_what_must_be_read_or_built_is_left_to_a_thread_after_each_write(server, api, options):
+    api.upload([{"a": a, "b": a % 7, "y": a + 0.5} for a in range(40)], target="y")
+    for row in (41, 42):
+        responses = [api.ask([[3, 3]], k=1, **options) for _ in range(2)]
+        assert ok(responses[0]) == ok(responses[1])
+        assert [via(server, one.headers["x-request-id"]) for one in responses] == [
+            "thread",
+            "shortcut",
+        ]
+        api.append([{"a": row, "b": 0, "y": 0.5}])
 
 
 def test_the_shortcut_answers_as_the_ordinary_way_does(server, connection):

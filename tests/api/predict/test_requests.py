@@ -64,7 +64,6 @@ def test_the_answer_is_what_the_schema_says(api):
         ({"instances": [RED | {"sise": 1}]}, "#/instances/0/sise", "size"),
         ({"instances": [RED | {"size": True}]}, "#/instances/0/size", "number"),
         ({"instances": [RED | {"size": 1e101}]}, "#/instances/0/size", "1e"),
-        ({"where": {"colour": "red"}, "novelty": True}, "#/where", "novelty"),
     ],
 )
 def test_a_mistake_is_named_and_located(api, fields, pointer, named):

@@ -1,19 +1,32 @@
 """Several requests' searches as one, which costs far less for each."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from vizinho.catalog import Snapshot
+from vizinho.catalog.cluster.cluster import Cluster
+from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 
+BatchKey = tuple[Shard | Cluster, Hashable]
 
-def search_together(snapshot: Snapshot, requests: Sequence[SearchRequest]) -> list[Neighbours]:
-    """Answer unfiltered requests. Each may get more rows and columns than it asked for."""
+
+def batch_key(shards: Shard | Cluster, request: SearchRequest) -> BatchKey:
+    """Requests can share a search if they have the same rows, filter and need of offsets."""
+    return shards, (request.filter, request.offsets and request.k)
+
+
+def search_together(key: BatchKey, requests: Sequence[SearchRequest]) -> list[Neighbours]:
+    """Each request may get more rows and columns than it asked for."""
     vectors = [request.vectors for request in requests]
-    columns = {key for request in requests for key in request.columns}
-    k = max(request.k for request in requests)
-    found = snapshot.shards.search(SearchRequest(np.concatenate(vectors), k, tuple(columns)))
+    own = [request.own for request in requests if request.own is not None]
+    together = requests[0]._replace(
+        vectors=np.concatenate(vectors),
+        k=max(request.k for request in requests),
+        columns=tuple({column for request in requests for column in request.columns}),
+        own=np.concatenate(own) if own else None,
+    )
+    found = key[0].search(together)
     bounds = pairwise(accumulate(map(len, vectors), initial=0))
     return [found.select(slice(start, stop)) for start, stop in bounds]

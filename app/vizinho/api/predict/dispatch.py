@@ -1,6 +1,5 @@
 """Sends each prediction the shortest way that does not hold up the event loop."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
@@ -11,23 +10,22 @@ from starlette.types import Receive, Scope
 from vizinho.api.bodies import limited, receive_in_time
 from vizinho.api.download import spooled
 from vizinho.api.large_json import itself, parse_large_json
+from vizinho.api.predict.batch import batch_key
 from vizinho.api.predict.json_matrix import split_matrix
-from vizinho.api.public import permit
+from vizinho.api.predict.plans import plan_for
 from vizinho.api.service import QUICK_BODY_BYTES, Service
 from vizinho.api.spool import Spool
-from vizinho.api.telemetry.requests import DATASET, PREDICTED
+from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.models.predictions import PredictOptions, PredictRequest
+from vizinho.models.predictions import PredictRequest
 from vizinho.query.answer import Answer
 from vizinho.query.json_body import render_json
 from vizinho.query.plan import Plan
 from vizinho.query.search_plan import QUICK_SECONDS
 
-# The event loop parses, encodes and renders requests up to these sizes, in about a millisecond.
+# The event loop parses and encodes requests up to this size, in about a millisecond.
 SMALL_BODY_BYTES = 32 * 2**10
-SMALL_NEIGHBOURS = 2048
-SMALL_ANSWER_BYTES = 2**20
 # A search estimated below this is quicker than a trip to a thread, so it is done on the spot.
 INSTANT_SECONDS = 400e-6
 
@@ -45,13 +43,12 @@ class Prediction(Generic[Result]):
         self, service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
     ) -> None:
         self._service, self._scope, self.request, self._render = service, scope, request, render
-        self._plan: Plan | None = None
 
     def instantly(self) -> Result | None:
         """Answer here and now, unless that would mean waiting for anything."""
         if snapshot := self._service.surely_current(self.request.dataset):
             plan = self._plan_for(snapshot)
-            if self._search_seconds(plan) <= INSTANT_SECONDS:
+            if plan.small_search_seconds(len(self.request.instances)) <= INSTANT_SECONDS:
                 return self._answer_here(plan, "shortcut")
         return None
 
@@ -59,13 +56,13 @@ class Prediction(Generic[Result]):
         """Answer a request with a small body."""
         service = self._service
         plan = self._plan_for(await service.current(self.request.dataset))
-        seconds = self._search_seconds(plan)
+        seconds = plan.small_search_seconds(len(self.request.instances))
         if seconds <= INSTANT_SECONDS:
             return self._answer_here(plan, "event_loop")
         if seconds > QUICK_SECONDS:
             return await service.run_by_size(0, self.in_thread)
         search, notes = plan.read_instances(self.request.instances)
-        found = await service.batcher.submit(plan.snapshot, search)
+        found = await service.batcher.submit(batch_key(plan.snapshot.shards, search), search)
         return self._rendered(plan, [plan.answer(found)], notes, "batch")
 
     def in_thread(self, only_if_quick: bool, via: str = "thread") -> Response:
@@ -82,18 +79,7 @@ class Prediction(Generic[Result]):
         return spooled(response, self._service.spool_space)
 
     def _plan_for(self, snapshot: Snapshot) -> Plan:
-        if self._plan is None or self._plan.snapshot is not snapshot:
-            self._plan = plan_for(self._service, self._scope, snapshot, self.request)
-        return self._plan
-
-    def _search_seconds(self, plan: Plan) -> float:
-        """Estimate the search; infinity if there is more work than the event loop may do."""
-        count, reach = len(self.request.instances), plan.reach
-        if plan.is_plain and count * reach <= SMALL_NEIGHBOURS:
-            seconds = plan.snapshot.shards.seconds(count, reach)
-            if seconds < math.inf and count * plan.instance_bytes <= SMALL_ANSWER_BYTES:
-                return seconds
-        return math.inf
+        return plan_for(self._service, self._scope, snapshot, self.request)
 
     def _answer_here(self, plan: Plan, via: str) -> Result:
         search, notes = plan.read_instances(self.request.instances)
@@ -106,12 +92,6 @@ class Prediction(Generic[Result]):
         result = self._render(plan, answers, notes + plan.notes())
         self._scope[PREDICTED] = len(self.request.instances), via
         return result
-
-
-def plan_for(service: Service, scope: Scope, snapshot: Snapshot, options: PredictOptions) -> Plan:
-    """Check a request against its dataset, which its log line and its metrics then name."""
-    scope[DATASET] = snapshot.manifest.name, snapshot.manifest.version
-    return Plan(snapshot, options, permit(scope, snapshot, options), service.settings)
 
 
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:

@@ -9,7 +9,7 @@ from vizinho import learn
 from vizinho.api.bodies import read_options, received_file
 from vizinho.api.conditional import ThePrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.predict.dispatch import plan_for
+from vizinho.api.predict.plans import plan_for
 from vizinho.api.progress_lines import ReportingTask
 from vizinho.api.service import TheService
 from vizinho.catalog import Snapshot

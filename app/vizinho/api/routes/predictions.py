@@ -13,7 +13,8 @@ from vizinho.api.bodies import saved_file
 from vizinho.api.download import spooled
 from vizinho.api.large_json import itself, parse_large_json
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.predict.dispatch import as_response, plan_for, predict_json, read_body
+from vizinho.api.predict.dispatch import as_response, predict_json, read_body
+from vizinho.api.predict.plans import plan_for
 from vizinho.api.service import TheService
 from vizinho.api.spool import PIECE_BYTES, Spool
 from vizinho.api.telemetry.requests import PREDICTED

@@ -10,7 +10,7 @@ import polars as pl
 
 from vizinho.arrays import Ints
 from vizinho.catalog.manifest import Version
-from vizinho.catalog.neighbours import Neighbours, SearchRequest, concatenate, merge
+from vizinho.catalog.neighbours import Filter, Neighbours, SearchRequest, Where, concatenate, merge
 from vizinho.errors import InvalidInputError
 from vizinho.settings import Settings
 
@@ -59,15 +59,18 @@ class Cluster:
         ]
         return concatenate(slices, axis=0)
 
-    def seconds(self, queries: int, k: int) -> float:
+    def seconds(self, queries: int, k: int, filter: Filter) -> float:
         """A shard may be away, so no search is sure to be short."""
         return math.inf
+
+    def has_loaded(self, filter: Filter, columns: tuple[str, ...]) -> bool:
+        return False
 
     def locate(self, ids: pl.Series) -> pl.DataFrame:
         found: list[pl.DataFrame] = self._ask("locate", ids)
         return pl.concat(found)
 
-    def positions(self, where: pl.Expr) -> Ints:
+    def positions(self, where: Where) -> Ints:
         return np.sort(np.concatenate(self._ask("positions", where)))
 
     def value_counts(self, column: str) -> Counter[float]:

@@ -12,15 +12,15 @@ from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ID, POSITION, id_dtype, no_rows
 from vizinho.catalog.memory.append_buffer import AppendBuffer
 from vizinho.catalog.memory.cache_budget import CacheBudget, ColumnCache, series_bytes
-from vizinho.catalog.memory.matching import Matcher, layout_of
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.neighbours import Match
 from vizinho.errors import TooLargeError
 from vizinho.formats.names import quoted
 from vizinho.tables import Schema
 
 # Each append adds a piece to a series, and gathering from many pieces is slow.
 MAX_PIECES = 32
+# Polars gives about this many cells one by one in the time that it takes to start a gather.
+FEW_CELLS = 32
 # A number of a vector, as a Python object in a list.
 ELEMENT_BYTES = 32
 # A column to match on is read whole. Up to this much a row, as a UUID takes, it is never refused.
@@ -43,7 +43,7 @@ class ColumnStore:
         self._arrays = {key: AppendBuffer() for key in (POSITION, *model.vote_columns)}
         # Until a row has an id of its own, the positions serve as the ids.
         self._ids = pl.Series(ID, dtype=id_dtype(model.table)) if model.table.id else None
-        self._cache = ColumnCache(budget)
+        self.cache = ColumnCache(budget)
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -51,13 +51,13 @@ class ColumnStore:
     @property
     def nbytes(self) -> int:
         ids = 0 if self._ids is None else series_bytes(self._ids)
-        cached = sum(self._cache.sizes().values())
+        cached = sum(self.cache.sizes().values())
         return ids + cached + sum(held.values.nbytes for held in self._arrays.values())
 
     def extended(self, rows: pl.DataFrame, model: FittedModel) -> Self:
         """Return a store for a later version, with these rows after the present ones."""
         store = copy.copy(self)
-        store._cache = ColumnCache(self._cache.budget, self._cache)
+        store.cache = ColumnCache(self.cache.budget, self.cache)
         if len(rows):
             more = {POSITION: rows[POSITION].to_numpy(), **model.vote_arrays(rows)}
             store._arrays = {key: held.extended(more[key]) for key, held in self._arrays.items()}
@@ -82,18 +82,27 @@ class ColumnStore:
                 found[key] = self._ids_of(rows) if key == ID else self._cells(key, rows, read)
         return found
 
+    def holds(self, keys: Iterable[str]) -> bool:
+        """Tell whether `look_up` has all of these in memory."""
+        cached, count = self.cache.columns, len(self)
+        return all(
+            key in self._arrays or key == ID or len(cached.get(key, ())) == count for key in keys
+        )
+
     def _ids_of(self, rows: Ints) -> np.ndarray:
         if self._ids is None:
             return self.take(POSITION, rows)
-        return self._ids[rows.ravel()].to_numpy().reshape(rows.shape)
+        ids = _gathered(self._ids, rows)
+        return ids if self._ids.dtype == pl.String else ids.astype(np.int64)
 
     def _cells(self, name: str, rows: Ints, read: ReadColumns) -> np.ndarray:
         """Return a stored column's cells as Python values, shaped as `rows` is."""
+        if (cached := self.cache.columns.get(name)) is not None and len(cached) == len(self):
+            return _gathered(cached, rows)
         cells = np.empty(rows.shape, object)
         for start, (piece,) in self._scan([name], read):
             inside = (rows >= start) & (rows < start + len(piece))
-            found = piece[rows[inside] - start].to_list()
-            cells[inside] = np.fromiter(found, object, len(found))
+            cells[inside] = _gathered(piece, rows[inside] - start)
         return cells
 
     def longest_cell(self, key: str, read: ReadColumns) -> int:
@@ -120,23 +129,12 @@ class ColumnStore:
             allowed[start : start + len(passed)] = passed.to_series().to_numpy()
         return allowed
 
-    def matcher(self, match: tuple[Match, ...], model: FittedModel, read: ReadColumns) -> Matcher:
-        """Rank the rows by these columns, once for each version if there is room."""
-        cache, layout = self._cache, layout_of(match)
-        if found := cache.derived.get(layout):
-            return cast("Matcher", found)
-        with cache.deriving:
-            if not (found := cache.derived.get(layout)):
-                columns = {name: self._whole(name, read) for name in dict(layout)}
-                cache.keep(layout, found := Matcher(layout, columns, model))
-        return cast("Matcher", found)
-
-    def _whole(self, name: str, read: ReadColumns) -> pl.Series:
+    def whole(self, name: str, read: ReadColumns) -> pl.Series:
         pieces, nbytes = [], 0
         for _, (piece,) in self._scan([name], read):
             pieces.append(piece)
             nbytes += series_bytes(piece)
-            if nbytes > SHORT_CELL_BYTES * len(self) and nbytes > self._cache.budget.room():
+            if nbytes > SHORT_CELL_BYTES * len(self) and nbytes > self.cache.budget.room():
                 raise TooLargeError(
                     f"Rows are matched on {quoted(name)}, whose texts do not fit in "
                     "`memory_budget`. Raise it, or use a column of shorter values."
@@ -152,7 +150,7 @@ class ColumnStore:
 
         What is read is kept only while it fits, so a column of any size can be gone through.
         """
-        cache, budget = self._cache, self._cache.budget
+        cache, budget = self.cache, self.cache.budget
         cached = cache.columns
         start = min(len(cached.get(name, ())) for name in names)
         if start:
@@ -196,6 +194,16 @@ class ColumnStore:
         if removed := len(self) - start:
             empty = no_rows(self._table, names)
             yield [empty[name].alias("").clear(removed) for name in names]
+
+
+def _gathered(series: pl.Series, rows: Ints) -> np.ndarray:
+    """Return cells as Python values, shaped as `rows` is."""
+    places = rows.ravel()
+    if len(places) <= FEW_CELLS and not series.dtype.is_nested():
+        cells = list(map(series.item, places.tolist()))
+    else:
+        cells = series[places].to_list()
+    return np.fromiter(cells, object, len(cells)).reshape(rows.shape)
 
 
 def _compact(series: pl.Series) -> pl.Series:

@@ -15,7 +15,8 @@ from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows, ope
 from vizinho.catalog.manifest import Version
 from vizinho.catalog.memory.cache_budget import CacheBudget
 from vizinho.catalog.memory.columns import ColumnStore
-from vizinho.catalog.neighbours import Neighbours, SearchRequest
+from vizinho.catalog.memory.matching import Matcher, layout_of
+from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest, Where
 from vizinho.search import Index
 from vizinho.storage import Store
 
@@ -64,14 +65,10 @@ class Shard:
     def search(self, request: SearchRequest) -> Neighbours:
         """Return k places for each query, or as many as the shard has rows."""
         vectors, k, keys, (where, match, radius, _), wants_offsets, own = request
-        index = self._index
+        index = self._index if where is None else self._restricted(where)
         if self._live:
-            allowed = None if where is None else self._passing(where)
-            conditions = None
-            if match and own is not None:
-                matcher = self.columns.matcher(match, self.version.model, self._read_columns)
-                conditions = matcher.conditions(match, own)
-            distances, rows = index.search(vectors, min(k, self._live), allowed, conditions)
+            conditions = None if own is None else self._matcher(match).conditions(match, own)
+            distances, rows = index.search(vectors, min(k, self._live), conditions=conditions)
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
         if radius < math.inf:
@@ -80,8 +77,17 @@ class Shard:
         offsets = index.offsets(vectors, rows) if wants_offsets else None
         return Neighbours(distances, found.pop(POSITION), found, offsets)
 
-    def seconds(self, queries: int, k: int) -> float:
-        return self._index.seconds(queries, k)
+    def seconds(self, queries: int, k: int, filter: Filter) -> float:
+        return self._index.seconds(queries, k, bool(filter.match))
+
+    def has_loaded(self, filter: Filter, columns: tuple[str, ...]) -> bool:
+        """Tell whether such a search would read nothing from the store, and build nothing."""
+        derived = self.columns.cache.derived.made
+        return (
+            (filter.where is None or filter.where in derived)
+            and (not filter.match or layout_of(filter.match) in derived)
+            and self.columns.holds(columns)
+        )
 
     def locate(self, ids: pl.Series) -> pl.DataFrame:
         """Return the id and position of each row that has one of `ids`."""
@@ -89,7 +95,7 @@ class Shard:
         rows = np.setdiff1d(held.is_in(ids.implode()).arg_true().to_numpy(), self._removed)
         return pl.DataFrame({ID: held[rows], POSITION: self.columns.take(POSITION, rows)})
 
-    def positions(self, where: pl.Expr) -> Ints:
+    def positions(self, where: Where) -> Ints:
         return self.columns.take(POSITION, np.flatnonzero(self._passing(where)))
 
     def value_counts(self, column: str) -> Counter[float]:
@@ -130,10 +136,22 @@ class Shard:
         self._live = len(self.columns) - len(self._removed)
         return vectors[:filled]
 
-    def _passing(self, where: pl.Expr) -> Mask:
-        allowed = self.columns.passing(where, self._read_columns)
+    def _passing(self, where: Where) -> Mask:
+        allowed = self.columns.passing(where.condition, self._read_columns)
         allowed[self._removed] = False
         return allowed
+
+    def _restricted(self, where: Where) -> Index:
+        return self.columns.cache.derive(
+            where, lambda: self._index.restricted(self._passing(where))
+        )
+
+    def _matcher(self, match: tuple[Match, ...]) -> Matcher:
+        def rank() -> Matcher:
+            columns = {name: self.columns.whole(name, self._read_columns) for name in dict(layout)}
+            return Matcher(layout, columns, self.version.model)
+
+        return self.columns.cache.derive(layout := layout_of(match), rank)
 
     def _read_columns(self, names: list[str], from_position: int) -> Iterator[pl.DataFrame]:
         with self._draft_rows or open_rows(self._resources.store, self.version.manifest) as stored:

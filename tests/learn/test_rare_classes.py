@@ -67,6 +67,14 @@ def test_a_class_with_the_whole_vote_is_its_set(api):
     assert covered(api, fresh)[1]["sets"] == [[label] for label in fresh["y"]]
 
 
+def test_a_set_is_never_empty_whatever_is_predicted(api):
+    api.upload(payments(600, 300).write_csv(), target="y", k=40)
+    fresh = payments(200, 100, seed=1).drop("y").rows()
+    sets = api.predict(fresh, coverage=0.2)["sets"]
+    assert all(sets)
+    assert api.predict(fresh, coverage=0.2, threshold=0)["sets"] == sets
+
+
 def test_audit_does_not_doubt_a_class_for_being_rare(api):
     api.upload(payments(2000, 80).write_csv(), target="y")
     suspects = ok(api.post("/datasets/data/audit", json={"limit": 50}))["rows"]

@@ -92,8 +92,9 @@ class _ClassJudge:
     """Suggests the winner of the vote, and compares its share with that of the row's own class.
 
     A rare class that overlaps a common one loses most votes with no label wrong. So its votes are
-    boosted by its rarity, and a row of it that loses even so is doubted less. The constants were
-    chosen to list few such rows and many flipped ones, in `python -m bench.honest_scores`.
+    boosted by its rarity, and a row of it that loses even so is doubted less. The constants are
+    judgements. They trade listing such rows against finding flipped ones, and
+    `bench.honest_scores` measures both.
     """
 
     def __init__(self, dataset: Dataset, rows: Sample, k: int) -> None:

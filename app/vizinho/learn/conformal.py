@@ -8,9 +8,9 @@ from vizinho.arrays import Ints
 
 
 def bounding_rank(rows: Ints | int, coverage: float) -> Ints:
-    """Return which score, from the lowest, bounds a new row's that often. It may be past `rows`."""
+    """Return which score, from the lowest, bounds a new row's that often; else the last."""
     # Without the rounding, 0.9 x 10 could come out just above 9 in floating point.
-    return np.asarray(np.ceil(np.round(np.add(rows, 1) * coverage, 9)).clip(1), np.int64)
+    return np.asarray(np.ceil(np.round(np.add(rows, 1) * coverage, 9)).clip(1, rows), np.int64)
 
 
 def rows_needed(coverage: float, spare: int = 0) -> int:

@@ -62,10 +62,12 @@ class LabelSets:
         codes[classes.take(codes, mode="clip") != voted] = len(classes)
         # To leave out a class that has the whole vote would make no set more useful.
         passes = (-support <= bounds.by_class[codes]) | (support >= 1)
-        is_prediction = voted == outcome.predictions[queries]
-        passes |= is_prediction & (np.bincount(queries, passes) == 0)[queries]
         # The prediction comes first among classes that tie with it.
-        members = queries[passes], voted[passes], (support + WIDER_WEIGHT * is_prediction)[passes]
+        support += WIDER_WEIGHT * (voted == outcome.predictions[queries])
+        shares[queries, places] = support
+        is_likeliest = places == shares.argmax(axis=1)[queries]
+        passes |= is_likeliest & (np.bincount(queries, passes) == 0)[queries]
+        members = queries[passes], voted[passes], support[passes]
         if len(bounds.unvoted):
             scores = _unvoted(self._priors[bounds.unvoted], difficulties[:, None])
             joins = scores <= bounds.by_class[bounds.unvoted]
@@ -100,7 +102,7 @@ class LabelSets:
             # class; the worst of one or two would only put it in every set.
             shared, is_own = self._scores, rows >= least / 2
         by_class = np.full(len(rows) + 1, np.sort(shared)[bounding_rank(len(shared), coverage) - 1])
-        places = rows.cumsum() - rows + np.minimum(bounding_rank(rows, coverage), rows) - 1
+        places = rows.cumsum() - rows + bounding_rank(rows, coverage) - 1
         by_class[:-1][is_own] = self._scores[places[is_own]]
         unvoted = np.flatnonzero(by_class[:-1] > 0)
         self._latest = latest = Bounds(coverage, by_class, is_own & (rows >= least), unvoted)

@@ -118,6 +118,12 @@ def customers():
     )
 
 
+def test_a_group_is_one_in_any_letter_case(api, customers):
+    names = [spell(f"ana{n // 10}") for n, spell in enumerate([str.title, str.upper] * 500)]
+    api.upload(customers.with_columns(customer_id=pl.Series(names)).write_csv(), target="y")
+    assert evaluated(api, k_max=5)["best"]["accuracy"] == pytest.approx(0.5, abs=0.12)
+
+
 def test_near_copies_of_one_customer_do_not_judge_each_other(api, customers):
     api.upload(customers.write_csv(), target="y")
     found = evaluated(api, k_max=5)

@@ -23,6 +23,7 @@ class Match(NamedTuple):
     operator: Literal[Comparison, "within"]
     within: float = 0
     """In the column's stored unit, which for dates is the microsecond."""
+    is_caseless: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Filter(NamedTuple):
         if not self.match:
             return None
         own, given = np.empty((count, len(self.match)), object), dict[str, Sequence[Any]]()
-        for at, (name, _, _) in enumerate(self.match):
+        for at, (name, *_) in enumerate(self.match):
             own[:, at] = given[name] = given.get(name) or cells(name)
         return own
 

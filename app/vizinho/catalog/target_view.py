@@ -23,7 +23,7 @@ from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
 from vizinho.learn import Calibration, Novelty, Sample
-from vizinho.learn.hold_out import HoldOut
+from vizinho.learn.hold_out import HoldOut, caseless
 from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys
@@ -116,7 +116,8 @@ class TargetView:
     def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
         stop_if_abandoned()
         vectors, columns = self._model.project(rows.encoded), tuple(self._model.vote_columns)
-        request = SearchRequest(vectors, k + 1, columns, self._filter, offsets, rows.own)
+        own = None if rows.own is None else self._filter.own_values_of(rows.own)
+        request = SearchRequest(vectors, k + 1, columns, self._filter, offsets, own)
         found = self._shards.search(request).without(rows.positions, min(k, max(1, self.rows - 1)))
         found.distances[found.counts < self._asked.min_k] = np.inf
         return self.voters(found)
@@ -158,7 +159,7 @@ class TargetView:
         """`group` and `time` are a `match`. A request's own rule for their column goes first."""
         asked, match = self._asked, []
         if self.group and self.group not in asked.columns:
-            match.append(Match(self.group, "ne"))
+            match.append(Match(self.group, "ne", is_caseless=True))
         if self.time and not _rules_out_earlier(asked, self.time):
             match.append(Match(self.time, "lt"))
         return asked._replace(match=narrowest_first([*asked.match, *match]))
@@ -167,7 +168,7 @@ class TargetView:
         rows = pl.concat([no_rows(self._model.table), *frames])
         if among:
             rows = rows.filter(among.holds(rows[ID].to_numpy(), rows))
-        votes = self._model.vote_arrays(rows)
+        votes, own = self._model.vote_arrays(rows), self._filter.columns
         targets = votes[self.column.key]
         return Sample(
             rows[POSITION].to_numpy(writable=True),
@@ -176,9 +177,9 @@ class TargetView:
             targets,
             votes.get(ROW_WEIGHT),
             self._balance(targets),
-            ranks_of(rows[self.group]) if self.group else None,
+            ranks_of(caseless(rows[self.group])) if self.group else None,
             ranks_of(rows[self.time]) if self.time else None,
-            self._filter.own_values_of(rows),
+            pl.DataFrame([rows[name] for name in own]) if own else None,
         )
 
     def _balance(self, targets: Targets) -> Floats | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask, Targets
@@ -28,15 +29,16 @@ class Sample(NamedTuple):
     groups: Ints | None = None
     """Ranks within the sample that was drawn, with -1 for a missing value. So are `times`."""
     times: Ints | None = None
-    own: NDArray[Any] | None = None
-    """The values by which these rows' judges are matched."""
+    own: pl.DataFrame | None = None
+    """The columns by which these rows' judges are matched."""
 
     @property
     def size(self) -> int:
         return len(self.targets)
 
     def take(self, rows: Ints | Mask | slice) -> "Sample":
-        return Sample._make(None if part is None else part[rows] for part in self)
+        chosen = rows if isinstance(rows, slice) else np.arange(self.size)[rows]
+        return Sample._make(None if part is None else part[chosen] for part in self)
 
     def thinned(self, limit: int) -> "Sample":
         """Return a seeded choice of at most `limit` rows."""

@@ -70,13 +70,18 @@ class HoldOut(BaseModel):
     def _hashes(self, ids: NDArray[Any], cells: pl.DataFrame | None) -> Floats:
         keys = ids.tolist()
         if self.group and cells is not None:
-            pairs = zip(cells[self.group].to_list(), keys, strict=True)
+            pairs = zip(caseless(cells[self.group]).to_list(), keys, strict=True)
             keys = [key if group is None else group for group, key in pairs]
         return np.array([zlib.crc32(str(key).encode()) / 2**32 for key in keys])
 
     def _times(self, cells: pl.DataFrame | None) -> Floats:
         assert self.time and cells is not None
         return cells[self.time].alias("").to_physical().cast(pl.Float64).to_numpy()
+
+
+def caseless(groups: pl.Series) -> pl.Series:
+    """`Ana` and `ANA` are one group. If they are really two, a score is only the more cautious."""
+    return groups.alias("").str.to_uppercase() if groups.dtype == pl.String else groups
 
 
 def _share_of(count: int) -> float:

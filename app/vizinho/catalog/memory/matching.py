@@ -12,6 +12,7 @@ from vizinho.catalog.memory.cache_budget import series_bytes
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Match, OwnValues
 from vizinho.encoding import Spellings
+from vizinho.learn.hold_out import caseless
 from vizinho.search import Conditions, RowKeys
 
 # Rows are sorted by the columns of the earlier operators, which usually leave fewer of them.
@@ -20,13 +21,13 @@ INT64 = np.iinfo(np.int64)
 # What Python adds to the bytes of a text, with its place in an array.
 TEXT_OBJECT_BYTES = 64
 
-Layout = tuple[tuple[str, bool], ...]
-"""For each condition, its column and whether rows must differ. Many matches share one."""
+Layout = tuple[tuple[str, bool, bool], ...]
+"""For each condition, its column, whether it is caseless, and whether rows must differ."""
 
 
 def layout_of(matches: Iterable[Match]) -> Layout:
-    """The matches must be narrowest first."""
-    return tuple((match.column, match.operator == "ne") for match in matches)
+    """Many matches share a layout. They must be narrowest first."""
+    return tuple((one.column, one.is_caseless, one.operator == "ne") for one in matches)
 
 
 def narrowest_first(matches: Iterable[Match]) -> tuple[Match, ...]:
@@ -42,26 +43,27 @@ class Matcher:
     """A row's key is its value's rank in its column. A missing value's is in no range."""
 
     def __init__(self, layout: Layout, columns: dict[str, pl.Series], model: FittedModel) -> None:
-        self._columns: dict[str, _Values] = {}
-        ranks = {}
-        for name, cells in columns.items():
-            spellings, cells = model.spellings.get(name), cells.alias("")
+        ranked: dict[tuple[str, bool], tuple[_Values, Ints]] = {}
+        for name, is_caseless in dict.fromkeys(one[:2] for one in layout):
+            spellings, cells = model.spellings.get(name), columns[name].alias("")
             if spellings and spellings.variants:
                 cells = cells.replace(spellings.variants)
-            self._columns[name], ranks[name] = _Values(cells, spellings), ranks_of(cells)
-        names, outside = zip(*layout, strict=True)
-        self._row_keys = RowKeys([ranks[name] for name in names], outside)
-        self.nbytes = self._row_keys.nbytes + sum(one.nbytes for one in self._columns.values())
+            cells = caseless(cells) if is_caseless else cells
+            ranked[name, is_caseless] = _Values(cells, spellings), ranks_of(cells)
+        self._values, ranks = zip(*(ranked[one[:2]] for one in layout), strict=True)
+        self._row_keys = RowKeys(ranks, [outside for _, _, outside in layout])
+        self.nbytes = self._row_keys.nbytes + sum(values.nbytes for values, _ in ranked.values())
 
     def conditions(self, matches: Sequence[Match], own: OwnValues) -> Conditions:
         ranges = np.empty((len(own), len(matches), 2), np.int64)
-        for at, (name, operator, within) in enumerate(matches):
+        for at, (_, operator, within, is_caseless) in enumerate(matches):
             cells, rows = own[:, at].tolist(), ranges[:, at]
             present: Any = slice(None)
             if None in cells:
                 present, rows[:] = np.array([cell is not None for cell in cells]), 0
                 cells = [cell for cell in cells if cell is not None]
-            start, stop = self._columns[name].ranks_within(cells, within)
+            cells = caseless(pl.Series(cells)).to_list() if is_caseless else cells
+            start, stop = self._values[at].ranks_within(cells, within)
             firsts = {"lt": 0, "lte": 0, "gt": stop}
             pasts = {"lt": start, "gt": INT64.max, "gte": INT64.max}
             rows[present, 0], rows[present, 1] = (

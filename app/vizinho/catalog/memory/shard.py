@@ -148,7 +148,8 @@ class Shard:
 
     def _matcher(self, match: tuple[Match, ...]) -> Matcher:
         def rank() -> Matcher:
-            columns = {name: self.columns.whole(name, self._read_columns) for name in dict(layout)}
+            names = {one.column for one in match}
+            columns = {name: self.columns.whole(name, self._read_columns) for name in names}
             return Matcher(layout, columns, self.version.model)
 
         return self.columns.cache.derive(layout := layout_of(match), rank)

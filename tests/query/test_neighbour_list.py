@@ -45,3 +45,10 @@ def test_files_and_v2_take_columns_too(api):
 def test_an_unknown_column_is_named(api):
     api.upload(TABLE, target="y", features="x")
     assert "Did you mean 'sold'" in refusal(api.ask([[0]], neighbors=["sould"]), 422)
+
+
+def test_any_column_name_is_a_key(api):
+    api.upload([{"x": 1, '5% "off" %b': "%s", "y": 0.5}], target="y", features="x")
+    [[shown]] = api.predict([[1]], neighbors=['5% "off" %b'])["neighbors"]
+    assert shown["row"] == {'5% "off" %b': "%s"}
+    assert api.predict([[1]], neighbors=[])["neighbors"][0][0]["row"] == {}

@@ -98,7 +98,7 @@ class Neighbours(NamedTuple):
     @property
     def counts(self) -> Ints:
         """How many rows each query has."""
-        return np.asarray(np.count_nonzero(self.distances < np.inf, axis=1))
+        return np.asarray((self.distances < np.inf).sum(axis=1))
 
     def select(self, index: slice | Mask | tuple[Ints, Ints]) -> "Neighbours":
         """Index every array alike."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+import orjson
 
 from vizinho.arrays import Ints
 from vizinho.catalog import Snapshot
@@ -61,7 +61,7 @@ class NeighboursPlan(SearchPlan):
         vectors = snapshot.model.project(snapshot.encoder.encode(rows))
         return self.request(vectors, self.filter.own_values_of(rows))
 
-    def _listed(self, found: Neighbours) -> list[list[dict[str, Any]]]:
+    def _listed(self, found: Neighbours) -> list[orjson.Fragment]:
         is_listed = found.distances < np.inf
         if (enough := self.with_enough_rows(found)) is not None:
             is_listed &= enough[:, None]

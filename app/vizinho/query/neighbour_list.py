@@ -1,11 +1,12 @@
 """The output that lists who voted. What it shows of them depends on the request."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import orjson
 
 from vizinho.arrays import Floats, Mask
 from vizinho.catalog.chunk_reader import ID
@@ -32,33 +33,44 @@ def neighbours_output(shows_ids: bool, columns: tuple[str, ...] | None) -> Outpu
 def neighbour_lists(
     found: Neighbours, is_listed: Mask, target: TargetView | None, weights: Floats | None,
     columns: Sequence[str] | None, shows_ids: bool = True,
-) -> list[list[dict[str, Any]]]:  # fmt: skip
-    """Return an object for each of the places that are listed, which come first in each query."""
-
-    def listed(values: np.ndarray) -> Any:
-        return values[:, : is_listed.shape[1]][is_listed]
-
+) -> list[orjson.Fragment]:  # fmt: skip
+    """Write an object for each of the places that are listed, which come first in each query."""
+    listed = partial(_listed, is_listed)
     distances = listed(found.distances).tolist()
     ids = listed(found.columns[ID]).tolist() if shows_ids else [None] * len(distances)
-    objects = [{"id": one, "distance": away} for one, away in zip(ids, distances, strict=True)]
+    fields: dict[str, Any] = {"id": ids, "distance": distances}
     if weights is not None:
-        _fill(objects, "weight", listed(weights).tolist())
+        fields["weight"] = listed(weights).tolist()
     if target:
-        _fill(objects, "target", target.labels(listed(found.columns[target.column.key])))
-    if columns is not None:
-        rows: list[dict[str, Any]] = [{} for _ in objects]
-        for name in columns:
-            _fill(rows, name, listed(found.columns[name]).tolist())
-        _fill(objects, "row", rows)
-    if len(is_listed) == 1:
-        return [objects]
-    ends = is_listed.sum(axis=1).cumsum().tolist()
-    return [objects[start:stop] for start, stop in pairwise([0, *ends])]
+        fields["target"] = target.labels(listed(found.columns[target.column.key]))
+    texts = {name: map(orjson.dumps, values) for name, values in fields.items()}
+    more = {} if columns is None else {"row": _rows(found, is_listed, columns)}
+    objects = _objects(texts | more, len(distances))
+    ends = [len(objects)] if len(is_listed) == 1 else is_listed.sum(axis=1).cumsum().tolist()
+    return [orjson.Fragment(b"[%b]" % b",".join(objects[a:b])) for a, b in pairwise([0, *ends])]
 
 
-def _fill(objects: list[dict[str, Any]], key: str, values: list[Any]) -> None:
-    for one, value in zip(objects, values, strict=True):
-        one[key] = value
+def _listed(is_listed: Mask, values: np.ndarray) -> Any:
+    return values[:, : is_listed.shape[1]][is_listed]
+
+
+def _rows(found: Neighbours, is_listed: Mask, columns: Sequence[str]) -> list[bytes]:
+    cells = {name: _listed(is_listed, found.columns[name]).tolist() for name in columns}
+    texts = {name: map(orjson.dumps, values) for name, values in cells.items()}
+    return _objects(texts, int(is_listed.sum()))
+
+
+def _objects(texts: Mapping[str, Iterable[bytes]], count: int) -> list[bytes]:
+    """Write objects whose values are JSON already: dicts would keep the garbage collector busy."""
+    template = _template(*texts)
+    if not texts:
+        return [template] * count
+    return [template % values for values in zip(*texts.values(), strict=True)]
+
+
+@lru_cache(maxsize=256)
+def _template(*keys: str) -> bytes:
+    return b"{%b}" % b",".join(orjson.dumps(key).replace(b"%", b"%%") + b":%b" for key in keys)
 
 
 def _is_voter(answer: Answer) -> Mask:
@@ -85,9 +97,11 @@ def _padded_ids(answer: Answer) -> np.ndarray:
     return _padded(answer, ids, NO_TEXT_ID if ids.dtype == object else NO_ID)
 
 
-def _padded_rows(columns: tuple[str, ...], answer: Answer) -> list[list[dict[str, Any] | None]]:
-    lists = neighbour_lists(answer.neighbours, _is_voter(answer), None, None, columns, False)
-    return [[one["row"] for one in own] + [None] * (answer.voting.k - len(own)) for own in lists]
+def _padded_rows(columns: tuple[str, ...], answer: Answer) -> np.ndarray:
+    is_voter = _is_voter(answer)
+    texts = np.full(is_voter.shape, "null", object)
+    texts[is_voter] = [row.decode() for row in _rows(answer.neighbours, is_voter, columns)]
+    return texts
 
 
 _IDS = Array("neighbor_ids", "id", _padded_ids)

@@ -40,7 +40,7 @@ class Array(NamedTuple):
     """Its target's place among the dataset's."""
 
     def values(self, answer: Answer) -> Any:
-        """Return numbers and ids as a NumPy array, and the others as a list."""
+        """Return labels and their sets as a list, and the others as a NumPy array."""
         return _entries(self.compute, answer, self.target)
 
 

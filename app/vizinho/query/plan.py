@@ -26,7 +26,8 @@ from vizinho.vocabulary import Task
 QUICK_CALIBRATED_K = 1024
 # The event loop votes and renders for requests up to these sizes, in about a millisecond.
 SMALL_NEIGHBOURS, SMALL_ANSWER_BYTES = 2048, 2**20
-OFFSETS_PER_NEIGHBOUR = 16
+# Judgements: how many offsets take a neighbour's time, and how many neighbours a learned map's.
+OFFSETS_PER_NEIGHBOUR, TUNED_MAP_NEIGHBOURS = 16, 16
 DEFAULT_LIMITS = Settings.model_construct()
 
 _OUTPUTS_OF = {task: [o for o in OUTPUTS if o.task == task] for task in (*get_args(Task), None)}
@@ -76,8 +77,8 @@ class Plan(SearchPlan):
             self.outputs.append(neighbours_output(shows_ids, shown))
             self.columns += self.outputs[-1].columns
         self._may_load = bool(self.filter.where or self.filter.match or shown)
-        # In a small request's time, a neighbour is about as much as this many of its offsets.
         work = self.cells(snapshot.encoder.width) // OFFSETS_PER_NEIGHBOUR * self.offsets
+        work = max(work, TUNED_MAP_NEIGHBOURS * bool(snapshot.model.tuning))
         self._most_small = (
             0 if snapshot.table.embedded else SMALL_NEIGHBOURS // max(self.reach, work)
         )

@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
-from vizinho.kernels import In1D, In2D, In3D, Out1D, Out2D, inlined, inlined_unordered, kernel
+from vizinho.kernels import In1D, In2D, In3D, Out1D, Out2D, inlined, kernel
 from vizinho.search import top_k
 from vizinho.search.distance import CHEBYSHEV, SMALLEST_SUM, distance, radius
 from vizinho.search.segment import Segment
 from vizinho.search.sparse import align
 
 Keys = NDArray[np.int32]
+
+# A tile of 16 KiB stays in the first cache, and a few vector registers of rows repay a loop.
+TILE_VALUES, FEWEST_TILE_ROWS = 2048, 16
 
 
 class RowKeys:
@@ -105,12 +108,15 @@ def _spans(keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1
     return spans
 
 
-@inlined_unordered
-def _squared_length(a: Floats, b: Floats, width: int) -> float:
-    total = 0.0
-    for i in range(width):
-        total += (a[i] - b[i]) * (a[i] - b[i])
-    return total
+@inlined
+def _squared_lengths(query: Floats, tile: Floats, start: int, stop: int, out: Floats) -> None:
+    """Measure a query against some of a tile's rows, which lie side by side for SIMD."""
+    lengths = out[start:stop]
+    lengths[:] = 0
+    for column in range(len(tile)):
+        own, values = query[column], tile[column, start:stop]
+        for i in range(len(lengths)):
+            lengths[i] += (own - values[i]) * (own - values[i])
 
 
 @inlined
@@ -127,20 +133,44 @@ def _scan(
     vectors: In2D[Floats], first: int, formula: int, p: float, entry_keys: In2D[Ints],
     keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1D[Keys], spans: In2D[Ints],
 ) -> None:  # fmt: skip
+    """Go through the sorted rows a tile at a time, with every query whose span reaches it."""
     dense = vectors.shape[1] - entry_keys.shape[1]
-    for given, q in enumerate(which):
+    size = max(FEWEST_TILE_ROWS, TILE_VALUES // dense)
+    tile, lengths, aligned = np.empty((dense, size)), np.empty(size), np.empty(queries.shape[1])
+    start, end = len(order), 0
+    for q in which:
+        start, end = min(start, spans[q, 0]), max(end, spans[q, 1])
         if first == 0:
             top_k.clear(distances[q], rows[q])
-        aligned, limit = queries[given].copy(), _squared_limit(formula, p, dense, distances[q, -1])
-        for at in range(spans[q, 0], spans[q, 1]):
-            row = order[at] - first
-            if not 0 <= row < len(vectors) or _squared_length(aligned, vectors[row], dense) > limit:
+    while start < end:
+        stop, following = min(start + size, end), end
+        for at in range(start, stop):
+            # Another segment's row gets any values here, and is passed over below.
+            vector = vectors[min(max(order[at] - first, 0), len(vectors) - 1)]
+            for column in range(dense):
+                tile[column, at - start] = vector[column]
+        for given, q in enumerate(which):
+            if spans[q, 1] > stop:
+                following = min(following, max(stop, spans[q, 0]))
+            low, high = max(start, spans[q, 0]) - start, min(stop, spans[q, 1]) - start
+            if low >= high:
                 continue
-            if (len(allowed) == 0 or allowed[row]) and _passes(keys, outside, ranges[q], order[at]):
-                align(aligned, queries[given], query_keys[given], entry_keys[row], dense)
-                found = distance(formula, p, aligned, vectors[row])
-                if top_k.push(distances[q], rows[q], found, first + row):
-                    limit = _squared_limit(formula, p, dense, distances[q, -1])
+            _squared_lengths(queries[given], tile, low, high, lengths)
+            limit = _squared_limit(formula, p, dense, distances[q, -1])
+            for i in range(low, high):
+                if lengths[np.uint64(i)] > limit:
+                    continue
+                row = order[start + i] - first
+                is_live = 0 <= row < len(vectors) and (len(allowed) == 0 or allowed[row])
+                if is_live and _passes(keys, outside, ranges[q], first + row):
+                    for column in range(dense):
+                        aligned[column] = queries[given, column]
+                    align(aligned, queries[given], query_keys[given], entry_keys[row], dense)
+                    found = distance(formula, p, aligned, vectors[row])
+                    if top_k.push(distances[q], rows[q], found, first + row):
+                        limit = _squared_limit(formula, p, dense, distances[q, -1])
+        start = following
+    for q in which:
         top_k.sort(distances[q], rows[q])
 
 

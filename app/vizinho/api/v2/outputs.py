@@ -33,8 +33,6 @@ def as_tensor(array: Array, datatype: Datatype, answer: Answer) -> Tensor:
     values = array.values(answer)
     if array.holds == "labels":  # A tensor cannot be ragged, so each list goes as JSON text.
         values = [orjson.dumps(labels).decode() for labels in values]
-    elif array.holds == "rows":
-        values = [[orjson.dumps(row).decode() for row in rows] for rows in values]
     elif array.holds == "label" and datatype == "FP64":
         return labels_as_floats(values)
     return np.asarray(values, numpy_type(datatype))

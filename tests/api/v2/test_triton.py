@@ -86,7 +86,7 @@ def test_a_tensor_for_each_column_with_every_output(triton, api, houses, shape):
     result = triton.infer("houses", inputs, parameters=options)
     expected = api.predict([[80, 2, "Butantã"], [None, 3, "Atlantis"]], "houses", **options)
     assert result.get_response()["outputs"][0]["name"] == "prediction"
-    assert result.get_response()["parameters"]["notes"] == expected["notes"][0]
+    assert result.get_response()["parameters"]["notes"] == "\n".join(expected["notes"])
     assert values(result, "prediction") == expected["predictions"]
     assert values(result, "interval") == expected["intervals"]
     assert values(result, "novelty") == expected["novelty"]

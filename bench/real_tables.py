@@ -1,7 +1,7 @@
 """Real tables, typed by the service so that every contender sees the same columns."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,8 +42,11 @@ class Table(NamedTuple):
     """Of the feature columns."""
 
     @classmethod
-    def read(cls, http: httpx.Client, name: str, content: bytes, target: str) -> "Table":
-        found = checked(http.put(DATASET, content=content, params={"target": target})).json()
+    def read(
+        cls, http: httpx.Client, name: str, content: bytes, target: str, ignore: Sequence[str] = ()
+    ) -> "Table":
+        options = {"target": target, "ignore": list(ignore)}
+        found = checked(http.put(DATASET, content=content, params=options)).json()
         export = checked(http.get(f"{DATASET}/rows", params={"format": "parquet"})).content
         kinds = {c["name"]: c["kind"] for c in found["columns"] if c["kind"] != "ignored"}
         rows = pl.read_parquet(export)
@@ -56,6 +59,10 @@ class Table(NamedTuple):
     @property
     def truth(self) -> np.ndarray:
         return self.rows[self.target].to_numpy()
+
+    @property
+    def classes(self) -> list[Any]:
+        return self.rows[self.target].unique().sort().to_list() if self.classify else []
 
     def columns(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]

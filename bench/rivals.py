@@ -1,6 +1,7 @@
-"""What a scikit-learn user would fit instead."""
+"""What a user of scikit-learn, LightGBM or CatBoost would fit instead."""
 
 import time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,29 @@ def boosting(train: Table, test: Table) -> np.ndarray:
     # Its threads spin for minutes when a core is busy.
     with threadpool_limits(1):
         return model(random_state=0).fit(features(train), train.truth).predict(features(test))
+
+
+def lightgbm(train: Table, test: Table) -> np.ndarray:
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    model = LGBMClassifier if train.classify else LGBMRegressor
+    return _fit_and_predict(model(n_jobs=1, verbose=-1), train, test)
+
+
+def catboost(train: Table, test: Table) -> np.ndarray:
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    model = CatBoostClassifier if train.classify else CatBoostRegressor
+    quiet = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    return _fit_and_predict(model(cat_features=train.columns("category"), **quiet), train, test)
+
+
+def _fit_and_predict(model: Any, train: Table, test: Table) -> np.ndarray:
+    """Return numbers, or a column of probabilities for each of `train.classes`."""
+    if not train.classify:
+        return model.fit(features(train), train.truth).predict(features(test))
+    codes = np.unique(train.truth, return_inverse=True)[1]
+    return model.fit(features(train), codes).predict_proba(features(test))
 
 
 def grid_search(table: Table, k_max: int) -> float:

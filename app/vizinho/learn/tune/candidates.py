@@ -22,7 +22,7 @@ MIN_VALIDATION_ROWS = 128
 # The shares of the time for learning, and of the rest for finding neighbours.
 LEARNING, SEARCHING = 0.8, 0.4
 # A learned distance must lead the plain one by this many standard errors, as in the one-SE rule.
-MIN_LEAD = 0.5
+MIN_LEAD = 0.25
 # A lower loss does not make up for this many standard errors more mistakes.
 MAX_LAG = 2.0
 

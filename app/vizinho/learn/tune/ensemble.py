@@ -1,21 +1,27 @@
-"""A distance from several networks side by side, each trained without one fold's rows."""
+"""A distance from several networks. Validation rows tell how to start them and when to stop."""
 
+import itertools
 from collections.abc import Iterator
-from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from vizinho.arrays import Floats, Ints, Mask, Singles
-from vizinho.learn.network import InputReader, Matrix, Network
+from vizinho.arrays import Floats, Ints, Mask
+from vizinho.cancellation import stop_if_abandoned
+from vizinho.learn.network import InputReader
 from vizinho.learn.scores import classes_of, normalised_weights
-from vizinho.learn.tune.inputs import Encoding, choose_inputs
+from vizinho.learn.tune.inputs import choose_inputs
+from vizinho.learn.tune.joining import joined
 from vizinho.learn.tune.losses import spread_of
 from vizinho.learn.tune.soft_vote import Labels, vote_losses
 from vizinho.learn.tune.time_budget import TimeBudget
-from vizinho.learn.tune.training import HIDDEN, WIDTH, Layers, Trainer
+from vizinho.learn.tune.training import HIDDEN, Layers, Start, Trainer
 from vizinho.learn.tune.training_set import Candidate, Fold, TrainingSet
 from vizinho.learn.tuning import Tuning, term_dimensions, term_values
 
+# The first is for any table. The others are tried if time allows: for a noisy target, and for
+# one that follows fine detail.
+STARTS = (Start(2.0, 1.0), Start(0.4, 0.3), Start(5.0, 0.3))
 # More networks gain ever less, and each adds to a prediction's time and to what is stored. These
 # many weights take 1.6 MB.
 MAX_NETWORKS, MAX_WEIGHTS = 6, 600_000
@@ -23,47 +29,117 @@ MAX_NETWORKS, MAX_WEIGHTS = 6, 600_000
 WANTED_NETWORKS = 3
 MAX_STEPS = 2_000
 # Training stops once it has gone on half as long again, and this many steps, with no gain.
-PATIENCE = 40
-# The rows that vote, and those that are predicted, when training is checked.
-CHECK_VOTERS, CHECK_QUERIES = 3_000, 2_000
-# The coordinates are the principal components that hold this much of the variance.
-KEPT_VARIANCE, MAX_WIDTH = 0.999, 48
+PATIENCE = 30
+# The rows that vote when training is checked.
+CHECK_VOTERS = 3_000
 # A number this little correlated with its own rank has outliers that would drown the other rows.
 SKEWED = 0.95
-# A new or rare category lies this share of the usual distance between neighbours from all others.
-UNSEEN_SHARE = 0.3
+
+_STAGE = "learning a distance"
+
+
+class _Trial(NamedTuple):
+    """A network for each fold, from the step at which they together did best."""
+
+    loss: float
+    start: Start
+    steps: int
+    networks: list[Layers]
+    seconds: float
+    """What it took one of them to get there."""
 
 
 def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Iterator[Candidate]:
-    budget.announce("learning a distance")
-    dimensions = term_dimensions(rows.encoder, rows.metric)
-    values = term_values(rows.encoded, rows.encoder, rows.metric)
-    encodings = choose_inputs(values, rows.encoder, dimensions, rows.missing)
-    if not encodings or not len(rows.folds[0].train):
+    """Cross-validate each start, and then train the best on all rows, as often as time allows."""
+    budget.announce(_STAGE)
+    networks = _Networks(rows)
+    if not networks.size:
         return
-    entries = InputReader([one.input for one in encodings], rows.encoder, dimensions).read(values)
-    labels, classify = _labels(rows)
-    size = sum(one.input.vectors for one in encodings) * HIDDEN
-    count = int(np.clip(MAX_WEIGHTS // size, 1, MAX_NETWORKS))
-
-    networks: list[tuple[Layers, Singles]] = []
-    shown, longest, each = (
-        rows.folds[0].train[:CHECK_VOTERS],
-        0.0,
-        budget.left / min(count, WANTED_NETWORKS),
-    )
-    for seed, fold in enumerate(islice(cycle(rows.folds), count)):
-        # A network that is cut short would make the others worse.
-        if networks and budget.left < 0.6 * longest:
+    count = int(np.clip(MAX_WEIGHTS // networks.size, 1, MAX_NETWORKS))
+    folds, trials, longest = rows.validated_folds, list[_Trial](), 0.0
+    share = min(1, len(folds) / min(count, WANTED_NETWORKS))
+    for at, start in enumerate(STARTS):
+        if trials and budget.left < longest + count * trials[0].seconds:
             break
-        own = budget.part(each, (seed / count, (seed + 1) / count))
-        trainer = Trainer(encodings, entries, labels, classify, fold.train, seed)
-        layers = _train(trainer, fold, labels, classify, own)
-        networks.append((layers, trainer.coordinates(layers, shown)))
+        own = budget.part(budget.left * share, (0.5 - 0.5 / 2**at, 0.5 - 0.25 / 2**at))
+        trials.append(networks.cross_validate(start, folds, own))
         longest = max(longest, own.used)
-    by_fold = [_tuning(rows, encodings, [one]) for one in networks[: len(rows.validated_folds)]]
-    whole = _tuning(rows, encodings, networks)
-    yield Candidate(whole, [whole] if len(rows.folds) == 1 else by_fold)
+    best = min(trials, key=lambda trial: trial.loss)
+
+    # A network that is cut short would make the others worse.
+    whole, again = list[Layers](), budget.part(budget.left, (0.5, 1.0))
+    while len(whole) < count and again.left > 0.8 * best.seconds:
+        again.announce(_STAGE, len(whole) / count)
+        whole.append(networks.train(np.arange(rows.size), best, again))
+    # One network does worse than several, so where it is cheap each fold gets several too.
+    by_fold = [[layers] for layers in best.networks]
+    while (
+        len(by_fold[0]) < min(count, WANTED_NETWORKS) and again.left > 2 * len(folds) * best.seconds
+    ):
+        for fold, own in zip(folds, by_fold, strict=True):
+            own.append(networks.train(fold.train, best, again))
+    tuning = networks.tuning([*whole, *best.networks][:count])
+    yield Candidate(tuning, [networks.tuning(own) for own in by_fold])
+
+
+class _Networks:
+    """What all the networks for some rows have in common."""
+
+    def __init__(self, rows: TrainingSet) -> None:
+        dimensions = term_dimensions(rows.encoder, rows.metric)
+        values = term_values(rows.encoded, rows.encoder, rows.metric)
+        self._rows, self._seeds = rows, itertools.count()
+        self._encodings = choose_inputs(values, rows.encoder, dimensions, rows.missing)
+        inputs = [one.input for one in self._encodings]
+        self._entries = InputReader(inputs, rows.encoder, dimensions).read(values)
+        self._labels, self._classify = _labels(rows)
+        self.size = sum(one.vectors for one in inputs) * HIDDEN
+        """About how many weights each has."""
+
+    def cross_validate(self, start: Start, folds: list[Fold], budget: TimeBudget) -> _Trial:
+        """Train in step, since one fold's few rows would stop at a lucky moment."""
+        trainers = [self._trainer(fold.train, start) for fold in folds]
+        best, steps = _Trial(np.inf, start, 0, [one.averaged() for one in trainers], 0.0), 0
+        while steps < min(MAX_STEPS, 1.5 * best.steps + PATIENCE) and budget.left:
+            for _ in range(max(4, steps // 6)):
+                budget.announce(_STAGE, min(1, steps / MAX_STEPS))
+                for trainer in trainers:
+                    trainer.step()
+                steps += 1
+                if not budget.left:
+                    break
+            networks = [trainer.averaged() for trainer in trainers]
+            losses = np.sum([*map(self._summed_losses, networks, folds)], axis=0)
+            if (loss := np.log(losses + 1e-6).mean()) < best.loss:
+                best = _Trial(loss, start, steps, networks, budget.used / len(folds))
+        return best
+
+    def train(self, rows: Ints, like: _Trial, budget: TimeBudget) -> Layers:
+        trainer = self._trainer(rows, like.start)
+        while trainer.steps < like.steps and budget.left:
+            stop_if_abandoned()
+            trainer.step()
+        return trainer.averaged()
+
+    def tuning(self, networks: list[Layers]) -> Tuning:
+        shown = self._rows.folds[0].train[:CHECK_VOTERS]
+        placed = [(layers, layers.forward(self._entries, shown)[0]) for layers in networks]
+        return joined(self._rows, self._encodings, placed)
+
+    def _trainer(self, rows: Ints, start: Start) -> Trainer:
+        seed = next(self._seeds)
+        return Trainer(
+            self._encodings, self._entries, self._labels, self._classify, rows, start, seed
+        )
+
+    def _summed_losses(self, layers: Layers, fold: Fold) -> Floats:
+        queries, voters = fold.validation, fold.train[:CHECK_VOTERS]
+        points, _ = layers.forward(self._entries, np.append(queries, voters))
+        losses, _ = vote_losses(
+            points[: len(queries)], points[len(queries) :], self._labels.take(queries),
+            self._labels.take(voters), self._classify, np.ones(len(self._classify), np.float32),
+        )  # fmt: skip
+        return losses.astype(np.float64) * len(queries)
 
 
 def _labels(rows: TrainingSet) -> tuple[Labels, Mask]:
@@ -89,68 +165,3 @@ def _labels(rows: TrainingSet) -> tuple[Labels, Mask]:
         *(keys.astype(np.int32) for keys in (rows.groups, times, deadlines)),
     )
     return labels, np.array(classify)
-
-
-def _train(
-    trainer: Trainer, fold: Fold, labels: Labels, classify: Mask, budget: TimeBudget
-) -> Layers:
-    """Return the network from the step at which it predicted the validation rows best."""
-    queries, voters = fold.validation[:CHECK_QUERIES], fold.train[:CHECK_VOTERS]
-    asking, voting, places = labels.take(queries), labels.take(voters), np.append(queries, voters)
-    least, best_step, best = np.inf, 0, trainer.averaged()
-    while trainer.steps < min(MAX_STEPS, 1.5 * best_step + PATIENCE):
-        for _ in range(max(5, trainer.steps // 6)):
-            budget.announce("learning a distance", min(1, max(trainer.steps / MAX_STEPS, 0)))
-            trainer.step()
-            if not budget.left:
-                break
-        layers = trainer.averaged()
-        points = np.split(trainer.coordinates(layers, places), [len(queries)])
-        losses, _ = vote_losses(
-            points[0], points[1], asking, voting, classify, np.ones(len(classify), np.float32)
-        )
-        if (loss := np.log(losses + 1e-6).mean()) < least:
-            least, best_step, best = loss, trainer.steps, layers
-        if not budget.left:
-            break
-    return best
-
-
-def _tuning(
-    rows: TrainingSet, encodings: list[Encoding], networks: list[tuple[Layers, Singles]]
-) -> Tuning:
-    """Join the networks, each given with some rows' coordinates, in their principal components."""
-    points = np.hstack([points for _, points in networks], dtype=np.float64) / len(networks) ** 0.5
-    points -= points.mean(axis=0)
-    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(points.T @ points / len(points)))
-    width = min(MAX_WIDTH, 1 + np.cumsum(variances).searchsorted(KEPT_VARIANCE * variances.sum()))
-    axes = axes[:, :width] / len(networks) ** 0.5
-    tables, outputs = zip(*(layers for layers, _ in networks), strict=True)
-    straight = np.hstack([table[:, :WIDTH] for table in tables]) @ axes
-    turned = zip(outputs, np.split(axes, len(networks)), strict=True)
-    network = Network(
-        inputs=[one.input for one in encodings],
-        table=Matrix.of(np.hstack([straight, *(table[:, WIDTH:] for table in tables)])),
-        output=Matrix.of(np.vstack([output @ own for output, own in turned])),
-    )
-    columns = {one.input.column for one in encodings}
-    categories = [
-        name
-        for name in rows.encoder.category_fits
-        if name in {*columns, *rows.encoder.sparse_columns}
-    ]
-    return Tuning(
-        replaces=rows.metric,
-        width=int(width),
-        network=network,
-        unseen=dict.fromkeys(categories, float(f"{UNSEEN_SHARE * _usual_distance(points):.3g}")),
-        typical=float(f"{np.sqrt(variances.sum() / len(columns)):.3g}"),
-    )
-
-
-def _usual_distance(points: Floats) -> float:
-    """Return the median distance from a row to the nearest one that lies elsewhere."""
-    lengths = np.einsum("ij,ij->i", points, points)
-    squares = lengths[:200, None] + lengths - 2 * points[:200] @ points.T
-    nearest = np.where(squares > 1e-9 * lengths.max(), squares, lengths.max()).min(axis=1)
-    return float(np.sqrt(np.median(nearest)))

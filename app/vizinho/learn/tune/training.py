@@ -11,12 +11,20 @@ from vizinho.learn.tune.inputs import Encoding
 from vizinho.learn.tune.soft_vote import Labels, coordinate_gradients, vote_losses
 
 # These were chosen on the tables that docs/tuning.md names as having guided the method.
-WIDTH, HIDDEN = 24, 168
+WIDTH, HIDDEN = 32, 160
 BATCH, QUERIES = 1024, 384
 RATE, GAIN_RATE, DECAY, DROPOUT = 0.003, 0.04, 0.1, 0.15
 WARM_UP_STEPS, AVERAGED_STEPS = 10, 50
-# The first layer's weights start within this over the root of their number, or of the cap.
-INITIAL_SCALE, INITIAL_CAP = 2.0, 300
+# Rows of a wider table are mostly zeros, so its weights start no smaller than at this width.
+INITIAL_CAP = 300
+
+
+class Start(NamedTuple):
+    """How a network begins. Training stops early, so this shapes what it ends as."""
+
+    scale: float
+    """The first layer's weights lie within this over the root of their number."""
+    ramp_gain: float
 
 
 class Layers(NamedTuple):
@@ -24,6 +32,18 @@ class Layers(NamedTuple):
 
     table: Singles
     output: Singles
+
+    def forward(
+        self, entries: Entries, rows: Ints, masks: Singles | None = None
+    ) -> tuple[Singles, Singles]:
+        """Return the rows' coordinates and hidden units, under dropout's `masks` if any."""
+        masks = np.ones((1, HIDDEN), np.float32) if masks is None else masks
+        points, hidden = (np.empty((len(rows), size), np.float32) for size in (WIDTH, HIDDEN))
+        _first_layer(*entries, rows, self.table, masks, points, hidden)
+        points += hidden @ self.output
+        # Distances come from dot products, which round less about the origin.
+        points -= points[:64].mean(axis=0)
+        return points, hidden
 
 
 class _Weights:
@@ -44,7 +64,7 @@ class _Weights:
 class Trainer:
     def __init__(
         self, encodings: list[Encoding], entries: Entries, labels: Labels, classify: Mask,
-        rows: Ints, seed: int,
+        rows: Ints, start: Start, seed: int,
     ) -> None:  # fmt: skip
         """It learns from these `rows` of `entries` and `labels`."""
         self._entries, self._labels, self._classify, self._rows = entries, labels, classify, rows
@@ -58,13 +78,15 @@ class Trainer:
         sizes = [size for basis in self._bases for size in (1, basis.shape[1] - 1)]
         sizes += [1] * (1 + len(encodings) - len(self._bases))
         self._gain_of = np.repeat(np.arange(len(sizes)), sizes)
-        self._gains = _Weights(np.ones(len(sizes), np.float32), GAIN_RATE, 0)
+        gains = np.ones(len(sizes), np.float32)
+        gains[1 : 2 * len(self._bases) : 2] = start.ramp_gain
+        self._gains = _Weights(gains, GAIN_RATE, 0)
 
         def layer(inputs: int, outputs: int, bound: float) -> _Weights:
             values = random.uniform(-bound, bound, (inputs, outputs))
             return _Weights(values.astype(np.float32), RATE, DECAY)
 
-        bound = INITIAL_SCALE / min(sum(sizes), INITIAL_CAP) ** 0.5
+        bound = start.scale / min(sum(sizes), INITIAL_CAP) ** 0.5
         self._first = layer(sum(sizes), WIDTH + HIDDEN, bound)
         self._output = layer(HIDDEN, WIDTH, HIDDEN**-0.5)
         # Drawing dropout's masks takes long, so each step takes a stretch of these.
@@ -80,7 +102,7 @@ class Trainer:
         shown = (random.random(len(self._blanking)) >= self._blanking)[:, None]
         gains = self._gains.values[self._gain_of, None]
         layers = Layers(self._table(first * gains) * shown, output)
-        points, hidden = self._forward(layers, batch, self._masks[random.integers(BATCH) :])
+        points, hidden = layers.forward(self._entries, batch, self._masks[random.integers(BATCH) :])
 
         # Each target's loss counts in proportion to its usual size, as in a geometric mean.
         labels = self._labels.take(batch)
@@ -106,17 +128,6 @@ class Trainer:
     def averaged(self) -> Layers:
         table = self._table(self._first.average * self._gains.average[self._gain_of, None])
         return Layers(table * (1 - self._blanking[:, None]), self._output.average.copy())
-
-    def coordinates(self, layers: Layers, rows: Ints) -> Singles:
-        return self._forward(layers, rows, np.ones((1, HIDDEN), np.float32))[0]
-
-    def _forward(self, layers: Layers, rows: Ints, masks: Singles) -> tuple[Singles, Singles]:
-        points, hidden = (np.empty((len(rows), size), np.float32) for size in (WIDTH, HIDDEN))
-        _first_layer(*self._entries, rows, layers.table, masks, points, hidden)
-        points += hidden @ layers.output
-        # Distances come from dot products, which round less about the origin.
-        points -= points[:64].mean(axis=0)
-        return points, hidden
 
     def _table(self, first: Singles) -> Singles:
         table = np.empty((len(self._blanking), first.shape[1]), np.float32)

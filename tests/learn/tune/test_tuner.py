@@ -8,7 +8,8 @@ from vizinho.errors import InvalidInputError
 from vizinho.learn import Tuning
 from vizinho.learn.scores import error_of
 from vizinho.learn.tune import tuner
-from vizinho.learn.tune.candidates import choose
+from vizinho.learn.tune.candidates import Choice, choose
+from vizinho.learn.tune.training_set import Candidate
 from vizinho.learn.tune.tuner import tune
 from vizinho.search import Metric
 
@@ -155,3 +156,18 @@ def test_progress_rises_to_one_and_can_cancel():
 
     with pytest.raises(TimeoutError):
         tune([dataset], 30, cancel)
+
+
+@pytest.mark.parametrize("voting", [(1, "uniform", None), (600, "exponential", 1e3)])
+def test_a_choice_that_loses_on_the_held_out_rows_is_not_stored(voting, monkeypatch):
+    """The first has the higher loss. The second has a lower one, but makes more mistakes."""
+    x = np.random.default_rng(0).normal(size=600)
+    noisy = (x > 0) ^ (np.arange(600) % 8 == 0)
+    dataset = InMemory.of({"x": x, "y": noisy}, "classification")
+    k, weights, length_scale = voting
+    poor = dataset.voting._replace(k=k, weights=weights, length_scale=length_scale)
+    choice = Choice(Candidate(None, [None]), poor, poor, None)
+    monkeypatch.setattr(tuner, "choose", lambda *_: [choice])
+    _, result = dataset.tuned()
+    assert (result.stored, result.voting) == (False, dataset.voting)
+    assert result.targets["y"].after == result.targets["y"].before

@@ -145,7 +145,8 @@ class Draft:
             model = self._model.extended(self._added_values).with_table(self.table)
             if model.untuned != self._untuned:
                 model = model.model_copy(update={"untuned": self._untuned})
-        manifest.footprint = model.encoder.width * BYTES_PER_VALUE + BYTES_PER_ROW
+        width = max(model.encoder.width, model.tuning.width if model.tuning else 0)
+        manifest.footprint = width * BYTES_PER_VALUE + BYTES_PER_ROW
         self.check_fits(model, self._room)
         if self._has_new_positive and (positive := manifest.settings.positive) is not None:
             label = positive_class(positive, model, self.rows)

@@ -45,7 +45,10 @@ def reason_to_keep(rows: TrainingSet) -> str | None:
 
 
 def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
-    """Return the best distance and voting, and then, if that is learned, the best plain one."""
+    """Return the best distance and voting, and then, if that is learned, the best plain one.
+
+    There is neither if no validation row has another to be judged by.
+    """
     candidates = [Candidate(None, [None] * len(rows.folds))]
     learning = budget.part(budget.left * LEARNING, (0.0, LEARNING))
     for at, learner in enumerate(() if reason_to_keep(rows) else LEARNERS):
@@ -54,6 +57,8 @@ def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
 
     comparing = budget.part(budget.left, (LEARNING, 1.0))
     searches = _find_voters(rows, candidates, comparing.part(comparing.left * SEARCHING, (0, 0.5)))
+    if not len(searches[0].places):
+        return []
     by_candidate = []
     for at, (candidate, search) in enumerate(zip(candidates, searches, strict=True)):
         # The plain distance seldom wins, and the last candidate most often.

@@ -15,7 +15,7 @@ from vizinho.learn.tune.joining import joined
 from vizinho.learn.tune.losses import spread_of
 from vizinho.learn.tune.soft_vote import Labels, vote_losses
 from vizinho.learn.tune.time_budget import TimeBudget
-from vizinho.learn.tune.training import HIDDEN, Layers, Start, Trainer
+from vizinho.learn.tune.training import HIDDEN, WIDTH, Layers, Start, Trainer
 from vizinho.learn.tune.training_set import Candidate, Fold, TrainingSet
 from vizinho.learn.tuning import Tuning, term_dimensions, term_values
 
@@ -23,8 +23,8 @@ from vizinho.learn.tuning import Tuning, term_dimensions, term_values
 # one that follows fine detail.
 STARTS = (Start(2.0, 1.0), Start(0.4, 0.3), Start(5.0, 0.3))
 # More networks gain ever less, and each adds to a prediction's time and to what is stored. These
-# many weights take 1.6 MB.
-MAX_NETWORKS, MAX_WEIGHTS = 6, 600_000
+# many weights take 1.3 MB.
+MAX_NETWORKS, MAX_WEIGHTS = 6, 500_000
 # No network gets more than its part of the time, as if there were this many.
 WANTED_NETWORKS = 3
 MAX_STEPS = 2_000
@@ -65,6 +65,8 @@ def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Iterator[Candidate]
         trials.append(networks.cross_validate(start, folds, own))
         longest = max(longest, own.used)
     best = min(trials, key=lambda trial: trial.loss)
+    if not best.steps:
+        return
 
     # A network that is cut short would make the others worse.
     whole, again = list[Layers](), budget.part(budget.left, (0.5, 1.0))
@@ -93,7 +95,7 @@ class _Networks:
         inputs = [one.input for one in self._encodings]
         self._entries = InputReader(inputs, rows.encoder, dimensions).read(values)
         self._labels, self._classify = _labels(rows)
-        self.size = sum(one.vectors for one in inputs) * HIDDEN
+        self.size = sum(one.vectors for one in inputs) * (HIDDEN + WIDTH)
         """About how many weights each has."""
 
     def cross_validate(self, start: Start, folds: list[Fold], budget: TimeBudget) -> _Trial:

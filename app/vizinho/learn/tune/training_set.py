@@ -81,18 +81,24 @@ class TrainingSet:
         """Each leaves out whole groups. Under `time` there is one, which leaves out the latest."""
         random = np.random.default_rng(0)
         order = random.permutation(self.size)
-        if self.times is not None:
-            cut = np.quantile(self.times, 1 - 1 / FOLDS, method="higher")
-            places = np.where(self.times >= max(cut, np.unique(self.times)[:2][-1]), 0, -1)
-            count = 1
+        ranks = random.permutation(int(self.groups.max()) + 1)[self.groups]
+        if self.times is None:
+            count = min(int(ranks.max()) + 1, max(FOLDS, self.size // VALIDATION_ROWS))
+            masks = [(ranks % count != fold, ranks % count == fold) for fold in range(count)]
         else:
-            groups = int(self.groups.max()) + 1
-            count = min(groups, max(FOLDS, self.size // VALIDATION_ROWS))
-            places = random.permutation(groups)[self.groups] % count
+            masks = [self._latest_fold(self.times, ranks)]
         return [
-            Fold(order[places[order] != fold], order[places[order] == fold][:VALIDATION_ROWS])
-            for fold in range(count)
+            Fold(order[train[order]], order[validation[order]][:VALIDATION_ROWS])
+            for train, validation in masks
         ]
+
+    def _latest_fold(self, times: Ints, ranks: Ints) -> tuple[Mask, Mask]:
+        cut = max(np.quantile(times, 1 - 1 / FOLDS, method="higher"), np.unique(times)[:2][-1])
+        late = times >= cut
+        # Where most groups last into the latest period, only some of them can be left out.
+        if np.isin(ranks, ranks[late]).mean() > 0.5 and len(np.unique(ranks)) < self.size:
+            late &= np.isin(ranks, np.unique(ranks[late])[::3])
+        return (times < cut) & ~np.isin(ranks, ranks[late]), late
 
     @cached_property
     def validated_folds(self) -> list[Fold]:

@@ -80,6 +80,8 @@ def _tune(datasets: Sequence[Dataset], budget: TimeBudget) -> Tuned:
     # The new settings may well be slower to score than the old.
     reserve = min(seconds * 0.3, seconds * 0.1 + 2 * scoring.used)
     choices = choose(train, budget.part(budget.left - reserve, (0.05, 0.9)))
+    if not choices:
+        raise _too_few(first)
 
     # If the best is refused, the plain distance may still beat its own present settings.
     for choice in choices[:1] if first.tuning else choices:
@@ -159,7 +161,7 @@ def _score(
 def _too_few(dataset: Dataset) -> InvalidInputError:
     what = {"rows": "", "group": ", or their groups,", "time": ", or their times,"}[dataset.split]
     return InvalidInputError(
-        f"{dataset.rows} rows{what} are too few to tune on, as a quarter is set aside to judge the "
+        f"{dataset.rows} rows{what} are too few to tune on, as some are set aside to judge the "
         "result; add rows, or compare settings with evaluate."
     )
 

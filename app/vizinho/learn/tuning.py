@@ -44,6 +44,8 @@ class Tuning(BaseModel):
     terms: list[Term] = []
     network: Network | None = None
     """It adds to the first coordinates. A map may have terms, a network, or both."""
+    kept: dict[str, float] = {}
+    """The columns whose encoded dimensions are further coordinates, each with its weight."""
     unseen: dict[str, float] = {}
     """For each category column, the weight of a value that is rare or arrives later."""
     typical: float | None = None
@@ -63,8 +65,8 @@ class Tuning(BaseModel):
         rare_weights = np.array([weights[column] for column in encoder.sparse_columns])
         # What the tuning never saw, a new value or a column that was constant, gets a coordinate.
         for column, part, _, low, span in dimensions[: len(dimensions) - entries]:
-            if (column, part) not in known:
-                own = {width: weights[column]}
+            if column in self.kept or (column, part) not in known:
+                own = {width: self.kept.get(column) or weights[column]}
                 terms += [
                     Term(column=column, part=part, low=low, span=span, ramp=False, loadings=own)
                 ]

@@ -18,10 +18,10 @@ from vizinho.predict.solving import eliminate, substitute
 
 # The work grows with the cube of k. At this limit a query takes about a millisecond.
 MAX_KRIGING_K = 256
+# These defaults were chosen on ten tables and Banking77's training file, where half or twice as
+# much made little difference. Without a length scale, a query's is its voters' mean distance.
 DEFAULT_KRIGING_K = 64
-# Without a length scale, a query's is this many times the mean distance of its voters.
-RELATIVE_LENGTH = 2.0
-DEFAULT_NUGGETS = {"classification": 0.1, "regression": 0.03}
+DEFAULT_NUGGETS = {"classification": 0.3, "regression": 0.05}
 
 # Past this many length scales the kernel is below rounding; the cap keeps infinity out of it.
 _FARTHEST = 50.0
@@ -72,7 +72,7 @@ def krige(
             starts[i] = places[i] * (places[i] + 1) // 2
             euclidean += spacings[query, starts[i]] / count
             measured += distances[query, places[i]] / count
-        length = RELATIVE_LENGTH * euclidean
+        length = euclidean
         if length_scale and measured:
             length = length_scale / measured * euclidean
 

@@ -16,6 +16,7 @@ UNIFORM, DISTANCE, DISTANCE_SQUARED, TRIANGULAR, EPANECHNIKOV, GAUSSIAN, EXPONEN
 KERNELS = frozenset({"triangular", "epanechnikov", "gaussian"})
 WITH_LENGTH_SCALE = frozenset({"exponential", "kriging"})
 # Without a length scale, `exponential` takes this share of the distance to the farthest voter.
+# On the tables that chose kriging's defaults, it did best at k = 5 and nearly so at 30.
 EXPONENTIAL_SHARE = 0.2
 
 # Totals this close, relatively, are equal: sums that are tied on paper differ by rounding.

@@ -9,6 +9,7 @@ from vizinho.learn.tune.sample_index import SampleIndex
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tune.training_set import Candidate, TrainingSet
 from vizinho.learn.tune.votings import VotingSearch, judge
+from vizinho.learn.tune.wide_columns import TEXT_VOTING, classifies_texts, with_wide_columns
 from vizinho.predict import Voting
 
 Learner = Callable[[TrainingSet, TimeBudget], Iterable[Candidate]]
@@ -54,6 +55,8 @@ def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
     for at, learner in enumerate(() if reason_to_keep(rows) else LEARNERS):
         bar = at / len(LEARNERS), (at + 1) / len(LEARNERS)
         candidates += learner(rows, learning.part(learning.left, bar))
+    if len(candidates) > 1:
+        candidates += with_wide_columns(rows, candidates[-1])
 
     comparing = budget.part(budget.left, (LEARNING, 1.0))
     searches = _find_voters(rows, candidates, comparing.part(comparing.left * SEARCHING, (0, 0.5)))
@@ -69,6 +72,12 @@ def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
             [Choice(candidate, one, votings[0], search.losses(one)) for one in votings]
         )
     plain = _best(by_candidate[0])
+    if classifies_texts(rows):
+        voting = TEXT_VOTING._replace(k=min(TEXT_VOTING.k, rows.size))
+        usual = by_candidate[-1][0]._replace(voting=voting, losses=searches[-1].losses(voting))
+        others = [choice.losses for choices in by_candidate for choice in choices]
+        if max(map(usual.losses.lag_behind, others)) <= MAX_LAG:
+            return [usual, plain]
     if learned := [choice for choices in by_candidate[1:] for choice in choices]:
         best = _best(learned)
         if best.losses.lead_over(plain.losses) > MIN_LEAD:

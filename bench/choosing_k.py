@@ -42,7 +42,7 @@ def main() -> None:
             checked(http.put(DATASET, content=table, params={"target": "-1"}))
             draw(axes, checked(http.post(f"{DATASET}/evaluate", json=grid)).json())
             axes.set_title(title)
-    figure.savefig(ROOT / "docs" / "choosing-k.png", dpi=110)
+    figure.savefig(ROOT / "docs" / "reference" / "choosing-k.png", dpi=110)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,11 @@ from tests.conftest import ROOT
 
 @pytest.mark.parametrize("page", ["client.md", "cli.md", "kserve.md"])
 def test_the_examples_run(page, server, api, tmp_path, monkeypatch):
-    text = (ROOT / "docs" / page).read_text().replace("localhost:8000", f"localhost:{server.port}")
+    text = (
+        (ROOT / "docs/reference" / page)
+        .read_text()
+        .replace("localhost:8000", f"localhost:{server.port}")
+    )
     examples = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     assert examples
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -63,7 +63,7 @@ def test_paraphrases_are_found_by_every_way_of_asking(api, server):
 
 
 def test_the_manual_s_example_runs(api, server, tmp_path):
-    commands = (ROOT / "docs" / "text.md").read_text().split("```")[1].removeprefix("sh")
+    commands = (ROOT / "docs/reference/text.md").read_text().split("```")[1].removeprefix("sh")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     env = os.environ | {"VIZINHO_URL": server.url, "PATH": path}
     shown = subprocess.check_output(["sh", "-ec", commands], cwd=tmp_path, env=env, text=True)

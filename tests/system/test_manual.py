@@ -8,13 +8,13 @@ import pytest
 from tests.calls import ok
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RUNNABLE = ("api", "changing", "choosing-k", "comparables", "publishing", "rows", "scores")
 # A curl command with its continuation lines, and perhaps a comment with a part of its answer.
 COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RUNNABLE)])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/reference/{name}.md" for name in RUNNABLE)])
 def test_the_curl_commands_run(server, api, page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")
@@ -52,7 +52,16 @@ def test_the_openapi_examples_run(api):
     assert ran >= {"upload", "predict", "score_file", "append_rows", "evaluate", "tune"}
 
 
+def anchors(page):
+    """Return the fragments that GitHub gives to a page's headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

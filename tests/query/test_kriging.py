@@ -7,6 +7,12 @@ import pytest
 
 from tests.calls import ok, refusal
 from tests.predict import oracle
+from vizinho.catalog.settings import Configuration
+from vizinho.errors import InvalidInputError
+from vizinho.models.datasets import DatasetSettings
+from vizinho.models.predictions import PredictOptions
+from vizinho.predict import Voting
+from vizinho.search import Metric
 from vizinho.vocabulary import MetricName
 
 
@@ -109,3 +115,13 @@ def test_evaluate_scores_kriging_when_it_is_named(api):
     answer = ok(api.post("/datasets/data/evaluate", json=asked))
     assert {s["aggregator"] for s in answer["results"] if s["weights"] == "kriging"} == {"mean"}
     assert answer["best"]["weights"] == "kriging"
+
+
+@pytest.mark.parametrize("options", [{"k": 257}, {"aggregator": "median"}])
+def test_what_a_tuned_kriging_cannot_do_goes_to_the_weighting_from_before(options):
+    chosen = Voting("regression", 48, "kriging", "mean")
+    tuned = Configuration(DatasetSettings(weights="distance")).tuned(None, chosen, Metric())
+    assert tuned.voting_for(PredictOptions(), "regression", 300) == chosen
+    assert tuned.voting_for(PredictOptions(**options), "regression", 300).weights == "distance"
+    with pytest.raises(InvalidInputError, match="kriging"):
+        tuned.voting_for(PredictOptions(weights="kriging", **options), "regression", 300)

@@ -63,7 +63,9 @@ class Configuration(NamedTuple):
         settings = self.settings
         if asked.weights not in (None, settings.weights):
             settings = updated(settings, {"weights": asked.weights})
-        elif settings.weights == "kriging" and asked.aggregator not in (None, "mean"):
+        elif settings.weights == "kriging" and (
+            asked.aggregator not in (None, "mean") or (asked.k or 0) > MAX_KRIGING_K
+        ):
             # Where only a tuning chose kriging, the earlier weighting serves such a request.
             settings = settings if asked.weights else self.without_tuning().settings
         if settings.weights == "kriging":

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.calls import ok
+from tests.calls import ok, refusal
 from tests.catalog.in_process import catalog_in, upload
 from vizinho.catalog.write.operations import change_dataset
 from vizinho.models.datasets import DatasetChange
@@ -74,3 +74,19 @@ def test_instances_files_and_appends_may_lack_the_group_and_the_time(api):
     assert scored["predictions"] == whole["predictions"]
     notes = api.append("day,x,z,y\n99,0.5,0.5,1\n")["notes"]
     assert notes == ["The file has no column 'site', so its rows have no group"]
+
+
+def test_an_emptied_dataset_takes_a_group_and_a_time_but_no_new_kind(api):
+    api.upload(VISITS, target="y")
+    ok(api.delete("/datasets/data/rows", params={"id": list(range(len(VISITS)))}))
+    for change, words in [
+        ({"categorical": ["day"]}, "no cells"),
+        ({"time": "site"}, "dates or numbers"),
+        ({"group": "y"}, "both"),
+    ]:
+        assert words in refusal(api.patch("/datasets/data", json=change), 422)
+    assert patch(api, group="site", time="day")["group"] == "site"
+    api.append(VISITS)
+    api.upload(VISITS, "fresh", target="y", group="site", time="day")
+    scores = [ok(api.post(f"/datasets/{name}/evaluate", json={})) for name in ("data", "fresh")]
+    assert scores[0]["results"] == scores[1]["results"]

@@ -8,6 +8,7 @@ import polars as pl
 from vizinho.catalog.chunk_reader import POSITION, ChunkReader
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.embedded_columns import with_embedding
+from vizinho.catalog.write.emptied import with_split
 from vizinho.catalog.write.stored_cells import StoredCells
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.names import listed, quoted
@@ -32,8 +33,6 @@ class Correction:
         model: ModelIdentity | None,
     ) -> None:
         old = self._old = before.table
-        if not before.rows:
-            raise InvalidInputError("A dataset with no rows has no cells to read. Upload it again.")
         self._options, self._rows, self._gaps = options, before.rows, before.manifest.missing
         unmarked = set(old.missing) - set(options.missing)
         self._refuse_lost_cells(unmarked)
@@ -51,9 +50,12 @@ class Correction:
         }
         settled = [column for column in old.stored if column.name not in concerned]
         source = cells.source(old.names, self._as_text, options.missing, options.delimiter)
-        inferred, self._notes, _ = infer_schema(
-            source, options, room=0, settled=old.changed(stored=settled)
-        )
+        if before.rows:
+            inferred, self._notes, _ = infer_schema(
+                source, options, room=0, settled=old.changed(stored=settled)
+            )
+        else:
+            inferred, self._notes = with_split(old, source, options, concerned), []
         columns = [self._merged(one) if one.name in concerned else one for one in inferred.stored]
         columns = with_embedding(columns, options.embed, model)
         self.table = inferred.changed(stored=columns, decimal=old.decimal)
@@ -68,6 +70,8 @@ class Correction:
 
     def chunks(self, max_number: float) -> Iterator[tuple[int, pl.DataFrame]]:
         """Yield each chunk's number and its corrected rows."""
+        if not self._rows:
+            return
         options, stored, table = self._options, self._cells.stored, self.table
         columns = [one for one in table.stored if one.name in {*table.targets, *self.retyped}]
         names = [column.name for column in columns]

@@ -13,14 +13,18 @@ MOSTLY_DIFFERS = "text in which most values differ"
 _NOTED_MISSING_SHARE = 0.2
 
 
-def review_features(columns: list[Column], profiles: Mapping[str, Profile], rows: int) -> list[str]:
-    """Refuse a table with nothing to go on, and note what a user may not expect."""
+def require_feature(columns: list[Column]) -> None:
     if all(column.kind == "ignored" for column in columns):
         why = "; ".join(f"{quoted(one.name)} is ignored: {one.reason}" for one in columns[:10])
         raise InvalidInputError(
             f"There is no usable feature ({why or 'the target is the only column'}). "
             "Add a column, or name one in features."
         )
+
+
+def review_features(columns: list[Column], profiles: Mapping[str, Profile], rows: int) -> list[str]:
+    """Refuse a table with nothing to go on, and note what a user may not expect."""
+    require_feature(columns)
     notes = []
     for column in columns:
         profile, name = profiles[column.name], quoted(column.name)

@@ -58,3 +58,25 @@ def test_matching_rows_vote(api, where, ids):
 )
 def test_a_bad_filter_is_explained(api, where, words):
     assert words in refusal(api.ask([INSTANCE], k=1, where=where), 422)
+
+
+@pytest.mark.parametrize("kind", ["categorical", "ignore", "text", "group"])
+@pytest.mark.parametrize(
+    ("brand", "ids"), [("shell", [0, 1]), ("sHELL", [0, 1]), ("mA", [3]), ("MA", [4]), ("Shel", [])]
+)
+def test_case_counts_in_codes_and_not_in_words_whatever_the_column(api, kind, brand, ids):
+    brands = ["Shell", "SHELL", "Shells", "mA", "MA", None]
+    rows = [{"x": x, "brand": one, "y": x + 0.5} for x, one in enumerate(brands)]
+    api.upload(rows, target="y", **{kind: "brand"})
+    for rule, wanted in ("eq", ids), ("ne", [row for row in range(6) if row not in ids]):
+        for options in {"match": {"brand": rule}}, {"where": {"brand": {rule: brand}}}:
+            answer = api.predict(
+                [{"x": 0, "brand": brand}], k=6, min_k=1, neighbors=True, **options
+            )
+            assert sorted(found["id"] for found in answer["neighbors"][0]) == wanted
+
+
+def test_ids_that_differ_in_case_are_two_rows(api):
+    api.upload("code,x,y\nalpha,0,1.5\nALPHA,1,2.5\n", target="y", id="code")
+    assert api.predict([{"code": "alpha", "x": 0}], match={"code": "ne"})["predictions"] == [2.5]
+    assert api.predict([[0]], where={"code": "ALPHA"}, k=1)["predictions"] == [2.5]

@@ -14,6 +14,8 @@ from vizinho.vocabulary import Comparison
 
 OwnValues = NDArray[np.object_]
 """[queries, rules of a `match`]: what each query has in the rule's column, as a Python value."""
+Caseless = Literal["none", "words", "all"]
+"""Which of the queries' texts equal a row's in any letter case."""
 
 
 class Match(NamedTuple):
@@ -23,7 +25,7 @@ class Match(NamedTuple):
     operator: Literal[Comparison, "within"]
     within: float = 0
     """In the column's stored unit, which for dates is the microsecond."""
-    is_caseless: bool = False
+    caseless: Caseless = "none"
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Spellings:
         if value in self.places:
             return self.variants.get(value, value)
         alike = self._by_loose_form.get(_loose_form(value), ())
-        if not (alike and _has_word(value)):
+        if not (alike and has_word(value)):
             return value
         return next((known for known in alike if _same_word(value, known)), value)
 
@@ -127,10 +127,11 @@ def _same_word(a: str, b: str) -> bool:
     """Tell whether a word, and a text of the same loose form, differ in case alone."""
     # Capitals cannot tell "Maße" from "Masse", or "kır" from "kir". Small letters can.
     titles = {text.replace("İ", "I").title() for text in (a, b)}
-    return (a.isupper() or b.isupper() or len(titles) == 1) and _has_word(b)
+    return (a.isupper() or b.isupper() or len(titles) == 1) and has_word(b)
 
 
-def _has_word(text: str) -> bool:
+def has_word(text: str) -> bool:
+    """Tell whether letter case means nothing in a text, as it may in a code."""
     return text.lower() in _SHORT_WORDS or any(map(_is_word, _LETTERS.findall(text)))
 
 

@@ -11,7 +11,9 @@ from vizinho.catalog.memory.columns import column_reference
 from vizinho.catalog.memory.matching import narrowest_first
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Filter, Match, Where
+from vizinho.encoding.spellings import has_word
 from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.learn.hold_out import caseless
 from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
 from vizinho.vocabulary import MAX_NUMBER, Comparison
@@ -57,7 +59,7 @@ def _match(model: FittedModel, name: str, rule: object) -> Match:
     dtype = _comparable_type(model, name)
     match rule:
         case "eq" | "ne":
-            return Match(name, rule)
+            return Match(name, rule, caseless="words" if _is_free_text(model, name) else "none")
         case "lt" | "lte" | "gt" | "gte":
             if name in model.spellings and _sorts_unlike_numbers(model.spellings[name].values):
                 raise InvalidInputError(
@@ -86,6 +88,12 @@ def _sorts_unlike_numbers(values: list[Any]) -> bool:
         .cast(float, strict=False)
     )
     return not (numbers.has_nulls() or numbers.is_sorted())
+
+
+def _is_free_text(model: FittedModel, name: str) -> bool:
+    """Tell whether a column, other than the id, holds text whose spellings nothing lists."""
+    is_text = model.table.by_name[name].dtype == pl.String
+    return is_text and name not in model.spellings and name != model.table.id
 
 
 def _comparable_type(model: FittedModel, name: str) -> pl.DataType:
@@ -133,4 +141,8 @@ def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr
         found = column.eq_missing(pl.lit(values[0], dtype))
     else:
         found = column.is_in(pl.Series(values, dtype=dtype).implode(), nulls_equal=True)
+    texts = filter(None, values) if _is_free_text(model, name) else ()
+    if words := [text for text in map(str, texts) if has_word(text)]:
+        capitals = caseless(pl.Series(words)).implode()
+        found |= column.str.to_uppercase().is_in(capitals, nulls_equal=True)
     return ~found if operator == "ne" else found

@@ -10,8 +10,9 @@ import polars as pl
 from vizinho.arrays import Ints
 from vizinho.catalog.memory.cache_budget import series_bytes
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.neighbours import Match, OwnValues
+from vizinho.catalog.neighbours import Caseless, Match, OwnValues
 from vizinho.encoding import Spellings
+from vizinho.encoding.spellings import has_word
 from vizinho.learn.hold_out import caseless
 from vizinho.search import Conditions, RowKeys
 
@@ -21,13 +22,13 @@ INT64 = np.iinfo(np.int64)
 # What Python adds to the bytes of a text, with its place in an array.
 TEXT_OBJECT_BYTES = 64
 
-Layout = tuple[tuple[str, bool, bool], ...]
-"""For each condition, its column, whether it is caseless, and whether rows must differ."""
+Layout = tuple[tuple[str, Caseless, bool], ...]
+"""For each condition, its column, where case does not count, and whether rows must differ."""
 
 
 def layout_of(matches: Iterable[Match]) -> Layout:
     """Many matches share a layout. They must be narrowest first."""
-    return tuple((one.column, one.is_caseless, one.operator == "ne") for one in matches)
+    return tuple((one.column, one.caseless, one.operator == "ne") for one in matches)
 
 
 def narrowest_first(matches: Iterable[Match]) -> tuple[Match, ...]:
@@ -43,27 +44,30 @@ class Matcher:
     """A row's key is its value's rank in its column. A missing value's is in no range."""
 
     def __init__(self, layout: Layout, columns: dict[str, pl.Series], model: FittedModel) -> None:
-        ranked: dict[tuple[str, bool], tuple[_Values, Ints]] = {}
-        for name, is_caseless in dict.fromkeys(one[:2] for one in layout):
+        ranked: dict[tuple[str, Caseless], tuple[_Values, Ints]] = {}
+        for name, case in dict.fromkeys(one[:2] for one in layout):
             spellings, cells = model.spellings.get(name), columns[name].alias("")
             if spellings and spellings.variants:
                 cells = cells.replace(spellings.variants)
-            cells = caseless(cells) if is_caseless else cells
-            ranked[name, is_caseless] = _Values(cells, spellings), ranks_of(cells)
+            cells = _sort_keys(cells, case)
+            ranked[name, case] = _Values(cells, spellings), ranks_of(cells)
         self._values, ranks = zip(*(ranked[one[:2]] for one in layout), strict=True)
         self._row_keys = RowKeys(ranks, [outside for _, _, outside in layout])
         self.nbytes = self._row_keys.nbytes + sum(values.nbytes for values, _ in ranked.values())
 
     def conditions(self, matches: Sequence[Match], own: OwnValues) -> Conditions:
         ranges = np.empty((len(own), len(matches), 2), np.int64)
-        for at, (_, operator, within, is_caseless) in enumerate(matches):
+        for at, (_, operator, within, case) in enumerate(matches):
             cells, rows = own[:, at].tolist(), ranges[:, at]
             present: Any = slice(None)
             if None in cells:
                 present, rows[:] = np.array([cell is not None for cell in cells]), 0
                 cells = [cell for cell in cells if cell is not None]
-            cells = caseless(pl.Series(cells)).to_list() if is_caseless else cells
-            start, stop = self._values[at].ranks_within(cells, within)
+            if case == "words":
+                start, stop = self._values[at].ranks_of_spellings(cells)
+            else:
+                cells = caseless(pl.Series(cells)).to_list() if case == "all" else cells
+                start, stop = self._values[at].ranks_within(cells, within)
             firsts = {"lt": 0, "lte": 0, "gt": stop}
             pasts = {"lt": start, "gt": INT64.max, "gte": INT64.max}
             rows[present, 0], rows[present, 1] = (
@@ -71,6 +75,13 @@ class Matcher:
                 pasts.get(operator, stop),
             )
         return Conditions(self._row_keys, ranges)
+
+
+def _sort_keys(cells: pl.Series, case: Caseless) -> pl.Series:
+    """Under `words`, the spellings of a text lie side by side, and each keeps a rank of its own."""
+    if case == "words":
+        return caseless(cells) + "\0" + cells
+    return caseless(cells) if case == "all" else cells
 
 
 class _Values:
@@ -81,6 +92,15 @@ class _Values:
         self._sorted, self._spellings = distinct.to_numpy(), spellings
         objects = TEXT_OBJECT_BYTES * len(distinct) if distinct.dtype == pl.String else 0
         self.nbytes = series_bytes(distinct) + objects
+
+    def ranks_of_spellings(self, texts: list[str]) -> tuple[Any, Any]:
+        """Return each text's range of ranks: all its spellings' if it has a word, else its own."""
+        cells = pl.Series(texts, dtype=pl.String)
+        own, capitals = _sort_keys(cells, "words").to_numpy(), caseless(cells)
+        is_word = np.array([has_word(text) for text in texts], np.bool_)
+        low = np.where(is_word, (capitals + "\0").to_numpy(), own)
+        high = np.where(is_word, (capitals + "\1").to_numpy(), own)
+        return self._sorted.searchsorted(low, "left"), self._sorted.searchsorted(high, "right")
 
     def ranks_within(self, cells: list[Any], within: float) -> tuple[Any, Any]:
         """Return, for each cell, the first rank that is this near to it, and the first one past."""

@@ -1,3 +1,8 @@
+import io
+
+import numpy as np
+import pytest
+
 from tests.calls import ok
 
 TABLE = "area,floor,kind,y\n1,1,a,x\n2,,b,z\n3,3,a,x\n"
@@ -16,3 +21,23 @@ def test_a_null_is_noted_only_while_no_stored_row_lacks_that_column(api):
     api.append("area,floor,kind,y\n,1,,x\n")
     ok(api.delete("/datasets/data/rows?id=1"))
     assert notes() == ["No stored row lacks 'floor'"]
+
+
+@pytest.mark.parametrize("gap", [-999, None])
+@pytest.mark.parametrize(("place", "column"), [(0, "area"), (2, "spot")])
+def test_a_marker_or_a_gap_in_a_vector_is_noted_on_every_way_in(api, gap, place, column):
+    numbers = [gap if at == place else 1 for at in range(3)]
+    instance, matrix = {"area": numbers[0], "spot": numbers[1:]}, io.BytesIO()
+    np.save(matrix, np.array([numbers], float))
+
+    def notes():
+        path = "/datasets/data/predict?answer=json"
+        files = [api.post(path, json=[instance]), api.post(path, content=matrix.getvalue())]
+        answers = [api.predict([instance]), *map(ok, files)]
+        return [[note.split(",")[0] for note in answer.get("notes", [])] for answer in answers]
+
+    rows = [{"area": n, "spot": [n, -n], "y": "ab"[n % 2]} for n in range(4)]
+    api.upload(rows, target="y", missing=-999)
+    assert notes() == [[f"No stored row lacks '{column}'"]] * 3
+    api.append([instance | {"y": "a"}])
+    assert notes() == [[]] * 3

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Singles
-from vizinho.encoding.gaps import gap_notes
+from vizinho.encoding.gaps import gap_notes, has_gap
 from vizinho.encoding.haversine import longitude_comes_first
 from vizinho.encoding.instances import InstanceReader
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
@@ -206,10 +206,11 @@ class Encoder(BaseModel):
 
         `stored_gaps` are the columns that some stored row lacks.
         """
-        if type(instances) is np.ndarray:
-            return self._weighted(self._plain.encode_matrix(instances, max_number)), []
-        if (vectors := self._plain.encode(instances, max_number)) is not None:
-            return self._weighted(vectors), []
+        is_matrix = type(instances) is np.ndarray
+        encode_plain = self._plain.encode_matrix if is_matrix else self._plain.encode
+        if plain := encode_plain(instances, max_number):
+            vectors, lacking = plain
+            return self._weighted(vectors), gap_notes(lacking, stored_gaps) if lacking else []
         values = self._reader.read(instances, max_number)
         vectors, notes = np.zeros((len(instances), self.width)), []
         for name, column in self._columns.items():
@@ -218,7 +219,7 @@ class Encoder(BaseModel):
         for text in self._embedded:
             assert embed
             text.add_meaning(embed(self.table, values[text.name]), vectors)
-        lacking = (column for column in self.table.features if None in values[column.name])
+        lacking = [one for one in self.table.features if has_gap(one, values[one.name])]
         return self._weighted(vectors), notes + gap_notes(lacking, stored_gaps)
 
     def misfits(self, rows: pl.DataFrame, scaling: Scaling | None) -> list[int]:

@@ -14,15 +14,20 @@ import numpy as np
 
 from vizinho.arrays import Floats
 from vizinho.cells.missing import Missing
+from vizinho.encoding.gaps import lacking_in_matrix
 from vizinho.encoding.kinds.base import ColumnEncoder
 from vizinho.encoding.kinds.category import CategoryEncoder
 from vizinho.encoding.scaler import Scaler
 from vizinho.errors import InvalidInputError
+from vizinho.tables.column import Column
 from vizinho.tables.schema import Schema
 
 _NUMBER_TYPES = frozenset((int, float))
 # Up to about this length, checking one row in Python is quicker than calling NumPy.
 _SHORT_ROW = 128
+
+Encoded = tuple[Floats, list[Column]]
+"""The vectors, and the features in which an instance has a `missing` number."""
 
 
 class PlainInstances:
@@ -30,7 +35,8 @@ class PlainInstances:
         self, schema: Schema, encoders: dict[str, ColumnEncoder], numbers: Scaler, width: int
     ) -> None:
         self._numbers, self._width, self._missing = numbers, width, Missing(schema.missing)
-        self._count, self._stored = len(schema.features), frozenset(schema.names)
+        self._schema, self._count = schema, len(schema.features)
+        self._stored = frozenset(schema.names)
         self._row = struct.Struct(f"{numbers.size}d")
         names, kinds = [c.name for c in schema.features], [c.kind for c in schema.features]
         self._only_numbers = kinds == ["vector"] or set(kinds) == {"number"}
@@ -47,15 +53,15 @@ class PlainInstances:
                     [(key, one) for key, one in keyed if isinstance(one, CategoryEncoder)],
                 )
 
-    def encode_matrix(self, raw: Floats, max_number: float) -> Floats:
+    def encode_matrix(self, raw: Floats, max_number: float) -> Encoded:
         """Encode instances that were parsed straight into an array."""
         fits = self._only_numbers and raw.shape[1] == self._numbers.size
         if not (fits and max(raw.max(), -raw.min()) <= max_number):
             raise InvalidInputError("The instances are not a matrix of this dataset's numbers.")
         return self._vectors(raw)
 
-    def encode(self, instances: list[Any], max_number: float) -> Floats | None:
-        """Return the vectors, or None unless every instance is plain."""
+    def encode(self, instances: list[Any], max_number: float) -> Encoded | None:
+        """Return None unless every instance is plain."""
         try:
             shape = type(instances[0])
             if shape is list and self._only_numbers:
@@ -68,15 +74,15 @@ class PlainInstances:
                 if len(one) != self._count and not (shape is dict and one.keys() <= self._stored):
                     return None
                 rows.append(pick(one))
-            if (vectors := self._encode_numbers(rows, max_number)) is not None:
+            if encoded := self._encode_numbers(rows, max_number):
                 for key, category in categories:
                     places = category.places
-                    category.encode_places([places[one[key]] for one in instances], vectors)
-            return vectors
+                    category.encode_places([places[one[key]] for one in instances], encoded[0])
+            return encoded
         except (LookupError, TypeError, OverflowError, struct.error):
             return None
 
-    def _encode_numbers(self, rows: list[Any], max_number: float) -> Floats | None:
+    def _encode_numbers(self, rows: list[Any], max_number: float) -> Encoded | None:
         raw: Any = np.empty((len(rows), self._numbers.size))  # typeshed denies it is a buffer
         pack, step = self._row.pack_into, self._row.size
         if len(rows) == 1 and self._numbers.size <= _SHORT_ROW:
@@ -94,12 +100,13 @@ class PlainInstances:
                 plain = _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(doubtful)))
         return self._vectors(raw) if plain else None
 
-    def _vectors(self, raw: Floats) -> Floats:
+    def _vectors(self, raw: Floats) -> Encoded:
         if self._unchanged:
-            return raw
-        vectors = np.zeros((len(raw), self._width))
-        self._numbers.write(self._missing.blanked(raw), vectors)
-        return vectors
+            return raw, []
+        vectors, numbers = np.zeros((len(raw), self._width)), self._missing.blanked(raw)
+        lacking = [] if numbers is raw else lacking_in_matrix(self._schema, numbers)
+        self._numbers.write(numbers, vectors)
+        return vectors, lacking
 
 
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:

@@ -146,7 +146,7 @@ class ColumnDescription(ResponseModel):
     name: str
     kind: Kind
     missing: int | None = None
-    """How many rows have no value."""
+    """How many rows have no value, or lack a number of their vector."""
     values: list[str] | None = None
     """A category's values: the 128 most frequent, at most."""
     unit: str | None = None

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from vizinho.cancellation import stop_if_abandoned
-from vizinho.encoding.gaps import gap_notes
+from vizinho.encoding.gaps import gap_notes, lacking_in_rows
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats import LINE, Source, open_table, write_table
 from vizinho.models.options import FileOptions
@@ -109,7 +109,7 @@ def answer_rows(
     for cells, features in batches:
         _check_rows(plan, rows := rows + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
-        with_gaps.update(column.name for column in features if column.has_nulls())
+        with_gaps.update(column.name for column in lacking_in_rows(table, features))
         done = 0
         embedded = plan.snapshot.embedder.with_vectors(table, features)
         for piece, vectors in chain.from_iterable(map(model.vectors, embedded)):

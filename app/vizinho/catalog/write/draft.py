@@ -17,6 +17,7 @@ from vizinho.catalog.write.positive import positive_class
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.catalog.write.text_vectors import TextVectors
 from vizinho.encoding import Encoder, Spellings, count_values, find_variants
+from vizinho.encoding.gaps import count_gaps
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats.names import quoted
 from vizinho.learn.text_weights import text_weight_notes, with_text_weights
@@ -81,7 +82,7 @@ class Draft:
             self.rows.append(rows.hstack(texts) if texts else rows)
             self.added += len(rows)
             self.manifest.rows += len(rows)
-            self._missing.update(rows.null_count().row(0, named=True))
+            self._missing.update(count_gaps(rows))
             if self._model and not self._must_refit:
                 self._must_refit = bool(self._misfits(self._model.encoder, rows))
                 for name in self._spellings:
@@ -90,7 +91,7 @@ class Draft:
     def remove(self, positions: Ints) -> None:
         if len(positions):
             for rows in self.rows.remove(positions):
-                self._missing.subtract(rows.null_count().row(0, named=True))
+                self._missing.subtract(count_gaps(rows))
                 for name in self._spellings:
                     self._removed_values[name].update(rows[name])
             self.manifest.notes = without_cells(self.manifest.notes, self.table)
@@ -113,7 +114,7 @@ class Draft:
             unpacked += int(rows.estimated_size())
             self._check_room(unpacked, self._room, f"{self.manifest.rows:,} rows of this table")
             self.rows.replace(number, rows)
-            self._missing.update(without_written(rows).null_count().row(0, named=True))
+            self._missing.update(count_gaps(without_written(rows)))
         self.manifest.missing = dict(self._missing)
         # Readers of earlier versions can no longer use the stored chunks.
         self.manifest.uploaded_at = self.manifest.version

@@ -85,6 +85,11 @@ def test_an_emptied_dataset_is_not_ready(api, triton):
     assert not triton.is_model_ready("data", str(version))
 
 
+def test_a_dataset_with_no_target_is_not_ready(api, triton):
+    api.upload(TABLE, task="none")
+    assert not triton.is_model_ready("data")
+
+
 def test_what_other_servers_take_is_not_refused(api, triton):
     api.upload(TABLE)
     tensor = InferInput("x", [1, 2], "FP64").set_data_from_numpy(np.ones((1, 2)))

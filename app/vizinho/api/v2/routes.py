@@ -103,6 +103,7 @@ async def version_infer(name: Name, version: str, request: Request) -> Response:
 async def _model(service: Service, name: str, version: str | None) -> Snapshot:
     snapshot = await service.current(name)
     check_version(snapshot, version)
+    snapshot.required_targets()
     if not snapshot.rows:
         raise InvalidInputError(f"Model '{name}' is not ready: it has no rows. Append some first.")
     return snapshot

@@ -43,7 +43,7 @@ def test_scores_equal_scikit_learns(classes, k, weighting, weighted):
     for row in score.thresholds or []:
         flagged = shares[:, 1] >= row.threshold
         assert row.precision == pytest.approx(metrics.precision_score(truth, flagged, **by))
-        assert row.recall == pytest.approx(metrics.recall_score(truth, flagged, **by))
+        assert row.recall == round(metrics.recall_score(truth, flagged, **by), 12)
 
 
 def test_rows_of_one_class_have_no_auc_and_a_class_that_is_only_predicted_lowers_f1():

@@ -39,7 +39,9 @@ class Ranking:
             recalls = self._recalls[chosen]
             steps = np.linspace(0, recalls[-1], MAX_THRESHOLDS + 1)[1:]
             chosen = np.unique(np.searchsorted(recalls, steps))
-        table = np.column_stack([self._shares, self._precisions, self._recalls])[chosen[::-1]]
+        # Summed weights leave a recall of 0.8 just under it, where a caller would pass it over.
+        rates = np.round([self._precisions, self._recalls], 12)
+        table = np.column_stack([self._shares, *rates])[chosen[::-1]]
         return [Threshold(threshold=t, precision=p, recall=r) for t, p, r in table.tolist()]
 
     @property

@@ -1,32 +1,88 @@
 """The commands in the manual, and the examples in the OpenAPI schema, run as they are written."""
 
+import os
 import re
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from bench.servers import Server
 from tests.calls import ok
-from tests.conftest import ROOT
+from tests.conftest import ROOT, need
+from tests.console.driver import API_KEY, other_site
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RUNNABLE = ("api", "changing", "choosing-k", "comparables", "publishing", "rows", "scores")
-# A curl command with its continuation lines, and perhaps a comment with a part of its answer.
-COMMAND = re.compile(r"^(curl .*(?:\n .*)*)(?:\n# … (.*))?", re.MULTILINE)
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+RUNNABLE = [
+    "../README", "guides/house-prices", "guides/rare-class",
+    "reference/api", "reference/changing", "reference/cli", "reference/client",
+    "reference/comparables", "reference/kserve", "reference/publishing", "reference/rows",
+    "reference/scores",
+]  # fmt: skip
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# Some code, then comments that each show a part of what it prints.
+STEP = re.compile(r"((?:^[^#].*\n|^\n)+)((?:^#.*\n)*)", re.MULTILINE)
+ASSIGNMENT = re.compile(r"^[A-Z]+='.*'\n", re.MULTILINE)
+STOP_AT_ERRORS = 'set -eo pipefail; curl() { command curl -sS --fail-with-body "$@"; }\n'
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/reference/{name}.md" for name in RUNNABLE)])
-def test_the_curl_commands_run(server, api, page, tmp_path):
+@pytest.fixture
+def follow(tmp_path, monkeypatch, capfd):
+    """Run a page's shell and Python blocks against a server, and return its other blocks."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def follow(page, server):
+        monkeypatch.setenv("VIZINHO_URL", server.url)
+        text = (DOCS / f"{page}.md").read_text().replace(":8000", f":{server.port}")
+        blocks, names = BLOCK.findall(text), {}
+        runnable = [one for one in blocks if one[0] in ("sh", "python") and one[1] != "make run\n"]
+        assert runnable
+        preamble = STOP_AT_ERRORS + "".join(ASSIGNMENT.findall(text))
+        for language, block in runnable:
+            for code, comments in STEP.findall(block):
+                if language == "sh":
+                    subprocess.run(["bash", "-c", preamble + code], check=True)
+                else:
+                    exec(code, names)
+                printed = " ".join(capfd.readouterr().out.split())
+                for shown in comments.splitlines():
+                    assert " ".join(shown.lstrip("# …").split()) in printed, code
+        return dict(blocks)
+
+    return follow
+
+
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_the_examples_print_what_the_page_shows(follow, server, api, page):
     api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")
-    commands = COMMAND.findall((ROOT / page).read_text())
-    assert commands
-    for command, shown in commands:
-        command = command.replace("localhost:8000", server.url).replace(
-            "curl", "curl -sS --fail-with-body", 1
-        )
-        done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, (command, done.stdout, done.stderr)
-        assert shown in done.stdout
+    follow(page, server)
+
+
+@pytest.mark.usefixtures("api", "embedding_model")
+def test_the_guide_to_routing_messages(follow, server):
+    follow("guides/routing-messages", server)
+
+
+def test_the_guide_to_a_web_page(follow, tmp_path, monkeypatch):
+    need(chromium := shutil.which("chromium"), "Chromium")
+    monkeypatch.setenv("VIZINHO_API_KEY", API_KEY)
+    keys = {"api_key": API_KEY, "predict_key": "key-for-the-price-page"}
+    with (
+        other_site(tmp_path) as site,
+        Server(tmp_path, cors_origins=site, **keys) as server,
+        sync_playwright() as playwright,
+    ):
+        (tmp_path / "index.html").write_text(follow("guides/web-page", server)["html"])
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(site)
+        page.get_by_role("button").click()
+        expect(page.get_by_role("status")).to_have_text("603400")
 
 
 def test_the_openapi_examples_run(api):
@@ -65,3 +121,19 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / path for path in re.findall(r"\]\(([^)#]+)\)", PAGES[0].read_text())}
+    assert set(PAGES[1:]) <= linked
+
+
+def test_the_route_table_has_every_route_and_no_other(api):
+    text = (DOCS / "reference/api.md").read_text()
+    listed = set()
+    for cell in re.findall(r"^\| (`[A-Z]+[ `][^|]*)\|", text.split("\n## ")[1], re.MULTILINE):
+        for methods, path in re.findall(r"([^/]+) (/[^`]+)", cell):
+            listed |= {(method.lower(), path) for method in re.findall("[A-Z]+", methods)}
+    paths = ok(api.get("/openapi.json"))["paths"]
+    served = {(method, path) for path in paths for method in paths[path]}
+    assert listed == {(method, path) for method, path in served if not path.startswith("/v2")}

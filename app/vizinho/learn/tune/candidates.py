@@ -1,6 +1,5 @@
 """The candidate distances, and the choice among them by cross-validation."""
 
-from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from vizinho.learn.tune.ensemble import learn_ensemble
@@ -12,10 +11,6 @@ from vizinho.learn.tune.votings import VotingSearch, judge
 from vizinho.learn.tune.wide_columns import TEXT_VOTING, classifies_texts, with_wide_columns
 from vizinho.predict import Voting
 
-Learner = Callable[[TrainingSet, TimeBudget], Iterable[Candidate]]
-
-# Simplest first. Each gets the time that those before it left, and may yield nothing.
-LEARNERS: tuple[Learner, ...] = (learn_ensemble,)
 # With fewer rows to learn from, a learned distance is mostly luck.
 MIN_TRAIN_ROWS = 40
 # However short the time: a choice from fewer rows would be luck.
@@ -46,17 +41,14 @@ def reason_to_keep(rows: TrainingSet) -> str | None:
 
 
 def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
-    """Return the best distance and voting, and then, if that is learned, the best plain one.
+    """Return distances and votings in the order in which to try them, the plain one last.
 
-    There is neither if no validation row has another to be judged by.
+    There is none if no validation row has another to be judged by.
     """
     candidates = [Candidate(None, [None] * len(rows.folds))]
     learning = budget.part(budget.left * LEARNING, (0.0, LEARNING))
-    for at, learner in enumerate(() if reason_to_keep(rows) else LEARNERS):
-        bar = at / len(LEARNERS), (at + 1) / len(LEARNERS)
-        candidates += learner(rows, learning.part(learning.left, bar))
-    if len(candidates) > 1:
-        candidates += with_wide_columns(rows, candidates[-1])
+    if not reason_to_keep(rows) and (network := learn_ensemble(rows, learning)):
+        candidates += [network, *with_wide_columns(rows, network)]
 
     comparing = budget.part(budget.left, (LEARNING, 1.0))
     searches = _find_voters(rows, candidates, comparing.part(comparing.left * SEARCHING, (0, 0.5)))
@@ -71,18 +63,16 @@ def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
         by_candidate.append(
             [Choice(candidate, one, votings[0], search.losses(one)) for one in votings]
         )
-    plain = _best(by_candidate[0])
+    plain, learned = _best(by_candidate[0]), [one for own in by_candidate[1:] for one in own]
+    chosen = [plain]
+    if learned and (best := _best(learned)).losses.lead_over(plain.losses) > MIN_LEAD:
+        chosen.insert(0, best)
     if classifies_texts(rows):
         voting = TEXT_VOTING._replace(k=min(TEXT_VOTING.k, rows.size))
-        usual = by_candidate[-1][0]._replace(voting=voting, losses=searches[-1].losses(voting))
-        others = [choice.losses for choices in by_candidate for choice in choices]
-        if max(map(usual.losses.lag_behind, others)) <= MAX_LAG:
-            return [usual, plain]
-    if learned := [choice for choices in by_candidate[1:] for choice in choices]:
-        best = _best(learned)
-        if best.losses.lead_over(plain.losses) > MIN_LEAD:
-            return [best, plain]
-    return [plain]
+        kriged = by_candidate[-1][0]._replace(voting=voting, losses=searches[-1].losses(voting))
+        if kriged.losses.lag_behind(chosen[0].losses) <= MAX_LAG:
+            chosen.insert(0, kriged)
+    return chosen
 
 
 def _best(choices: list[Choice]) -> Choice:

@@ -1,7 +1,6 @@
 """A distance from several networks. Validation rows tell how to start them and when to stop."""
 
 import itertools
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -49,12 +48,12 @@ class _Trial(NamedTuple):
     """What it took one of them to get there."""
 
 
-def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Iterator[Candidate]:
+def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Candidate | None:
     """Cross-validate each start, and then train the best on all rows, as often as time allows."""
     budget.announce(_STAGE)
     networks = _Networks(rows)
     if not networks.size:
-        return
+        return None
     count = int(np.clip(MAX_WEIGHTS // networks.size, 1, MAX_NETWORKS))
     folds, trials, longest = rows.validated_folds, list[_Trial](), 0.0
     share = min(1, len(folds) / min(count, WANTED_NETWORKS))
@@ -66,7 +65,7 @@ def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Iterator[Candidate]
         longest = max(longest, own.used)
     best = min(trials, key=lambda trial: trial.loss)
     if not best.steps:
-        return
+        return None
 
     # A network that is cut short would make the others worse.
     whole, again = list[Layers](), budget.part(budget.left, (0.5, 1.0))
@@ -81,7 +80,7 @@ def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Iterator[Candidate]
         for fold, own in zip(folds, by_fold, strict=True):
             own.append(networks.train(fold.train, best, again))
     tuning = networks.tuning([*whole, *best.networks][:count])
-    yield Candidate(tuning, [networks.tuning(own) for own in by_fold])
+    return Candidate(tuning, [networks.tuning(own) for own in by_fold])
 
 
 class _Networks:
@@ -112,7 +111,7 @@ class _Networks:
                     break
             networks = [trainer.averaged() for trainer in trainers]
             losses = np.sum([*map(self._summed_losses, networks, folds)], axis=0)
-            if (loss := np.log(losses + 1e-6).mean()) < best.loss:
+            if (loss := np.log(losses.clip(1e-6)).mean()) < best.loss:
                 best = _Trial(loss, start, steps, networks, budget.used / len(folds))
         return best
 

@@ -1,7 +1,7 @@
 """The time that a tuning has left, and its progress reports."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -36,14 +36,6 @@ class TimeBudget:
     def announce(self, stage: str, share: float = 0.0) -> None:
         stop_if_abandoned()
         self.report(Progress(fraction=round(self._along(share), 4), stage=stage))
-
-    def rounds(self, stage: str, count: int) -> Iterator[int]:
-        """Announce and yield each round, until less is left than half of an average one."""
-        for done in range(count):
-            self.announce(stage, done / count)
-            yield done
-            if self.left < self.used / (done + 1) / 2:
-                return
 
     def _along(self, share: float) -> float:
         return self.bar[0] + share * (self.bar[1] - self.bar[0])

@@ -110,7 +110,7 @@ class Trainer:
             points[:QUERIES], points, labels.take(slice(QUERIES)), labels, self._classify,
             np.reciprocal(self._usual_losses), self._pairs,
         )  # fmt: skip
-        self._usual_losses += 0.1 * (losses + 1e-6 - self._usual_losses)
+        self._usual_losses += 0.1 * (losses.clip(1e-6) - self._usual_losses)
 
         by_point, by_table = coordinate_gradients(points, derivatives), np.zeros_like(layers.table)
         by_hidden = by_point @ (output.T / np.float32(1 - DROPOUT))

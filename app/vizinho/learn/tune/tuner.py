@@ -83,7 +83,7 @@ def _tune(datasets: Sequence[Dataset], budget: TimeBudget) -> Tuned:
     if not choices:
         raise _too_few(first)
 
-    # If the best is refused, the plain distance may still beat its own present settings.
+    # If the best is refused, an untuned dataset may still gain by the next.
     for choice in choices[:1] if first.tuning else choices:
         scoring = budget.part(np.inf, (0.9, 0.9))
         index = SampleIndex.under(rows, choice.candidate.tuning)

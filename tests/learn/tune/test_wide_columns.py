@@ -1,0 +1,40 @@
+"""Texts and long vectors stay whole beside a learned distance."""
+
+import numpy as np
+import polars as pl
+
+from tests.learn.tables import InMemory
+from vizinho.learn import Tuning
+from vizinho.search import Metric
+
+TOPICS = {
+    "card": ["my card is lost", "the card was stolen", "block this card"],
+    "loan": ["raise my loan", "the loan rate went up", "repay the loan early"],
+    "login": ["I forgot my password", "cannot sign in", "reset the password"],
+}
+FILLERS = ["please", "today", "again", "hello", "thanks", "urgent", "sorry", "friend", "now"]
+
+
+def messages(rows, seed):
+    rng = np.random.default_rng(seed)
+    topics = rng.choice(list(TOPICS), rows)
+    texts = [" ".join([rng.choice(TOPICS[one]), *rng.choice(FILLERS, 9)]) for one in topics]
+    return pl.DataFrame({"message": texts, "noise": rng.normal(size=rows), "y": topics})
+
+
+def test_a_kept_column_adds_its_own_distances_times_its_weight():
+    dataset = InMemory.of(messages(20, seed=0), "classification", text=["message"])
+    tuning = Tuning(replaces=Metric(), width=0, kept={"message": 3.0}, typical=1e-9)
+    encoded, mapped = dataset.all.encoded, tuning.bind(dataset.encoder)(dataset.all.encoded)
+    own = encoded[:, [one.column == "message" for one in dataset.encoder.dimensions]]
+    apart = [np.linalg.norm(rows[1:] - rows[0], axis=1) for rows in (mapped, own)]
+    np.testing.assert_allclose(apart[0], 3 * apart[1], rtol=1e-6)
+
+
+def test_texts_of_several_classes_get_kriging_with_the_text_kept():
+    dataset = InMemory.of(messages(90, seed=0), "classification", text=["message"])
+    after, result = dataset.tuned(seconds=60)
+    assert (result.voting.weights, list(result.tuning.kept)) == ("kriging", ["message"])
+    fresh = messages(200, seed=1)
+    right = [one.predict(fresh)[1].predictions == one.targets(fresh) for one in (dataset, after)]
+    assert right[0].mean() < 0.97 < right[1].mean()

@@ -5,7 +5,10 @@ import polars as pl
 
 from tests.learn.tables import InMemory
 from vizinho.learn import Tuning
+from vizinho.learn.tuning import kept_places
 from vizinho.search import Metric
+from vizinho.tables import Schema
+from vizinho.tables.column import ModelIdentity
 
 TOPICS = {
     "card": ["my card is lost", "the card was stolen", "block this card"],
@@ -38,3 +41,15 @@ def test_texts_of_several_classes_get_kriging_with_the_text_kept():
     fresh = messages(200, seed=1)
     right = [one.predict(fresh)[1].predictions == one.targets(fresh) for one in (dataset, after)]
     assert right[0].mean() < 0.97 < right[1].mean()
+
+
+def test_of_an_embedded_text_only_the_model_s_vector_is_kept():
+    plain = InMemory.of(messages(20, seed=0), "classification", text=["message"])
+    message, *others = plain.schema.stored
+    message = message.changed(embedded_by=ModelIdentity(name="model", digest="0", size=7))
+    schema = Schema.model_validate(plain.schema.model_dump() | {"stored": [message, *others]})
+    vectors = np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32)
+    rows = plain.frame.with_columns(pl.Series(message.vectors_key, vectors))
+    encoder = InMemory(schema, rows).encoder
+    kept = encoder.encode(rows)[:, kept_places(encoder, ["message"])]
+    np.testing.assert_allclose(kept / kept[0, 0], vectors / vectors[0, 0], rtol=1e-5)

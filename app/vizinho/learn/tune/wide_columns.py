@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vizinho.learn.tune.training_set import Candidate, TrainingSet
-from vizinho.learn.tuning import Tuning, term_values
+from vizinho.learn.tuning import Tuning, kept_places, term_values
 from vizinho.predict import Voting
 
 # Twice as many positions as a network has coordinates. A shorter vector fits into those.
@@ -29,7 +29,7 @@ def with_wide_columns(rows: TrainingSet, learned: Candidate) -> Iterator[Candida
     encoder = rows.encoder
     features = encoder.table.features
     wide = [one.name for one in features if one.kind == "text" or one.size >= MIN_VECTOR_SIZE]
-    if not (places := [at for at, one in enumerate(encoder.dimensions) if one.column in wide]):
+    if not (places := kept_places(encoder, wide)):
         return
     some = rows.encoded[rows.folds[0].train[:SPREAD_ROWS]]
     if not (variance := term_values(some, encoder, rows.metric)[:, places].var(axis=0).sum()):

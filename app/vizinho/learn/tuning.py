@@ -47,6 +47,8 @@ class Tuning(BaseModel):
     """It adds to the first coordinates. A map may have terms, a network, or both."""
     kept: dict[str, float] = {}
     """The columns whose encoded dimensions are further coordinates, each with its weight."""
+    meaning_only: bool = False
+    """Whether an embedded text's characters are left out of those."""
     unseen: dict[str, float] = {}
     """For each category column, the weight of a value that is rare or arrives later."""
     typical: float | None = None
@@ -65,7 +67,7 @@ class Tuning(BaseModel):
         entries = len(encoder.sparse_columns)
         rare_weights = np.array([weights[column] for column in encoder.sparse_columns])
         # What the tuning never saw, a new value or a column that was constant, gets a coordinate.
-        kept = set(kept_places(encoder, self.kept))
+        kept = set(kept_places(encoder, self.kept, self.meaning_only))
         for at, (column, part, _, low, span) in enumerate(dimensions[: len(dimensions) - entries]):
             if at in kept or (column, part) not in known:
                 own = {width: self.kept.get(column) or weights[column]}
@@ -107,17 +109,13 @@ class Tuning(BaseModel):
         return math.sqrt(squares / max(1, sum(not term.ramp for term in self.terms))) or 1.0
 
 
-def kept_places(encoder: Encoder, columns: Container[str]) -> list[int]:
-    """Return the dimensions that stay as they are. An embedded text's characters do not.
-
-    A network has learned from them, and without them a row is a third as wide. On Banking77's
-    training file that gained 0.5 points of accuracy from ten rows a class, and lost 0.3 from all.
-    """
-    embedded = {column.name for column in encoder.table.embedded}
+def kept_places(encoder: Encoder, columns: Container[str], meaning_only: bool) -> list[int]:
+    """Return the dimensions of these columns that stay as they are."""
+    in_part = {column.name for column in encoder.table.embedded if meaning_only}
     return [
         at
         for at, (column, part, *_) in enumerate(encoder.dimensions)
-        if column in columns and (column not in embedded or part.startswith(MEANING_PART))
+        if column in columns and (column not in in_part or part.startswith(MEANING_PART))
     ]
 
 

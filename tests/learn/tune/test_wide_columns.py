@@ -43,7 +43,7 @@ def test_texts_of_several_classes_get_kriging_with_the_text_kept():
     assert right[0].mean() < 0.97 < right[1].mean()
 
 
-def test_of_an_embedded_text_only_the_model_s_vector_is_kept():
+def test_an_embedded_text_may_keep_the_model_s_vector_alone():
     plain = InMemory.of(messages(20, seed=0), "classification", text=["message"])
     message, *others = plain.schema.stored
     message = message.changed(embedded_by=ModelIdentity(name="model", digest="0", size=7))
@@ -51,5 +51,5 @@ def test_of_an_embedded_text_only_the_model_s_vector_is_kept():
     vectors = np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32)
     rows = plain.frame.with_columns(pl.Series(message.vectors_key, vectors))
     encoder = InMemory(schema, rows).encoder
-    kept = encoder.encode(rows)[:, kept_places(encoder, ["message"])]
+    kept = encoder.encode(rows)[:, kept_places(encoder, ["message"], meaning_only=True)]
     np.testing.assert_allclose(kept / kept[0, 0], vectors / vectors[0, 0], rtol=1e-5)

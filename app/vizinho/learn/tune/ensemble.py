@@ -77,8 +77,8 @@ def learn_ensemble(rows: TrainingSet, budget: TimeBudget) -> Candidate | None:
     while (
         len(by_fold[0]) < min(count, WANTED_NETWORKS) and again.left > 2 * len(folds) * best.seconds
     ):
-        for fold, own in zip(folds, by_fold, strict=True):
-            own.append(networks.train(fold.train, best, again))
+        for fold, trained in zip(folds, by_fold, strict=True):
+            trained.append(networks.train(fold.train, best, again))
     tuning = networks.tuning([*whole, *best.networks][:count])
     return Candidate(tuning, [networks.tuning(own) for own in by_fold])
 

@@ -20,6 +20,8 @@ MIN_VECTOR_SIZE = 96
 # to 1.4 did about as well; the most did best where the network also had other columns to carry.
 SPREAD_ALONE, SPREAD_WITH_OTHERS = 0.7, 1.4
 SPREAD_ROWS = 300
+# Beside a model's vector, the characters cost 0.5 points with 770 rows, and gained 0.3 with 7,500.
+MIN_ROWS_FOR_CHARACTERS = 2_500
 # With a length scale that follows each query, these did as well as any on that file.
 TEXT_VOTING = Voting("classification", 48, "kriging", "mean", nugget=0.1)
 
@@ -29,7 +31,8 @@ def with_wide_columns(rows: TrainingSet, learned: Candidate) -> Iterator[Candida
     encoder = rows.encoder
     features = encoder.table.features
     wide = [one.name for one in features if one.kind == "text" or one.size >= MIN_VECTOR_SIZE]
-    if not (places := kept_places(encoder, wide)):
+    meaning_only = rows.size < MIN_ROWS_FOR_CHARACTERS
+    if not (places := kept_places(encoder, wide, meaning_only)):
         return
     some = rows.encoded[rows.folds[0].train[:SPREAD_ROWS]]
     if not (variance := term_values(some, encoder, rows.metric)[:, places].var(axis=0).sum()):
@@ -40,7 +43,8 @@ def with_wide_columns(rows: TrainingSet, learned: Candidate) -> Iterator[Candida
         assert tuning
         coordinates = tuning.bind(encoder)(some)[:, : tuning.width]
         weight = math.sqrt(np.var(coordinates, axis=0).sum() / variance) / spread
-        return tuning.model_copy(update={"kept": dict.fromkeys(wide, weight or 1.0)})
+        kept = dict.fromkeys(wide, weight or 1.0)
+        return tuning.model_copy(update={"kept": kept, "meaning_only": meaning_only})
 
     yield Candidate(widened(learned.tuning), [widened(one) for one in learned.by_fold])
 

@@ -6,6 +6,7 @@ import pytest
 from tests.search import shapes
 from vizinho.search import Metric
 from vizinho.search.choice import choose_finder
+from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.tree import KDTree
@@ -32,6 +33,8 @@ def two_islands(rng, count, width):
         (two_islands, 40_000, 12, "euclidean", True, KDTree),
         (shapes.normal, 500, 50, "manhattan", True, QuantizedScan),
         (shapes.normal, 500, 50, "chebyshev", True, FaissFlat),
+        (shapes.sparse_binary, 500, 300, "cosine", True, ColumnScan),
+        (shapes.sparse_binary, 500, 300, "manhattan", True, QuantizedScan),
     ],
 )
 def test_choice(maker, count, width, name, accelerate, expected):

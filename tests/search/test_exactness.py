@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import oracle
 from tests.search import shapes
 from vizinho.search import Index, Metric, index
+from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.tree import KDTree
@@ -40,6 +41,7 @@ def finders_for(metric):
     if metric.formula not in (CHEBYSHEV, MANHATTAN):
         finders["projected quantized"] = lambda row_range: QuantizedScan(row_range, True, 1)
         finders["quantized on random axes"] = quantized_on_random_axes
+        finders["column scan"] = ColumnScan
     return finders
 
 

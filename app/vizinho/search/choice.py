@@ -3,7 +3,9 @@
 import numpy as np
 
 from vizinho.arrays import Floats
-from vizinho.search.distance import CHEBYSHEV, MANHATTAN
+from vizinho.search.compressed.column_scan import ColumnScan
+from vizinho.search.compressed.nonzeros import MOST_COLUMNS
+from vizinho.search.distance import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN
 from vizinho.search.finder import Finder, RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.tree import KDTree
@@ -26,6 +28,8 @@ QUANTIZED_ADVANTAGE = 500
 QUANTIZED_RESOLUTION = 2000
 # Rows mostly repeat if a sample of this size holds each this many times, on average.
 REPEAT_SAMPLE_ROWS, REPEATS = 4096, 4
+# From this width on, and up to this share of nonzeros, skipping zeros beats pruning whole leaves.
+FEWEST_SPARSE_COLUMNS, MOST_NONZEROS, ZERO_SAMPLE_ROWS = 256, 1 / 2, 256
 
 
 def choose_finder(
@@ -39,6 +43,8 @@ def choose_finder(
         return FaissFlat(row_range)
     if has_entries and _mostly_repeats(row_range.vectors):
         return KDTree(row_range)
+    if row_range.formula in (EUCLIDEAN, COSINE) and _is_wide_and_mostly_zeros(row_range.vectors):
+        return ColumnScan(row_range)
     if row_range.formula == CHEBYSHEV:
         return KDTree(row_range) if width <= WIDE else FaissFlat(row_range)
     if width <= NARROW and count >= NARROW_ROWS:
@@ -54,6 +60,12 @@ def _mostly_repeats(vectors: Floats) -> bool:
     """To a rare value such rows tie in masses, and only the tree passes over a tie unmeasured."""
     rows = sample_rows(vectors, REPEAT_SAMPLE_ROWS)
     return len(set(map(bytes, rows))) * REPEATS <= len(rows)
+
+
+def _is_wide_and_mostly_zeros(vectors: Floats) -> bool:
+    rows = sample_rows(vectors, ZERO_SAMPLE_ROWS)
+    is_wide = FEWEST_SPARSE_COLUMNS <= rows.shape[1] <= MOST_COLUMNS
+    return bool(is_wide and np.count_nonzero(rows) <= MOST_NONZEROS * rows.size)
 
 
 def _tree_wins_trial(row_range: RowRange) -> bool:

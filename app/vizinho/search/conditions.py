@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import In1D, In2D, In3D, Out1D, Out2D, inlined, kernel
 from vizinho.search import top_k
-from vizinho.search.distance import CHEBYSHEV, SMALLEST_SUM, distance, radius
+from vizinho.search.compressed.nonzeros import Columns, Nonzeros, expand, measure
+from vizinho.search.distance import squared_radius
 from vizinho.search.segment import Segment
 from vizinho.search.sparse import align
 
@@ -58,7 +59,7 @@ class Conditions(NamedTuple):
         """
         _scan(
             which, queries, keys, segment.live, distances, rows, *segment.row_range,
-            segment.inverted.keys, *self._arrays, self.row_keys.order, spans,
+            *segment.nonzeros, segment.inverted.keys, *self._arrays, self.row_keys.order, spans,
         )  # fmt: skip
 
     def keep_passing(
@@ -119,22 +120,18 @@ def _squared_lengths(query: Floats, tile: Floats, start: int, stop: int, out: Fl
             lengths[i] += (own - values[i]) * (own - values[i])
 
 
-@inlined
-def _squared_limit(formula: int, p: float, width: int, within: float) -> float:
-    """Return a squared Euclidean length that no row at distance `within` or less exceeds."""
-    length = radius(formula, p, width, within)
-    return length * length * (width if formula == CHEBYSHEV else 1) + SMALLEST_SUM
-
-
 @kernel()
 def _scan(
     which: In1D[Ints], queries: In2D[Floats], query_keys: In2D[Ints],
     allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
-    vectors: In2D[Floats], first: int, formula: int, p: float, entry_keys: In2D[Ints],
+    vectors: In2D[Floats], first: int, formula: int, p: float,
+    starts: In1D[Ints], columns: In1D[Columns], values: In1D[Floats],
+    width: int, entry_keys: In2D[Ints],
     keys: In2D[Keys], outside: In1D[Mask], ranges: In3D[Ints], order: In1D[Keys], spans: In2D[Ints],
 ) -> None:  # fmt: skip
     """Go through the sorted rows a tile at a time, with every query whose span reaches it."""
-    dense = vectors.shape[1] - entry_keys.shape[1]
+    dense = (width or vectors.shape[1]) - entry_keys.shape[1]
+    nonzeros, scratch = Nonzeros(starts, columns, values, width), np.empty(width)
     size = max(FEWEST_TILE_ROWS, TILE_VALUES // dense)
     tile, lengths, aligned = np.empty((dense, size)), np.empty(size), np.empty(queries.shape[1])
     start, end = len(order), 0
@@ -146,9 +143,11 @@ def _scan(
         stop, following = min(start + size, end), end
         for at in range(start, stop):
             # Another segment's row gets any values here, and is passed over below.
-            vector = vectors[min(max(order[at] - first, 0), len(vectors) - 1)]
+            row = min(max(order[at] - first, 0), len(vectors) - 1)
+            if width:
+                expand(nonzeros, row, scratch)
             for column in range(dense):
-                tile[column, at - start] = vector[column]
+                tile[column, at - start] = scratch[column] if width else vectors[row, column]
         for given, q in enumerate(which):
             if spans[q, 1] > stop:
                 following = min(following, max(stop, spans[q, 0]))
@@ -156,7 +155,7 @@ def _scan(
             if low >= high:
                 continue
             _squared_lengths(queries[given], tile, low, high, lengths)
-            limit = _squared_limit(formula, p, dense, distances[q, -1])
+            limit = squared_radius(formula, p, dense, distances[q, -1])
             for i in range(low, high):
                 if lengths[np.uint64(i)] > limit:
                     continue
@@ -166,9 +165,9 @@ def _scan(
                     for column in range(dense):
                         aligned[column] = queries[given, column]
                     align(aligned, queries[given], query_keys[given], entry_keys[row], dense)
-                    found = distance(formula, p, aligned, vectors[row])
+                    found = measure(formula, p, aligned, vectors, nonzeros, row, scratch)
                     if top_k.push(distances[q], rows[q], found, first + row):
-                        limit = _squared_limit(formula, p, dense, distances[q, -1])
+                        limit = squared_radius(formula, p, dense, distances[q, -1])
         start = following
     for q in which:
         top_k.sort(distances[q], rows[q])

@@ -78,6 +78,13 @@ def radius(formula: int, p: float, width: int, within: float) -> float:
 
 
 @inlined
+def squared_radius(formula: int, p: float, width: int, within: float) -> float:
+    """Return a squared Euclidean length that no row at distance `within` or less exceeds."""
+    length = radius(formula, p, width, within)
+    return length * length * (width if formula == CHEBYSHEV else 1) + SMALLEST_SUM
+
+
+@inlined
 def _gap(a: Floats, b: Floats, i: int) -> float:
     return float(a[i] - b[i] if i < len(b) else a[i])
 

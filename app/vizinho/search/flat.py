@@ -5,6 +5,7 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In2D, kernel
+from vizinho.search.compressed.nonzeros import UNCOMPRESSED
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN, distance_beyond, remaining
 from vizinho.search.finder import RowRange
 from vizinho.search.float32 import ROUNDOFF, Downcast, norm, point_radius, reduced
@@ -65,7 +66,8 @@ class FaissFlat:
         queries, found_distances, found_rows = queries[which], distances[which], rows[which]
         points = self.downcast.apply(queries)
         reported, candidates = self._index.search(points, count)
-        scan_candidates(queries, allowed, found_distances, found_rows, *self._row_range, candidates)
+        held = (*self._row_range, *UNCOMPRESSED)
+        scan_candidates(queries, allowed, found_distances, found_rows, *held, candidates)
         _, _, formula, p = self._row_range
         limits = _limits(queries, points, found_distances, formula, p, self.downcast.scale)
         proven: Mask = reported[:, -1] > limits

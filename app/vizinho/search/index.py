@@ -55,14 +55,14 @@ class Index:
         count = len(vectors)
         if count == 0:
             return self
-        while kept and len(kept[-1].vectors) < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
+        while kept and kept[-1].size < max(SEGMENT_RATIO * count, FEWEST_INDEXED):
             merged.insert(0, kept.pop())
-            count += len(merged[0].vectors)
+            count += merged[0].size
         rows, keys = sparse.packed(*self._transform(vectors))
-        rows = sparse.stacked([*(old.vectors for old in merged), rows])
+        rows = sparse.stacked([*(old.vectors(np.arange(old.size)) for old in merged), rows])
         keys = sparse.stacked([*(old.inverted.keys for old in merged), keys])
         live = np.concatenate([*(old.mask() for old in merged), np.ones(len(vectors), np.bool_)])
-        first = sum(len(segment.vectors) for segment in kept)
+        first = sum(segment.size for segment in kept)
         last = self._segment(rows, keys, first, EVERY_ROW if live.all() else live)
         return self._with([*kept, last])
 
@@ -117,11 +117,10 @@ class Index:
         They have as many sparse entries as the queries, which no row may exceed.
         """
         queries, keys = self._transform(queries)
-        found = self._gather(rows, [one.vectors for one in self._segments], queries.shape[1])
+        found = self._gather(rows, Segment.vectors, queries.shape[1])
         if not keys.shape[1]:
             return np.asarray(found - queries[:, None])
-        stored_keys = [one.inverted.keys for one in self._segments]
-        return sparse.offsets(found, self._gather(rows, stored_keys, keys.shape[1]), queries, keys)
+        return sparse.offsets(found, self._gather(rows, Segment.keys, keys.shape[1]), queries, keys)
 
     def seconds(self, queries: int, k: int, has_conditions: bool = False) -> float:
         """Return a rough, cautious estimate of a search's time. Conditions may take a full scan."""
@@ -136,15 +135,18 @@ class Index:
         values, keys = sparse.split_keys(vectors, (vectors.shape[1] - self._dense) // 2)
         return self._metric.transform(values), keys
 
-    def _gather(self, rows: Ints, arrays: list[NDArray[Any]], width: int) -> NDArray[Any]:
-        """Take the rows from an array for each segment, padded with zeros to this width."""
-        found = arrays[0].take(rows, axis=0, mode="clip")
+    def _gather(
+        self, rows: Ints, take: Callable[[Segment, Ints], NDArray[Any]], width: int
+    ) -> NDArray[Any]:
+        """Take each row from its segment, padded with zeros to this width."""
+        base, *tail = self._segments
+        found = take(base, np.minimum(rows, base.size - 1))
         if found.shape[2] < width:
             found = np.pad(found, ((0, 0), (0, 0), (0, width - found.shape[2])))
-        for segment, array in zip(self._segments[1:], arrays[1:], strict=True):
+        for segment in tail:
             inside, local = segment.holds(rows)
-            found[inside] = 0
-            found[inside, : array.shape[1]] = array[local]
+            found[inside], taken = 0, take(segment, local)
+            found[inside, : taken.shape[1]] = taken
         return found
 
     def _in_parts(self, work: Callable[[slice], object], count: int, seconds: float) -> None:
@@ -220,7 +222,7 @@ class Index:
     def _segment(self, vectors: Floats, keys: Ints, first: int, live: Mask) -> Segment:
         row_range = RowRange(vectors, first, self._metric.formula, float(self._metric.p))
         finder = choose_finder(row_range, self._accelerate, self._threads, keys.size > 0)
-        return Segment(row_range, finder, sparse.InvertedIndex(row_range, keys), live)
+        return Segment.of(row_range, finder, keys, live)
 
     def _with(self, segments: list[Segment]) -> "Index":
         index = copy.copy(self)
@@ -231,12 +233,11 @@ class Index:
         self._segments = segments
         self._entries: int = max(segment.inverted.keys.shape[1] for segment in segments)
         self._seconds_per_query: float = sum(segment.seconds for segment in segments)
-        width = segments[0].vectors.shape[1]
-        self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + width / 16)
-        self._rows = sum(len(segment.vectors) for segment in segments)
+        self._seconds_per_neighbour: float = SECONDS_PER_NEIGHBOUR * (1 + segments[0].width / 16)
+        self._rows = sum(segment.size for segment in segments)
         self.nbytes = sum(segment.nbytes for segment in segments)
 
 
 def _find(segments: list[Segment], queries: Floats, distances: Floats, rows: Ints) -> None:
-    for _, finder, _, live in segments:
-        finder.search(queries, live, distances, rows)
+    for segment in segments:
+        segment.finder.search(queries, segment.live, distances, rows)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.search.compressed.column_scan import ColumnScan
+from vizinho.search.compressed.nonzeros import UNCOMPRESSED, Nonzeros
 from vizinho.search.finder import Finder, RowRange
 from vizinho.search.scan import LinearScan
 from vizinho.search.sparse import InvertedIndex
@@ -14,38 +16,66 @@ NARROW_FILTER = 64
 
 
 class Segment(NamedTuple):
-    """A range of rows, its finder, and which of the rows are not deleted."""
+    """A range of rows, its finder, and which of the rows are not deleted.
+
+    Rows that are held as their `nonzeros` have no columns in the range's vectors.
+    """
 
     row_range: RowRange
+    nonzeros: Nonzeros
     finder: Finder
     inverted: InvertedIndex
     live: Mask
 
+    @classmethod
+    def of(cls, row_range: RowRange, finder: Finder, keys: Ints, live: Mask) -> "Segment":
+        """Hold the rows in the form that their finder reads."""
+        nonzeros = UNCOMPRESSED
+        if isinstance(finder, ColumnScan):
+            nonzeros = finder.nonzeros
+            row_range = row_range._replace(vectors=np.empty((len(row_range.vectors), 0)))
+        return cls(row_range, nonzeros, finder, InvertedIndex(row_range, nonzeros, keys), live)
+
     @property
-    def vectors(self) -> Floats:
-        return self.row_range.vectors
+    def size(self) -> int:
+        return len(self.row_range.vectors)
+
+    @property
+    def width(self) -> int:
+        return self.nonzeros.width or int(self.row_range.vectors.shape[1])
 
     @property
     def nbytes(self) -> int:
-        return self.vectors.nbytes + self.finder.nbytes + self.inverted.nbytes + self.live.nbytes
+        parts = self.row_range.vectors, self.nonzeros, self.finder, self.inverted, self.live
+        return sum(part.nbytes for part in parts)
 
     @property
     def seconds(self) -> float:
         return self.finder.seconds + self.inverted.seconds
 
+    def vectors(self, rows: Ints) -> Floats:
+        """Return some of the segment's rows in full, along a further axis."""
+        if self.nonzeros.width:
+            return self.nonzeros.take(rows)
+        return self.row_range.vectors.take(rows, axis=0)
+
+    def keys(self, rows: Ints) -> Ints:
+        return self.inverted.keys.take(rows, axis=0)
+
     def holds(self, rows: Ints) -> tuple[Mask, Ints]:
         """Return which of the index's rows lie here, and their numbers within the segment."""
         local = rows - self.row_range.first
-        inside = (local >= 0) & (local < len(self.vectors))
+        inside = (local >= 0) & (local < self.size)
         return inside, local[inside]
 
     def mask(self) -> Mask:
         """Return a new, full-length mask of the live rows."""
-        return self.live.copy() if len(self.live) else np.ones(len(self.vectors), np.bool_)
+        return self.live.copy() if len(self.live) else np.ones(self.size, np.bool_)
 
     def filtered(self, allowed: Mask) -> "Segment":
         """Return the segment as a search under this filter should see it."""
-        live = self.mask() & allowed[self.row_range.first :][: len(self.vectors)]
+        live = self.mask() & allowed[self.row_range.first :][: self.size]
         if np.count_nonzero(live) * NARROW_FILTER >= len(live):
             return self._replace(live=live)
-        return self._replace(finder=LinearScan(self.row_range, np.flatnonzero(live)), live=live)
+        finder = LinearScan(self.row_range, np.flatnonzero(live), self.nonzeros)
+        return self._replace(finder=finder, live=live)

@@ -4,6 +4,7 @@ That is portable: LLVM picks each CPU's instructions, such as `vpmaddwd` under A
 A tile holds the int16 codes of 64 rows as `[pair of columns, row, column in the pair]`.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -32,6 +33,16 @@ _PAIRS = ir.VectorType(ir.IntType(16), 2 * TILE_ROWS)
 _WIDE_PAIRS = ir.VectorType(_INT32, 2 * TILE_ROWS)
 _STRIDE = ir.VectorType(ir.IntType(16), STRIDE)
 _SCORES = ir.VectorType(_INT32, TILE_ROWS)
+_BOUNDS = ir.VectorType(ir.FloatType(), TILE_ROWS)
+_WORDS, _HALF_SCORES = (ir.VectorType(ir.IntType(bits), TILE_ROWS // 2) for bits in (16, 32))
+# The order in which x86 interleaves two vectors' words. Any other would need more instructions.
+_UNPACKED = [16 * half + 4 * quad + i for half in (0, 1) for quad in (0, 2, 1, 3) for i in range(4)]
+
+
+def aligned_zeros(*shape: int) -> Codes:
+    """Start on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(math.prod(shape) + CACHE_LINE, np.int16)
+    return memory[-memory.ctypes.data % CACHE_LINE // 2 :][: math.prod(shape)].reshape(shape)
 
 
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., int]]:
@@ -64,12 +75,19 @@ def _load(builder: Any, array: Any, kind: Any, offset: Any = _ZERO) -> Any:
     return builder.load(builder.gep(array.data, [offset]), typ=kind, align=2)
 
 
-def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(lanes))(lanes))
+def _shuffle(builder: Any, vector: Any, lanes: list[int], second: Any = None) -> Any:
+    mask = ir.VectorType(_INT32, len(lanes))(lanes)
+    return builder.shuffle_vector(vector, second or vector, mask)
 
 
-def _repeated(builder: Any, word: Any) -> Any:
-    return _shuffle(builder, builder.bitcast(word, ir.VectorType(_INT32, 1)), [0] * TILE_ROWS)
+def _repeated(builder: Any, value: Any, count: int = TILE_ROWS) -> Any:
+    return _shuffle(builder, builder.bitcast(value, ir.VectorType(value.type, 1)), [0] * count)
+
+
+def _prefetch(builder: Any, pointer: Any) -> None:
+    reading, all_caches, data = _INT32(0), _INT32(3), _INT32(1)
+    address = builder.bitcast(pointer, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, all_caches, data)
 
 
 def _pair_sums(builder: Any, wide: Any) -> Any:
@@ -124,6 +142,46 @@ def _subtract_gaps(
     _store(builder, scores, total)
 
 
+@_instruction(numba.void)
+def add_columns(
+    builder: Any, words: Any, offsets: Any, weights: Any, excess: Any, unit: Any, sums: Any
+) -> None:
+    """Add to 64 rows' sums their int8 codes in an even number of columns, times weight and unit.
+
+    A column's words start at its offset. Each is `128 + an even row's code + 256 × the next row's`,
+    and `excess` is what those 128s come to. Multiplying whole words spares unpacking their bytes.
+    """
+    half = TILE_ROWS // 2
+    wholes, odds = (cgutils.alloca_once_value(builder, _HALF_SCORES(None)) for _ in range(2))
+    with cgutils.for_range_slice(builder, _ZERO, offsets.nitems, _INT64(2)) as (at, _):
+        starts = [_load(builder, offsets, _INT64, builder.add(at, _INT64(i))) for i in (0, 1)]
+        for start in starts:
+            _prefetch(builder, builder.gep(words.data, [builder.add(start, _INT64(half))]))
+        one, other = (_load(builder, words, _WORDS, start) for start in starts)
+        both = _shuffle(builder, one, [i + j for i in _UNPACKED for j in (0, half)], other)
+        pair = builder.bitcast(
+            _repeated(builder, _load(builder, weights, _INT32, at), half), both.type
+        )
+        for total, part in (wholes, both), (odds, builder.ashr(both, both.type([8] * TILE_ROWS))):
+            builder.store(_plus_products(builder, builder.load(total), part, pair), total)
+    # The words' sums may have wrapped around, which this difference undoes.
+    odd, excess = builder.load(odds), _repeated(builder, builder.trunc(excess, _INT32), half)
+    even = builder.sub(builder.load(wholes), builder.shl(odd, _HALF_SCORES([8] * half)))
+    lanes = [_UNPACKED.index(row // 2) + half * (row % 2) for row in range(TILE_ROWS)]
+    products = builder.sitofp(_shuffle(builder, builder.sub(even, excess), lanes, odd), _BOUNDS)
+    added = builder.fmul(products, _repeated(builder, unit))
+    _store(builder, sums, builder.fadd(_load(builder, sums, _BOUNDS), added))
+
+
+@_instruction(numba.int64)
+def within(builder: Any, bounds: Any, limit: Any) -> Any:
+    """Return a mask with a bit set for each of 64 float32 bounds that is at most the limit."""
+    limits = _repeated(builder, builder.fptrunc(limit, ir.FloatType()))
+    return builder.bitcast(
+        builder.fcmp_ordered("<=", _load(builder, bounds, _BOUNDS), limits), _INT64
+    )
+
+
 @_instruction(numba.int32)
 def squared_distance(builder: Any, a: Any, b: Any) -> Any:
     total = cgutils.alloca_once_value(builder, ir.VectorType(_INT32, STRIDE // 2)(None))
@@ -154,9 +212,7 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 @_instruction(numba.void)
 def prefetch(builder: Any, array: Any) -> None:
     """Start loading the array's first bytes, so that several waits for memory overlap."""
-    reading, all_caches, data = _INT32(0), _INT32(3), _INT32(1)
-    address = builder.bitcast(array.data, cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, all_caches, data)
+    _prefetch(builder, array.data)
 
 
 @inlined

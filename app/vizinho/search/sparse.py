@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import In1D, In2D, Out2D, inlined, kernel
 from vizinho.search import top_k
-from vizinho.search.distance import FLOAT64_MARGIN, distance, distance_beyond
+from vizinho.search.compressed.nonzeros import Columns, Nonzeros, measure
+from vizinho.search.distance import FLOAT64_MARGIN, distance_beyond
 from vizinho.search.finder import RowRange
 
 # Numbers come first, and a cache line of them rules out most rows without reading the rest.
@@ -53,16 +54,17 @@ def stacked(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
 class InvertedIndex:
     """For each key, the rows of a range that have it."""
 
-    def __init__(self, row_range: RowRange, keys: Ints) -> None:
+    def __init__(self, row_range: RowRange, nonzeros: Nonzeros, keys: Ints) -> None:
         self.keys = keys
         rows, entries = keys.nonzero()
         listed = keys[rows, entries]
         order = listed.argsort(kind="stable")
-        self._arguments = (*row_range, keys, listed[order], rows[order])
+        self._arguments = (*row_range, *nonzeros, keys, listed[order], rows[order])
         self.nbytes = keys.nbytes + 2 * listed.nbytes
         longest = int(np.unique(listed, return_counts=True)[1].max()) if len(listed) else 0
+        width = nonzeros.width or row_range.vectors.shape[1]
         # As for a linear scan of the longest list, with a wait for memory at each row.
-        self.seconds: float = 2e-9 * longest * keys.shape[1] * (row_range.vectors.shape[1] + 16)
+        self.seconds: float = 2e-9 * longest * keys.shape[1] * (width + 16)
 
     def search(
         self, queries: Floats, keys: Ints, allowed: Mask, distances: Floats, rows: Ints
@@ -90,9 +92,11 @@ def _scan_sharing(
     queries: In2D[Floats], query_keys: In2D[Ints],
     allowed: In1D[Mask], distances: Out2D[Floats], rows: Out2D[Ints],
     vectors: In2D[Floats], first: int, formula: int, p: float,
+    starts: In1D[Ints], columns: In1D[Columns], values: In1D[Floats], width: int,
     keys: In2D[Ints], listed_keys: In1D[Ints], listed_rows: In1D[Ints],
 ) -> None:  # fmt: skip
-    dense = vectors.shape[1] - keys.shape[1]
+    dense = (width or vectors.shape[1]) - keys.shape[1]
+    nonzeros, scratch = Nonzeros(starts, columns, values, width), np.empty(width)
     leading = min(dense, LEADING_COLUMNS)
     for q in range(len(queries)):
         if first == 0:
@@ -103,12 +107,12 @@ def _scan_sharing(
             for row in listed_rows[start:stop]:
                 if distances[q, -1] == 0 and first + row > rows[q, -1]:
                     break
-                least = distance(formula, p, aligned[:leading], vectors[row, :leading])
+                least = measure(formula, p, aligned[:leading], vectors, nonzeros, row, scratch)
                 if least > distances[q, -1] * FLOAT64_MARGIN or (len(allowed) and not allowed[row]):
                     continue
                 # A row that shares several keys is measured under the first of them.
                 if align(aligned, queries[q], query_keys[q], keys[row], dense) == entry:
-                    found = distance(formula, p, aligned, vectors[row])
+                    found = measure(formula, p, aligned, vectors, nonzeros, row, scratch)
                     top_k.push(distances[q], rows[q], found, first + row)
         top_k.sort(distances[q], rows[q])
 

@@ -10,18 +10,20 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import BaseModel, model_validator
 
 from vizinho.arrays import Floats
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
+from vizinho.kernels import In1D, Out2D, kernel
 from vizinho.tables.column import Column
 
-# Stored fits depend on all three, which is why Python's and Polars' hashes will not do.
+# Stored fits depend on all four, which is why Python's and Polars' hashes will not do.
 # The multiplier is 2⁶⁴ over the golden ratio, as in Fibonacci hashing.
-_BUCKETS = 1024
+_BUCKETS, _LONGEST = 1024, 4
 _MULTIPLIER, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
-# Judgements: the first bounds a fit's time, and the second keeps the counts to 2 MB.
-_FITTED_TEXTS, _TEXTS_AT_ONCE = 50_000, 256
+# Judgements: the first bounds a fit's time, and the second keeps the terms in the cache.
+_FITTED_TEXTS, _TEXTS_AT_ONCE = 50_000, 32
 _ACCENTS = re.compile("[\u0300-\u036f\0]")
 # Chinese and Japanese leave no spaces between words, and one character may be a word.
 _IDEOGRAPHS = "\u3400-\u9fff"
@@ -29,7 +31,7 @@ _PUNCTUATION = "!-/:-@\\[-`{-~¡«»¿\u060c\u061f\u0964\u2010-\u205e\u3001\u300
 
 
 class _Ngrams(NamedTuple):
-    lengths: tuple[int, ...]
+    shortest: int
     standing_alone: re.Pattern[str]
     """The characters that count as a word each."""
 
@@ -37,8 +39,8 @@ class _Ngrams(NamedTuple):
 # Stored fits name these by number. On Banking77's training file, the second gains 1 point of
 # accuracy from all rows and 2.5 from ten a class, mostly as "card?" then ends as "card" does.
 _NGRAMS = {
-    1: _Ngrams((3, 4), re.compile(f"[{_IDEOGRAPHS}]")),
-    2: _Ngrams((2, 3, 4), re.compile(f"[{_IDEOGRAPHS}{_PUNCTUATION}]")),
+    1: _Ngrams(3, re.compile(f"[{_IDEOGRAPHS}]")),
+    2: _Ngrams(2, re.compile(f"[{_IDEOGRAPHS}{_PUNCTUATION}]")),
 }
 
 
@@ -69,8 +71,8 @@ class TextEncoder(ColumnEncoder):
         # Unnamed, or Polars would take a name such as ^a$ for a pattern.
         texts = cells.alias("").gather_every(len(cells) // _FITTED_TEXTS + 1).to_list()
         frequencies = np.zeros(_BUCKETS)
-        for _, counts in _ngram_counts(texts, _NGRAMS[2]):
-            frequencies += np.count_nonzero(counts, axis=0)
+        for _, terms in _term_frequencies(texts, _NGRAMS[2]):
+            frequencies += np.count_nonzero(terms, axis=0)
         return TextFit(idf=(np.log((1 + len(texts)) / (1 + frequencies)) + 1).tolist())
 
     def dimensions(self) -> list[Dimension]:
@@ -80,8 +82,8 @@ class TextEncoder(ColumnEncoder):
         return Dimension(self.name, part, "text", scale=1 / self.weight)
 
     def encode_values(self, values: list[str | None], vectors: Floats) -> None:
-        for rows, counts in _ngram_counts(values, self._ngrams):
-            weighted = np.copysign(np.sqrt(np.abs(counts)), counts) * self._idf
+        for rows, terms in _term_frequencies(values, self._ngrams):
+            weighted = terms * self._idf
             # A length is at least 1, unless all of a text's n-grams cancel.
             lengths = np.sqrt(np.square(weighted).sum(axis=1, keepdims=True)).clip(1)
             vectors[rows, self.start : self.start + _BUCKETS] = weighted / (lengths / self.weight)
@@ -94,22 +96,31 @@ def _normalized(text: str | None, ngrams: _Ngrams) -> str:
     return f" {' '.join(words) or ' '} \0"
 
 
-def _ngram_counts(texts: list[str | None], ngrams: _Ngrams) -> Iterator[tuple[slice, Floats]]:
+def _term_frequencies(texts: list[str | None], ngrams: _Ngrams) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         some = texts[start : start + _TEXTS_AT_ONCE]
         joined = "".join([_normalized(text, ngrams) for text in some])
         letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
-        rows = np.cumsum(letters == 0)
-        hashes, whole = np.zeros(len(letters), np.uint64), np.ones(len(letters), np.bool_)
-        counts = np.zeros(len(some) * _BUCKETS)
-        for length in range(1, max(ngrams.lengths) + 1):
-            last = letters[length - 1 :]
-            hashes = (hashes[: len(last)] ^ last) * _MULTIPLIER
-            hashes ^= hashes >> _SHIFT
-            whole = whole[: len(last)] & (last != 0)
-            if length in ngrams.lengths:
-                hashed = hashes[whole].view(np.int64)
-                slots = rows[: len(last)][whole] * _BUCKETS + hashed % _BUCKETS
+        terms = np.zeros((len(some), _BUCKETS))
+        _hash_ngrams(letters, ngrams.shortest, terms)
+        yield slice(start, start + len(some)), terms
+
+
+@kernel(nogil=False, _nrt=False)
+def _hash_ngrams(letters: In1D[NDArray[np.uint32]], shortest: int, terms: Out2D[Floats]) -> None:
+    """Write the signed square root of each bucket's count. A zero ends each text's letters."""
+    row = 0
+    for start in range(len(letters)):
+        hashed = np.uint64(0)
+        for at in range(start, start + _LONGEST):
+            if letters[at] == 0:
+                break
+            hashed = (hashed ^ letters[at]) * _MULTIPLIER
+            hashed ^= hashed >> _SHIFT
+            if at + 1 - start >= shortest:
                 # With a sign for each n-gram, collisions cancel; else all long texts look alike.
-                counts += np.bincount(slots, np.where(hashed < 0, -1.0, 1.0), len(counts))
-        yield slice(start, start + len(some)), counts.reshape(len(some), _BUCKETS)
+                terms[row, hashed % np.uint64(_BUCKETS)] += 1 - 2 * (np.int64(hashed) < 0)
+        row += letters[start] == 0
+    for row in range(len(terms)):
+        for bucket in range(_BUCKETS):
+            terms[row, bucket] = np.copysign(np.sqrt(abs(terms[row, bucket])), terms[row, bucket])

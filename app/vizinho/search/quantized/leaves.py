@@ -1,6 +1,5 @@
 """Codes laid out for SIMD. Similar rows share a leaf, which its bounding box can prune whole."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from vizinho.arrays import Singles
 from vizinho.kernels import In1D, In2D, Out2D, Out3D, inlined, kernel
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.quantized.median_split import leaf_order
-from vizinho.search.simd import CACHE_LINE, TILE_ROWS, Codes, Ints32
+from vizinho.search.simd import TILE_ROWS, Codes, Ints32, aligned_zeros
 
 # A leaf is whole tiles: 4 at most, and fewer if wide, as 64 × 384 codes take 48 KB of the cache.
 MOST_TILES, MOST_TILE_COLUMNS = 4, 384
@@ -39,20 +38,14 @@ class Leaves(NamedTuple):
         size = TILE_ROWS * min(max(MOST_TILE_COLUMNS // tiled, 1), MOST_TILES)
         leaves = cls(
             leaf_order(codes, columns, size),
-            _aligned_zeros(tile_count, tiled // 2, 2 * TILE_ROWS),
+            aligned_zeros(tile_count, tiled // 2, 2 * TILE_ROWS),
             np.full((tile_count, TILE_ROWS), PADDING, np.int32),
-            _aligned_zeros(count, width - tiled),
+            aligned_zeros(count, width - tiled),
             np.empty((2, columns, -(-count // size)), np.float32),
             size,
         )
         _fill(formula, codes, *leaves)
         return leaves
-
-
-def _aligned_zeros(*shape: int) -> Codes:
-    """Start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(math.prod(shape) + CACHE_LINE, np.int16)
-    return memory[-memory.ctypes.data % CACHE_LINE // 2 :][: math.prod(shape)].reshape(shape)
 
 
 @inlined

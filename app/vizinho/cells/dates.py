@@ -1,6 +1,7 @@
 """Dates as people write them, read as points in UTC."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
@@ -59,7 +60,10 @@ _DATED_TIME = re.compile(
     re.IGNORECASE,
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
-_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?Z?)?$"
+_ISO = re.compile(
+    r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
+    r"([T ]([01][0-9]|2[0-3]):[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?Z?)?$"
+)
 
 
 def in_utc(moment: date) -> datetime:
@@ -86,12 +90,12 @@ def parse_date(text: str, date_format: str, last_year: int = POSIX_LAST_YEAR) ->
     exact = date_format not in (DAY_FIRST, MONTH_FIRST) and _exactly(text, date_format, last_year)
     if exact:
         return exact
-    for form in _FORMS:
-        if found := form.fullmatch(text):
-            try:
+    with suppress(ValueError, OverflowError):
+        if _ISO.fullmatch(text):
+            return in_utc(datetime.fromisoformat(text))
+        for form in _FORMS:
+            if found := form.fullmatch(text):
                 return _assemble(found.groupdict(), date_format, last_year)
-            except (ValueError, OverflowError):
-                return None
     return None
 
 
@@ -135,7 +139,7 @@ def quick_dates(cells: pl.Series) -> pl.Series:
     text = pl.first()
     if cells.head(FEW_CELLS).str.contains(_COMPACT).any():
         text = text.str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}")
-    iso = pl.when(text.str.contains(_ISO)).then(text)
+    iso = pl.when(text.str.contains(_ISO.pattern)).then(text)
     cell = iso.str.strip_suffix("Z").str.replace("T", " ", literal=True)
     readings = (
         cell.str.to_datetime(pattern, time_unit="us", strict=False)

@@ -1,6 +1,7 @@
 """`match` on one shard: from its columns and the queries' own values to integer conditions."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,6 @@ from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Caseless, Match, OwnValues
 from vizinho.encoding import Spellings
 from vizinho.encoding.spellings import has_word
-from vizinho.learn.hold_out import caseless
 from vizinho.search import Conditions, RowKeys
 
 # Rows are sorted by the columns of the earlier operators, which usually leave fewer of them.
@@ -49,7 +49,9 @@ class Matcher:
             spellings, cells = model.spellings.get(name), columns[name].alias("")
             if spellings and spellings.variants:
                 cells = cells.replace(spellings.variants)
-            cells = _sort_keys(cells, case)
+            if case != "none" and cells.dtype == pl.String:
+                texts = cells.drop_nulls().unique()
+                cells = cells.replace(texts, [_sort_key(text, case) for text in texts])
             ranked[name, case] = _Values(cells, spellings), ranks_of(cells)
         self._values, ranks = zip(*(ranked[one[:2]] for one in layout), strict=True)
         self._row_keys = RowKeys(ranks, [outside for _, _, outside in layout])
@@ -66,7 +68,7 @@ class Matcher:
             if case == "words":
                 start, stop = self._values[at].ranks_of_spellings(cells)
             else:
-                cells = caseless(pl.Series(cells)).to_list() if case == "all" else cells
+                cells = [_sort_key(cell, case) for cell in cells] if case == "all" else cells
                 start, stop = self._values[at].ranks_within(cells, within)
             firsts = {"lt": 0, "lte": 0, "gt": stop}
             pasts = {"lt": start, "gt": INT64.max, "gte": INT64.max}
@@ -77,11 +79,11 @@ class Matcher:
         return Conditions(self._row_keys, ranges)
 
 
-def _sort_keys(cells: pl.Series, case: Caseless) -> pl.Series:
+def _sort_key(cell: Any, case: Caseless) -> Any:
     """Under `words`, the spellings of a text lie side by side, and each keeps a rank of its own."""
-    if case == "words":
-        return caseless(cells) + "\0" + cells
-    return caseless(cells) if case == "all" else cells
+    if not isinstance(cell, str):
+        return cell
+    return f"{cell.upper()}\0{cell}" if case == "words" else cell.upper()
 
 
 class _Values:
@@ -95,12 +97,13 @@ class _Values:
 
     def ranks_of_spellings(self, texts: list[str]) -> tuple[Any, Any]:
         """Return each text's range of ranks: all its spellings' if it has a word, else its own."""
-        cells = pl.Series(texts, dtype=pl.String)
-        own, capitals = _sort_keys(cells, "words").to_numpy(), caseless(cells)
-        is_word = np.array([has_word(text) for text in texts], np.bool_)
-        low = np.where(is_word, (capitals + "\0").to_numpy(), own)
-        high = np.where(is_word, (capitals + "\1").to_numpy(), own)
-        return self._sorted.searchsorted(low, "left"), self._sorted.searchsorted(high, "right")
+        ranges = {}
+        for text in set(texts):
+            low = high = _sort_key(text, "words")
+            if has_word(text):
+                low, high = text.upper() + "\0", text.upper() + "\1"
+            ranges[text] = bisect_left(self._sorted, low), bisect_right(self._sorted, high)
+        return [ranges[text][0] for text in texts], [ranges[text][1] for text in texts]
 
     def ranks_within(self, cells: list[Any], within: float) -> tuple[Any, Any]:
         """Return, for each cell, the first rank that is this near to it, and the first one past."""

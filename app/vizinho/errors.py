@@ -86,6 +86,16 @@ class DamagedError(VizinhoError):
 
 
 @contextmanager
+def noticing_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise DiskFullError from error
+        raise
+
+
+@contextmanager
 def in_background(work: str) -> Iterator[None]:
     """Let a loop outlive a failure. Requests will meet one of ours too; any other is logged."""
     try:

@@ -1,10 +1,17 @@
 """A catalog in the test's own process, for what a server does not show."""
 
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
 import orjson
 
 from vizinho.catalog import Catalog
+from vizinho.catalog.write import operations
+from vizinho.catalog.write.precondition import UNCONDITIONAL
 from vizinho.catalog.write.upload import upload_file
 from vizinho.models.datasets import UploadOptions
+from vizinho.models.options import FileOptions
 from vizinho.settings import Settings
 
 
@@ -12,8 +19,20 @@ def catalog_in(folder, **settings):
     return Catalog(Settings(data_dir=folder, **settings))
 
 
+@contextmanager
+def saved(catalog, records):
+    with NamedTemporaryFile(dir=catalog.settings.data_dir) as file:
+        (path := Path(file.name)).write_bytes(orjson.dumps(records))
+        yield path
+
+
 def upload(catalog, name, records, **options):
-    file = catalog.settings.data_dir / "upload.json"
-    file.write_bytes(orjson.dumps(records))
-    upload_file(catalog, name, file, UploadOptions(**options))
+    with saved(catalog, records) as file:
+        upload_file(catalog, name, file, UploadOptions(**options))
+    return catalog.current(name)
+
+
+def append(catalog, name, records, precondition=UNCONDITIONAL):
+    with saved(catalog, records) as file:
+        operations.append(catalog, name, file, FileOptions(), precondition)
     return catalog.current(name)

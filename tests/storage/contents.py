@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 from vizinho.storage import Chunk, Store
 
@@ -12,7 +13,7 @@ def put(store, name, *pieces):
         writer.put_manifest(b"manifest %d" % writer.version)
         writer.put_model(b"model")
         for number, piece in enumerate(pieces):
-            writer.add_chunk(Chunk(number, 10 * number + 9, 10, len(piece)), piece)
+            writer.put_chunk(Chunk(number, 10 * number + 9, 10, len(piece)), partial(bytes, piece))
         writer.commit()
     return writer.version
 
@@ -39,7 +40,7 @@ def contents(store):
 
 def execute(store, statement):
     """Change the database behind the store's back."""
-    with store._database.writing("") as connection:
+    with store._transaction() as connection:
         connection.execute(statement)
         connection.commit()
 
@@ -50,7 +51,7 @@ def assert_racing_writers_lose_nothing(url):
             for turn in range(10):
                 with store.write("a") as writer:
                     number = len(writer.chunks())
-                    writer.add_chunk(Chunk(number, number, 1, 2), bytes([who, turn]))
+                    writer.put_chunk(Chunk(number, number, 1, 2), writer.spill(bytes([who, turn])))
                     writer.put_manifest(b"manifest")
                     writer.commit()
                 assert store.version("a") >= writer.version

@@ -13,9 +13,9 @@ from tests.storage.contents import (
     pieces,
     put,
 )
-from vizinho.errors import ConflictError, DamagedError, InvalidInputError
-from vizinho.storage import Store
-from vizinho.storage.ddl import chunks, store_format
+from vizinho.errors import ConflictError, DamagedError, InvalidInputError, StaleError
+from vizinho.storage import Chunk, Store
+from vizinho.storage.ddl import chunks, datasets, store_format
 
 
 def test_bytes_come_back_in_another_process_s_store(store, url):
@@ -34,6 +34,7 @@ def test_a_write_is_unseen_until_committed_and_gone_if_it_never_is(store):
     with store.write("a") as writer:
         writer.clear()
         writer.put_manifest(b"new")
+        writer.store()
         assert contents(store) == before
         assert store.version("a") == 1
     assert contents(store) == before
@@ -45,6 +46,28 @@ def test_a_reader_keeps_its_view_while_the_dataset_is_replaced(store):
         put(store, "a", b"three")
         assert (reader.version, pieces(reader)) == (1, [b"one", b"two"])
     assert store.version("a") == 2
+
+
+def test_a_writer_reads_its_own_chunks_and_holds_up_no_other_dataset(store):
+    put(store, "a", b"one", b"two", b"three")
+    with store.write("a") as writer:
+        writer.drop_chunk(2)
+        writer.put_chunk(Chunk(0, 9, 10, 3), writer.spill(b"new"))
+        writer.put_manifest(b"manifest")
+        assert put(store, "b", b"rows") == 1
+        assert (pieces(writer), writer.last_chunk().number) == ([b"new", b"two"], 1)
+        writer.commit()
+    assert [rows for *_, rows in contents(store).values()] == [[b"new", b"two"], [b"rows"]]
+
+
+def test_a_write_is_refused_if_its_dataset_changed_without_the_lock(store):
+    put(store, "a", b"one")
+    with store.write("a") as writer:
+        writer.put_manifest(b"late")
+        execute(store, datasets.update().values(version=2))
+        with pytest.raises(StaleError):
+            writer.commit()
+    assert contents(store)["a"][:2] == (2, b"manifest 1")
 
 
 def test_a_version_is_not_reused_after_a_delete(store):

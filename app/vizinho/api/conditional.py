@@ -4,6 +4,8 @@ from typing import Annotated, Protocol, TypeVar
 
 from fastapi import Depends, Header, Response
 
+from vizinho.api.openapi import Name
+from vizinho.api.service import TheService
 from vizinho.catalog.write.precondition import Precondition
 
 Tags = Annotated[list[str] | None, Header(description="Versions in quotes, or `*`.")]
@@ -33,3 +35,12 @@ def _versions(headers: list[str]) -> frozenset[str]:
 
 
 ThePrecondition = Annotated[Precondition, Depends(_precondition)]
+
+
+async def _met(name: Name, precondition: ThePrecondition, service: TheService) -> Precondition:
+    precondition.check(name, (await service.current(name)).manifest.version)
+    return precondition
+
+
+MetPrecondition = Annotated[Precondition, Depends(_met)]
+"""For a long write: a mistyped name or a stale version is refused before its body is read."""

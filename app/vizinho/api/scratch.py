@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from vizinho.errors import NO_ROOM, DiskFullError
+from vizinho.errors import noticing_full_disk
 
 
 class Scratch:
@@ -42,13 +42,3 @@ class Scratch:
     def _made(self) -> Path:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._folder
-
-
-@contextmanager
-def noticing_full_disk() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in NO_ROOM:
-            raise DiskFullError from error
-        raise

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO, Self
 
-from vizinho.api.scratch import Scratch, noticing_full_disk
+from vizinho.api.scratch import Scratch
+from vizinho.errors import noticing_full_disk
 
 PIECE_BYTES = 2**20
 # Little beside what a connection's buffers take, so a small request never needs the disk.

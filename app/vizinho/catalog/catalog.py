@@ -17,14 +17,12 @@ from vizinho.catalog.manifest import Manifest, Version, no_dataset, read_manifes
 from vizinho.catalog.memory import heap
 from vizinho.catalog.memory.cache_budget import CacheBudget
 from vizinho.catalog.memory.shard import Resources, Shard
-from vizinho.catalog.settings import Configuration
 from vizinho.catalog.snapshot import Snapshot
 from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.text_vectors import TextVectors
 from vizinho.embedding import Embedder
 from vizinho.errors import ConflictError, DamagedError, NotFoundError, StaleError, in_background
-from vizinho.models.datasets import DatasetSettings
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store, Writer
 
@@ -41,7 +39,7 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         heap.share_one_heap()
         self.settings = settings
-        self.store = Store(settings.store_url)
+        self.store = Store(settings.store_url, scratch=settings.data_dir)
         # Polars counts the CPUs that a container's quota allows, which `os` does not.
         threads = settings.threads or max(1, pl.thread_pool_size() // settings.workers)
         self._resources = Resources(
@@ -50,6 +48,8 @@ class Catalog:
         self.embedder = Embedder(settings.embedding_model, threads)
         self._budget = settings.memory_budget // settings.workers
         self.loaded: dict[str, Snapshot] = {}
+        self._building: dict[str, Manifest] = {}
+        self._taking_room = threading.Lock()
         self._damaged: dict[str, tuple[tuple[int, int], str]] = {}
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -106,10 +106,8 @@ class Catalog:
                 yield snapshot, draft
 
     @contextmanager
-    def replacing(
-        self, name: str, precondition: Precondition, may_exist: bool
-    ) -> Iterator[tuple[Writer, Configuration]]:
-        """Lock and empty a name, and give the configuration that it had."""
+    def replacing(self, name: str, precondition: Precondition, may_exist: bool) -> Iterator[Writer]:
+        """Lock a name, and give a writer for which it is empty."""
         with self.store.write(name) as writer:
             precondition.check(name, writer.previous_version if writer.exists else None)
             if writer.exists and not may_exist:
@@ -117,36 +115,34 @@ class Catalog:
                     f"A dataset named '{name}' exists. Choose another name, or replace it with "
                     f"PUT /datasets/{name} or a copy with `replace`."
                 )
-            configuration = Configuration(DatasetSettings())
-            with suppress(NotFoundError, DamagedError):
-                configuration = Version.read(writer).configuration
             writer.clear()
-            yield writer, configuration
+            yield writer
 
-    def unpublished(self, draft: Draft) -> Snapshot:
-        """Return an unsharded draft as it stands, for its own writer to learn from."""
-        version = draft.finish()
-        shard = Shard(self._resources, version, draft.rows, is_draft=True)
-        return Snapshot(
-            version, shard, lambda: nullcontext(draft.rows), self._resources.threads, self.embedder
-        )
+    @contextmanager
+    def unpublished(self, draft: Draft) -> Iterator[Snapshot]:
+        """Give an unsharded draft as it stands, for its own writer to learn from."""
+        with self._finished(draft) as version:
+            shard = Shard(self._resources, version, draft.rows, is_draft=True)
+            threads = self._resources.threads
+            yield Snapshot(version, shard, lambda: nullcontext(draft.rows), threads, self.embedder)
 
     def publish(self, draft: Draft) -> Snapshot:
-        """Build the draft's snapshot and only then commit, so that readers here never wait."""
+        """Build the snapshot first: readers here never wait, and other datasets' writes barely."""
         name = draft.manifest.name
         draft.manifest.generation = draft.writer.generation
-        with draft.rows.saving():
-            snapshot = self._load(draft.finish(), draft.rows)
-        if isinstance(snapshot.shards, Cluster):
-            snapshot.shards.start()
-        elif self._grows(draft):
-            # On PostgreSQL another dataset may have taken the room since this write began.
-            draft.writer.serialize_commits()
-            draft.check_fits(snapshot.model, self.room_for(draft.writer))
-        stop_if_abandoned()
-        with self._loading[name]:
-            draft.writer.commit()
-            self.loaded[name] = snapshot
+        with self._finished(draft) as version:
+            snapshot = self._load(version, draft.rows)
+            if isinstance(snapshot.shards, Cluster):
+                snapshot.shards.start()
+            draft.writer.store()
+            if self._grows(draft):
+                # Another process may have taken the room since this write began.
+                draft.writer.serialize_commits()
+                draft.check_fits(snapshot.model, self.room_for(draft.writer))
+            stop_if_abandoned()
+            with self._loading[name]:
+                draft.writer.commit()
+                self.loaded[name] = snapshot
         self._resources.cache_budget.make_room()
         return snapshot
 
@@ -154,22 +150,39 @@ class Catalog:
         with self._locked(name, precondition) as writer:
             writer.clear()
             writer.put_manifest(None)
+            writer.store()
             with self._loading[name]:
                 writer.commit()
                 self.loaded.pop(name, None)
 
     def room_for(self, writer: Writer) -> int:
-        """Return what the other stored datasets, loaded here or not, leave of the memory budget."""
-        others = []
+        """Return what other datasets leave of the memory budget: stored, or being built here."""
+        others = dict(self._building)
         for name, version in writer.other_versions().items():
             loaded = self.loaded_at(name, version)
             with suppress(NotFoundError, DamagedError):
-                others.append(loaded.manifest if loaded else read_manifest(writer.other(name)))
-        return self._left_by(others)
+                if name not in others:
+                    others[name] = loaded.manifest if loaded else read_manifest(writer.other(name))
+        return self._left_by(one for name, one in others.items() if name != writer.name)
+
+    @contextmanager
+    def _finished(self, draft: Draft) -> Iterator[Version]:
+        """Give a draft's version, and keep the room for its index from other writes meanwhile."""
+        version, name = draft.finish(), draft.manifest.name
+        try:
+            if self._grows(draft):
+                with self._taking_room:
+                    draft.check_fits(version.model, self.room_for(draft.writer))
+                    self._building[name] = version.manifest
+            yield version
+        finally:
+            self._building.pop(name, None)
 
     def _grows(self, draft: Draft) -> bool:
+        """Tell whether a draft takes more of this process's memory than its dataset did."""
         before = self.loaded_at(draft.manifest.name, draft.writer.previous_version)
-        return not before or draft.manifest.bytes_per_shard > before.manifest.bytes_per_shard
+        held = before.manifest.bytes_per_shard if before and before.manifest.shards == 1 else 0
+        return draft.manifest.shards == 1 and draft.manifest.bytes_per_shard > held
 
     @contextmanager
     def _locked(self, name: str, precondition: Precondition) -> Iterator[Writer]:

@@ -45,7 +45,7 @@ class ChunkReader:
         self._manifest = manifest
 
     def chunks(self, from_position: int = 0) -> list[Chunk]:
-        chunks = self._listed(from_position)
+        chunks = self.reader.chunks(from_position)
         if from_position == 0 and sum(chunk.rows for chunk in chunks) < self._manifest.rows:
             raise DamagedError("some of its rows are missing")
         return chunks
@@ -107,9 +107,6 @@ class ChunkReader:
 
     def removed_since(self, version: int) -> Ints:
         return np.frombuffer(b"".join(self.reader.removals(version)), "<i8")
-
-    def _listed(self, from_position: int) -> list[Chunk]:
-        return self.reader.chunks(from_position)
 
     def _counted_chunks(self) -> Iterator[tuple[int, Chunk]]:
         chunks = self.chunks()

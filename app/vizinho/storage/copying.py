@@ -4,7 +4,8 @@ from contextlib import closing
 
 from vizinho.errors import ConflictError, DamagedError, NotFoundError
 from vizinho.storage.store import Store
-from vizinho.storage.transactions import Reader, Writer
+from vizinho.storage.transactions import Reader
+from vizinho.storage.writer import Writer
 
 
 def copy_datasets(source_url: str, target_url: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 import psycopg
 from sqlalchemy import URL, Connection, create_engine, func, select, text
@@ -83,6 +83,10 @@ class PostgreSQL:
             connection.execute(select(*WRITER_KEEPALIVES, lock))
             yield connection
 
+    def storing(self, connection: Connection) -> AbstractContextManager[object]:
+        """The server takes many write transactions at once."""
+        return nullcontext()
+
     def version(self, name: str) -> int | None:
         """Ask in one round trip, where `reading` takes a ping and a transaction."""
         # An idle connection may date from before a restart; then a new one is tried.
@@ -101,9 +105,6 @@ class PostgreSQL:
     def serialize_commits(self, connection: Connection) -> None:
         # The key is past those that a dataset's name can hash to.
         connection.execute(select(func.pg_advisory_xact_lock(2**32)))
-
-    def flush(self) -> None:
-        """The server writes its log as it goes."""
 
     def erase_removed(self) -> None:
         """The server's files are beyond a client's reach."""

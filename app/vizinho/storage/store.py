@@ -1,19 +1,20 @@
 """A database of datasets."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sqlalchemy import inspect, make_url, select
+from sqlalchemy import Connection, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from vizinho.errors import InvalidInputError, NotFoundError, UnavailableError
 from vizinho.storage.ddl import FORMAT_VERSION, check_format, datasets, metadata, store_format
 from vizinho.storage.sqlite.file import SQLiteFile, beside, is_writable
 from vizinho.storage.sqlite.served import COMMITS_SUFFIX, ServedSQLite
-from vizinho.storage.transactions import FORMAT, VERSIONS, Reader, Writer
+from vizinho.storage.transactions import FORMAT, VERSIONS, Reader
+from vizinho.storage.writer import Writer
 
 if TYPE_CHECKING:
     from vizinho.storage.postgres import PostgreSQL
@@ -23,11 +24,11 @@ Purpose = Literal["serve", "read", "fill"]
 
 
 class Store:
-    """Opens the database at `url`, and sets it up if it is new."""
+    """Opens the database at `url`, and sets it up if it is new. Writers spill to `scratch`."""
 
-    def __init__(self, url: str, purpose: Purpose = "serve") -> None:
+    def __init__(self, url: str, purpose: Purpose = "serve", scratch: Path | None = None) -> None:
         self._database = _database_at(url, purpose)
-        self._purpose = purpose
+        self._purpose, self._scratch = purpose, scratch
         self._is_checked = False
         self._known: dict[str, tuple[int | None, int]] = {}
         # A server that is away now is checked when it first answers; a file must open at once.
@@ -76,8 +77,9 @@ class Store:
     @contextmanager
     def write(self, name: str) -> Iterator[Writer]:
         """Lock the dataset against other writers. Leaving without a commit changes nothing."""
-        with self._translating_errors(), self._database.writing(name) as connection:
-            yield Writer(self._database, connection, name)
+        with self._translating_errors(), ExitStack() as held:
+            connection = held.enter_context(self._database.writing(name))
+            yield Writer(self._database, connection, name, held, self._scratch)
 
     @contextmanager
     def read_all(self) -> Iterator[list[Reader]]:
@@ -89,8 +91,8 @@ class Store:
     @contextmanager
     def write_all(self, format_version: int) -> Iterator[Callable[[str], Writer]]:
         """Give writers that are committed together, for a database that nobody else writes to."""
-        with self._translating_errors(), self._database.writing("") as connection:
-            yield lambda name: Writer(self._database, connection, name)
+        with self._translating_errors(), self._transaction() as connection, ExitStack() as held:
+            yield lambda name: Writer(self._database, connection, name, held)
             connection.execute(store_format.update().values(version=format_version))
             connection.commit()
 
@@ -100,6 +102,11 @@ class Store:
             self._database.erase_removed()
         self._database.close()
 
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self._database.writing("") as connection, self._database.storing(connection):
+            yield connection
+
     def _check_format(self) -> None:
         with self._database.reading() as connection:
             is_new = not inspect(connection).has_table(store_format.name)
@@ -107,7 +114,7 @@ class Store:
             raise NotFoundError("vizinho has never used this database. Check its URL.")
         if is_new:
             self._database.prepare()
-            with self._database.writing("") as connection:
+            with self._transaction() as connection:
                 metadata.create_all(connection)
                 if connection.scalar(FORMAT) is None:
                     connection.execute(store_format.insert().values(version=FORMAT_VERSION))

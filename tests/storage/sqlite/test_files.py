@@ -22,7 +22,7 @@ def url_of(file):
 
 
 def files(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
 def holds(folder, secret):
@@ -105,7 +105,7 @@ def test_no_removed_chunk_outlives_a_crash_and_then_a_clean_stop(tmp_path, seed)
                 place = 2 * number + is_secret
                 if number < 59 or not is_secret:
                     data = word * draw.choice([10, 300, draw.randrange(10_000)])
-                    writer.add_chunk(Chunk(place, place, 1, is_secret), data)
+                    writer.put_chunk(Chunk(place, place, 1, is_secret), writer.spill(data))
             writer.put_manifest(b"manifest")
             writer.put_model(b"model")
             writer.commit()

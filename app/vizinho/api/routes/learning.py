@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vizinho import learn
 from vizinho.api.bodies import read_options, received_file
-from vizinho.api.conditional import ThePrecondition, tagged
+from vizinho.api.conditional import MetPrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.predict.plans import plan_for
 from vizinho.api.progress_lines import ReportingTask
@@ -78,7 +78,7 @@ async def tune(
     name: Name,
     request: Request,
     response: Response,
-    precondition: ThePrecondition,
+    precondition: MetPrecondition,
     service: TheService,
 ) -> TuneResult | Response:
     """Learn a distance, k, weighting and aggregator, and store them as the dataset's settings.
@@ -87,7 +87,6 @@ async def tune(
     and last a line of `{"result": …}` or `{"error": …}`.
     """
     seconds = (await read_options(request, TuneRequest)).seconds
-    precondition.check(name, (await service.current(name)).manifest.version)
     job = partial(tune_dataset, service.catalog, name, seconds, precondition)
     if JSON_LINES not in request.headers.get("accept", ""):
         return tagged(response, await service.learning.queue(job, lambda _: None))

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import received_file
-from vizinho.api.conditional import ThePrecondition, tagged
+from vizinho.api.conditional import MetPrecondition, ThePrecondition, tagged
 from vizinho.api.download import Download
 from vizinho.api.openapi import Name, file_body
 from vizinho.api.progress_lines import LINES, showing_progress
@@ -62,12 +62,10 @@ async def append_rows(
     options: Annotated[FileOptions, Query()],
     request: Request,
     response: Response,
-    precondition: ThePrecondition,
+    precondition: MetPrecondition,
     service: TheService,
 ) -> RowsChanged:
     """Append rows, in any upload format. A known id replaces its row, so retries are safe."""
-    # A mistyped name or a stale version is refused before the body is read.
-    precondition.check(name, (await service.current(name)).manifest.version)
     received = received_file(request, service, service.writing, options, FileOptions)
     async with received as (file, options):
         changed = await service.writing.run(

@@ -1,9 +1,7 @@
 """The rows of a version that is being written, and how they are cut into chunks."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Literal
 
@@ -28,14 +26,13 @@ Compression = Literal["lz4", "uncompressed"]
 class ChunkWriter(ChunkReader):
     """Caches the chunks that it handles, so fitting and indexing need not read them back.
 
-    No process can hold a sharded dataset, so its chunks go straight to the store.
+    No process can hold a sharded dataset, so its chunks wait on disk.
     """
 
     def __init__(self, writer: Writer, manifest: Manifest) -> None:
         super().__init__(writer, manifest)
         self._writer = writer
         self._frames: dict[int, pl.DataFrame] = {}
-        self._changed: dict[int, Chunk] = {}
 
     def frame_with_text(self, chunk: Chunk, columns: list[str] | None = None) -> pl.DataFrame:
         if chunk.number in self._frames:
@@ -46,7 +43,7 @@ class ChunkWriter(ChunkReader):
 
     def append(self, rows: pl.DataFrame) -> None:
         """Put rows after the last chunk. A write's appends come before its removals."""
-        last = max(self._changed.values(), default=None) or self._writer.last_chunk()
+        last = self._writer.last_chunk()
         size = int(rows.estimated_size())
         if last and max(last.size, size) < OPEN_CHUNK_BYTES:
             joined = pl.concat([self.frame_with_text(last), rows], how="diagonal", rechunk=True)
@@ -77,43 +74,23 @@ class ChunkWriter(ChunkReader):
             self.put(chunk.number, self.frame_with_text(chunk).filter(~removed))
             yield rows.filter(removed)
 
-    @contextmanager
-    def saving(self) -> Iterator[None]:
-        """Store the changed chunks, while the caller goes on reading them."""
-        if len(self._changed) <= 1:
-            self._save_changed()
-            yield
-        else:
-            with ThreadPoolExecutor(1, "saving") as pool:
-                saved = pool.submit(self._save_changed)
-                pool.submit(self._writer.flush)
-                yield
-                saved.result()
-        self._frames.clear()
-        self._changed.clear()
-
-    def _listed(self, from_position: int) -> list[Chunk]:
-        listed = {chunk.number: chunk for chunk in super()._listed(from_position)} | self._changed
-        return sorted(chunk for chunk in listed.values() if chunk.last_position >= from_position)
-
     def put(self, number: int, rows: pl.DataFrame) -> None:
         """Make these the rows of the chunk with this number."""
-        # An emptied chunk reaches no position, so it is never listed.
-        last_position = rows[POSITION][-1] if len(rows) else -1
-        chunk = Chunk(number, last_position, len(rows), int(rows.estimated_size()))
+        if not len(rows):
+            self._frames.pop(number, None)
+            self._writer.drop_chunk(number)
+            return
+        chunk = Chunk(number, rows[POSITION][-1], len(rows), int(rows.estimated_size()))
         if self._manifest.shards > 1:
-            self._save(chunk, rows)
+            self._frames.pop(number, None)
+            self._writer.put_chunk(chunk, self._writer.spill(_packed(rows)))
         else:
-            self._changed[number], self._frames[number] = chunk, rows
+            self._frames[number] = rows
+            self._writer.put_chunk(chunk, partial(_packed, rows))
 
-    def _save_changed(self) -> None:
-        for number, chunk in self._changed.items():
-            self._save(chunk, self._frames[number])
 
-    def _save(self, chunk: Chunk, rows: pl.DataFrame) -> None:
-        self._writer.drop_chunk(chunk.number)
-        if chunk.rows:
-            self._writer.add_chunk(chunk, _as_arrow(rows, _compression_for(rows)))
+def _packed(rows: pl.DataFrame) -> bytes:
+    return _as_arrow(rows, _compression_for(rows))
 
 
 def _compression_for(rows: pl.DataFrame) -> Compression:

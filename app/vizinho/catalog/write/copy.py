@@ -1,13 +1,15 @@
 """One dataset under another name: how to promote it, keep it and roll it back."""
 
+from contextlib import suppress
+
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.chunk_reader import naming_damage
 from vizinho.catalog.description import describe
-from vizinho.catalog.manifest import Version, no_dataset
+from vizinho.catalog.manifest import Version, no_dataset, read_manifest
 from vizinho.catalog.settings import updated
 from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.precondition import Precondition
-from vizinho.errors import InvalidInputError, json_pointer
+from vizinho.errors import DamagedError, InvalidInputError, NotFoundError, json_pointer
 from vizinho.models.datasets import CopyRequest, Description
 
 
@@ -20,18 +22,19 @@ def copy_dataset(
     if catalog.store.version(name) is None:
         raise no_dataset(name)
     with (
-        catalog.replacing(request.to, precondition, request.replace) as (writer, replaced),
+        catalog.replacing(request.to, precondition, request.replace) as writer,
         catalog.store.read(name) as reader,
+        naming_damage(name),
     ):
-        with naming_damage(name):
-            manifest, model = Version.read(reader)
-            for chunk in reader.chunks():
-                writer.add_chunk(chunk, reader.chunk_data(chunk.number))
-            writer.put_model(reader.model())
+        manifest, model = Version.read(reader)
+        writer.copy_contents(reader)
         manifest.name = request.to
         manifest.uploaded_at = manifest.fitted_at = manifest.model_at = writer.version
         # Who may reach a name is no part of the data: a promotion neither opens nor closes it.
-        manifest.settings = updated(manifest.settings, {"public": replaced.settings.public})
+        public = None
+        with suppress(NotFoundError, DamagedError):
+            public = read_manifest(writer).settings.public
+        manifest.settings = updated(manifest.settings, {"public": public})
         draft = Draft(writer, manifest, model.table, model, catalog.room_for(writer))
         snapshot = catalog.publish(draft)
     return describe(snapshot), not writer.exists

@@ -38,7 +38,7 @@ BYTES_PER_ROW = 32
 
 
 class Draft:
-    """Collects a write's changes inside its transaction. `finish` makes them a version."""
+    """Collects a write's changes under its dataset's lock. `finish` makes them a version."""
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ from vizinho.catalog.column_options import uploaded_options
 from vizinho.catalog.column_settings import outdated_settings, with_column_names
 from vizinho.catalog.description import describe
 from vizinho.catalog.export import SETTINGS_KEY
-from vizinho.catalog.manifest import Manifest
+from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.settings import NAMES, Configuration, updated
 from vizinho.catalog.write.draft import Draft
 from vizinho.catalog.write.embedded_columns import uploaded_schema
@@ -20,13 +20,14 @@ from vizinho.catalog.write.precondition import UNCONDITIONAL, Precondition
 from vizinho.catalog.write.row_ids import RowIdAssigner
 from vizinho.catalog.write.text_vectors import TextVectors, embedding_between_runs
 from vizinho.catalog.write.useful_texts import use_useful_texts
-from vizinho.errors import InvalidInputError
+from vizinho.errors import DamagedError, InvalidInputError, NotFoundError
 from vizinho.formats import Source, open_table
 from vizinho.learn.tune.tuner import tune
 from vizinho.models.datasets import DatasetSettings, Description, UploadOptions
 from vizinho.models.learning import TuneRequest
 from vizinho.models.options import CellOptions, FileOptions
 from vizinho.progress import report_progress
+from vizinho.storage import Writer
 from vizinho.tables import Schema, infer_schema, read_rows
 from vizinho.tables.infer.roles import assign_roles, exported_schema
 
@@ -60,7 +61,8 @@ def upload_file(
         embed = assign_roles(source, options, exported_schema(source)).embed
         table = uploaded_schema(table, embed, catalog.embedder)
         exported = _exported_settings(source, table)
-        with catalog.replacing(name, precondition, replace) as (writer, before):
+        with catalog.replacing(name, precondition, replace) as writer:
+            before = _replaced_configuration(catalog, writer)
             manifest = Manifest(
                 name=name,
                 version=writer.version,
@@ -99,6 +101,13 @@ def upload_file(
     return description, not writer.exists
 
 
+def _replaced_configuration(catalog: Catalog, writer: Writer) -> Configuration:
+    loaded = catalog.loaded_at(writer.name, writer.previous_version)
+    with suppress(NotFoundError, DamagedError):
+        return (loaded or Version.read(writer)).configuration
+    return Configuration(DatasetSettings())
+
+
 def _exported_settings(source: Source, table: Schema) -> DatasetSettings:
     with suppress(KeyError, ValidationError):
         settings = DatasetSettings.model_validate_json(source.metadata[SETTINGS_KEY])
@@ -109,8 +118,8 @@ def _exported_settings(source: Source, table: Schema) -> DatasetSettings:
 
 
 def _tune(catalog: Catalog, draft: Draft) -> None:
-    untuned = catalog.unpublished(draft)
-    tuned = tune(untuned.required_targets(), TuneRequest().seconds, report_progress)
+    with catalog.unpublished(draft) as untuned:
+        tuned = tune(untuned.required_targets(), TuneRequest().seconds, report_progress)
     if tuned.stored:
         draft.configure(untuned.configuration.tuned(tuned.tuning, tuned.voting, tuned.metric))
     else:

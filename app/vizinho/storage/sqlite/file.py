@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, create_engine, event
@@ -85,21 +85,20 @@ class SQLiteFile:
         with self.engine.connect() as connection:
             yield connection
 
+    def storing(self, connection: Connection) -> AbstractContextManager[object]:
+        """A lone file has one writer."""
+        return nullcontext()
+
     def generation(self, connection: Connection) -> int:
         # SQLite's backup API raises this in the file that it writes to, whatever its source has.
         return int(connection.exec_driver_sql("PRAGMA schema_version").scalar_one())
 
     def serialize_commits(self, connection: Connection) -> None:
-        """The write lock already covers every dataset."""
+        """The lock of `storing` already covers every dataset."""
 
     def note_removal(self, connection: Connection) -> None:
         # The mark is in the file's header and in the transaction, so it outlives a crash.
         connection.exec_driver_sql("PRAGMA user_version = 1")
-
-    def flush(self) -> None:
-        # SQLite holds no lock on its log, so closing this descriptor releases none.
-        with suppress(OSError), beside(self.path, "-wal").open("rb") as log:
-            os.fsync(log.fileno())
 
     def erase_removed(self) -> None:
         """That is left to a server which may write to the file."""

@@ -1,19 +1,20 @@
-"""A SQLite database that servers write to: its write lock and its disk space."""
+"""A SQLite database that servers write to: its write locks and its disk space."""
 
 import logging
 import os
 import shutil
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from filelock import FileLock
 from sqlalchemy import Connection, event
 
-from vizinho.errors import DiskFullError
+from vizinho.errors import DiskFullError, noticing_full_disk
 from vizinho.storage.sqlite.commits import CommitCount
 from vizinho.storage.sqlite.file import PAGE_BYTES, SQLiteFile, beside
 
@@ -39,13 +40,15 @@ class PageBytes(NamedTuple):
 
 
 class ServedSQLite(SQLiteFile):
-    """Processes on one machine share it, by way of three small files beside it."""
+    """Processes on one machine share it, by way of small files beside it."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._log = beside(path, "-wal")
         self._reserve = beside(path, ".reserve")
         self._release_reserve(OPENING_BYTES)
+        self._locks = beside(path, ".locks")
+        self._locks.mkdir(mode=0o700, exist_ok=True)
         self._commits = CommitCount(beside(path, COMMITS_SUFFIX))
         # Every prediction calls it, so it is bound here and not wrapped in a method.
         self.commit_count = self._commits.settled  # type: ignore[method-assign]
@@ -59,24 +62,35 @@ class ServedSQLite(SQLiteFile):
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
+        """Lock one dataset. Its file is named by a hash, as a disk may ignore letter case."""
+        with ExitStack() as held:
+            with noticing_full_disk():
+                held.enter_context(_file_lock(self._locks / f"{zlib.crc32(name.encode()):08x}"))
+            connection = held.enter_context(self.engine.connect())
+            # A view held until `storing` would be too old to write in, and keep the log growing.
+            connection.exec_driver_sql("COMMIT")
+            yield connection
+
+    @contextmanager
+    def storing(self, connection: Connection) -> Iterator[None]:
         with self._lock():
             if self._release_reserve(RESERVE_BYTES):
                 self._shrink_files()
-            with self.engine.connect() as connection:
-                driver = cast("sqlite3.Connection", connection.connection.driver_connection)
-                # A file restored from `.dump` or `VACUUM INTO` has lost this setting.
-                driver.execute("PRAGMA journal_mode = WAL").fetchall()
+            driver = cast("sqlite3.Connection", connection.connection.driver_connection)
+            # A file restored from `.dump` or `VACUUM INTO` has lost this setting.
+            driver.execute("PRAGMA journal_mode = WAL").fetchall()
+            driver.execute("BEGIN IMMEDIATE")
+            try:
                 used = _page_bytes(driver).used
                 event.listen(connection, "commit", lambda _: self._check_space(driver, used))
                 event.listen(connection, "commit", lambda _: self._commits.begin())
-                try:
-                    yield connection
-                finally:
-                    # SQLAlchemy does not roll back after a commit that failed.
-                    driver.rollback()
-                    self._commits.end()
-                    with suppress(sqlite3.Error, OSError):
-                        self._reclaim_space(driver)
+                yield
+            finally:
+                # SQLAlchemy does not roll back after a commit that failed.
+                driver.rollback()
+                self._commits.end()
+                with suppress(sqlite3.Error, OSError):
+                    self._reclaim_space(driver)
 
     def erase_removed(self) -> None:
         """Rebuild the file if rows were removed: pages in use keep old bytes in their gaps too."""
@@ -100,7 +114,7 @@ class ServedSQLite(SQLiteFile):
 
     def _lock(self) -> FileLock:
         # It covers checkpoints too: SQLite 3.40 can corrupt its log when one overlaps a write.
-        return FileLock(beside(self.path, ".lock"), poll_interval=0.002)
+        return _file_lock(beside(self.path, ".lock"))
 
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self.path.parent).free
@@ -146,6 +160,10 @@ class ServedSQLite(SQLiteFile):
                 # Pages move by way of the log, so a nearly full disk is freed in steps.
                 step = max(1, min(self._free_bytes() // 2 // PAGE_BYTES, 2**30))
                 connection.executescript(f"PRAGMA incremental_vacuum({step})")
+
+
+def _file_lock(file: Path) -> FileLock:
+    return FileLock(file, poll_interval=0.002)
 
 
 def _page_bytes(connection: sqlite3.Connection) -> PageBytes:

@@ -21,7 +21,7 @@ import polars as pl
 
 from bench.servers import Server
 
-GROWTH_SHAPES = [(1_000, 16), (100_000, 16), (1_000_000, 16)]
+GROWTH_SHAPES = [(1_000, 16), (100_000, 16), (1_000_000, 16), (100, 2_000), (20_000, 300)]
 RESIDENCE_SHAPES = [(1_000_000, 3), (50_000, 16), (100_000, 128), (50_000, 768)]
 APPENDS = 50
 SETTLE_SECONDS = 2.5

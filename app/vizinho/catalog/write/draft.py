@@ -29,6 +29,8 @@ from vizinho.tables.written import WRITTEN, without_written
 
 # Up to this size a refit is quick enough for every write; above it, one waits for enough change.
 ALWAYS_REFIT_ROWS = 10_000
+# Fitting, weighing and encoding a text takes as long as some fifty rows of numbers do.
+ALWAYS_REFIT_TEXT_ROWS = 200
 REFIT_SHARE = 0.1
 # No process holds all of a sharded dataset, so its encoder is fitted on a sample.
 SHARDED_FIT_ROWS = 100_000
@@ -186,10 +188,9 @@ class Draft:
 
     def _needs_refit(self) -> bool:
         manifest = self.manifest
-        is_due = (
-            manifest.rows <= ALWAYS_REFIT_ROWS
-            or manifest.changed_rows >= manifest.fitted_rows * REFIT_SHARE
-        )
+        has_text = any(column.kind == "text" for column in self.table.features)
+        is_small = manifest.rows <= (ALWAYS_REFIT_TEXT_ROWS if has_text else ALWAYS_REFIT_ROWS)
+        is_due = is_small or manifest.changed_rows >= manifest.fitted_rows * REFIT_SHARE
         if self._must_refit or (is_due and (self.added or self.removed)):
             return True
         gone = {

@@ -14,13 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 import httpx
 import numpy as np
 import orjson
+import polars as pl
 import tritonclient.http as triton
 
 from bench.servers import vizinho
@@ -29,8 +30,15 @@ from vizinho import Client
 # Few rows are stored, so that the search does not hide what each way in costs.
 STORED_ROWS, WIDTH, K = 1_000, 16, 10
 COMMAND = [sys.executable, "-m", "vizinho"]
+SCORING = "/datasets/data/predict?answer=predictions"
+BATCH_ROWS = (1, 10, 100, 1_000, 10_000)
 
 Way = Callable[[np.ndarray], list[int]]
+
+
+def as_json(queries: np.ndarray) -> bytes:
+    request = {"dataset": "data", "instances": queries, "probabilities": False}
+    return orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def over_http(connection: http.client.HTTPConnection, http_client: httpx.Client) -> dict[str, Way]:
@@ -38,22 +46,49 @@ def over_http(connection: http.client.HTTPConnection, http_client: httpx.Client)
         connection.request("POST", path, body)
         return connection.getresponse().read()
 
-    def as_json(queries: np.ndarray) -> bytes:
-        request = {"dataset": "data", "instances": queries, "probabilities": False}
-        return orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)
-
     def raw_json(queries: np.ndarray) -> list[int]:
         return orjson.loads(post("/predict", as_json(queries)))["predictions"]
 
     def raw_npy(queries: np.ndarray) -> list[int]:
         np.save(file := io.BytesIO(), queries)
-        answer = post("/datasets/data/predict?answer=predictions", file.getvalue())
-        return np.load(io.BytesIO(answer)).tolist()
+        return np.load(io.BytesIO(post(SCORING, file.getvalue()))).tolist()
+
+    def raw_arrow(queries: np.ndarray) -> list[int]:
+        body = pl.Series("features", queries).to_frame().write_ipc_stream(None).getvalue()
+        return pl.read_ipc_stream(post(SCORING, body)).to_series().to_list()
 
     def bare_httpx(queries: np.ndarray) -> list[int]:
         return http_client.post("/predict", content=as_json(queries)).json()["predictions"]
 
-    return {"raw HTTP, JSON": raw_json, "raw HTTP, .npy": raw_npy, "httpx, JSON": bare_httpx}
+    return {
+        "raw HTTP, JSON": raw_json,
+        "raw HTTP, .npy": raw_npy,
+        "raw HTTP, Arrow": raw_arrow,
+        "httpx, JSON": bare_httpx,
+    }
+
+
+def batch_sizes(connection: http.client.HTTPConnection, batch: np.ndarray) -> Iterator[str]:
+    """Yield a table of round trips alone, for bodies that were made beforehand."""
+
+    def post(path: str, body: bytes) -> None:
+        connection.request("POST", path, body)
+        response = connection.getresponse()
+        assert response.read() and response.status == 200
+
+    yield "| rows | JSON, ms | `.npy`, ms | Arrow, ms |\n|--:|--:|--:|--:|"
+    for rows in BATCH_ROWS:
+        np.save(npy := io.BytesIO(), queries := batch[:rows])
+        arrow = pl.DataFrame({"features": queries}).write_ipc_stream(None)
+        requests = [
+            ("/predict", as_json(queries)),
+            *((SCORING, f.getvalue()) for f in (npy, arrow)),
+        ]
+        repeats = range(max(3, min(100, 10_000 // rows)))
+        turns = [
+            [[milliseconds(post, *one)[0] for _ in repeats] for one in requests] for _ in range(5)
+        ]
+        yield f"| {rows:,} | " + " | ".join(f"{ms:.2f}" for ms in np.median(turns, (0, 2))) + " |"
 
 
 def through_clients(client: Client, v2: triton.InferenceServerClient) -> dict[str, Way]:
@@ -121,10 +156,12 @@ def main() -> None:
         one = medians(ways, singles, raw) | medians(cli, singles[: flags.repeats], raw)
         expected = raw(batch)
         many = medians(ways | cli, [batch] * flags.repeats, lambda _: expected)
+        sizes = list(batch_sizes(connection, batch))
     print(f"{STORED_ROWS:,} stored rows × {WIDTH}, k={K}; medians\n")
     print(f"| way in | one prediction, ms | {flags.rows:,} rows, ms |\n|---|---:|---:|")
     for name in many:
         print(f"| {name} | {one[name]:,.2f} | {many[name]:,.0f} |")
+    print("", *sizes, sep="\n")
     helps = [milliseconds(subprocess.check_output, [*COMMAND, "--help"])[0] for _ in range(5)]
     print(f"\n`vizinho --help`: {statistics.median(helps):.0f} ms")
 

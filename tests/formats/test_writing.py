@@ -13,7 +13,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vizinho.formats import CSV, PARQUET, Dialect, write_table
+from vizinho.formats import CSV, PARQUET, Dialect, write_npy, write_table
 
 
 def written(frame, dialect, metadata=None):
@@ -113,8 +113,8 @@ def test_lists_are_written_as_json_in_a_cell():
 
 
 @pytest.mark.parametrize("values", [[1, 2], [0.5, 1.5], ["pear", "é"], [True, False]])
-def test_npy_is_the_last_column(values):
-    body = written(pl.DataFrame({"x": [0, 0], "prediction": values}), Dialect("npy"))
+def test_npy_may_be_gzipped(values):
+    body = gzip.decompress(b"".join(write_npy(np.array(values), Dialect("npy", gzip=True))))
     assert np.load(io.BytesIO(body)).tolist() == values
 
 

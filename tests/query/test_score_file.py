@@ -3,12 +3,14 @@
 import gzip
 import io
 import json
+from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
 
 from tests.calls import ok, refusal
+from tests.watching import via
 
 TABLE = "size,town,price\n1,São Paulo,10.5\n2,São Paulo,20.5\n8,Recife,80.25\n9,Recife,90.25\n"
 
@@ -52,6 +54,49 @@ def test_typed_formats_come_back_as_themselves(api, kind):
     answered = getattr(pl, f"read_{kind}")(score(api, file.getvalue()))
     assert answered.equals(
         rows.with_columns(prediction=np.array(api.predict(rows.to_dicts())["predictions"]))
+    )
+
+
+def said(api, content, options):
+    response = api.post("/datasets/data/predict", params=options, content=content)
+    whole = response.status_code, response.headers.get("vizinho-notes"), response.content
+    return whole, response.headers["x-request-id"]
+
+
+def npy(matrix):
+    np.save(file := io.BytesIO(), matrix)
+    return file.getvalue()
+
+
+def test_a_binary_batch_is_answered_as_it_would_be_from_disk(api, server):
+    def arrow(**columns):
+        return pl.DataFrame(columns).write_ipc_stream(None).getvalue()
+
+    def compare(plain, others):
+        are_plain = {}
+        for content, options in product([*plain, *others], asked):
+            whole, request_id = said(api, content, options)
+            # A body of unknown length always goes to disk.
+            assert whole == said(api, iter([content]), options)[0]
+            are_plain |= {request_id: content in plain} if whole[0] == 200 else {}
+        assert {one: via(server, one) != "file" for one in are_plain} == are_plain
+
+    asked = [{}, {"answer": "predictions", "novelty": True}, {"answer": "json", "neighbors": True}]
+    towns = ["Recife", "RECIFE", "Natal", None]
+    compare(
+        [arrow(town=towns, prediction=[0] * 4, size=[1, None, 3, 4])],
+        [arrow(size=[np.nan], town=["Recife"]), arrow(Size=[1], town=["Natal"]), arrow(size=[1])],
+    )
+    rows = np.random.default_rng(0).normal(size=(3000, 2))
+    api.upload([{"a": a, "b": b, "y": "uv"[int(a > b)]} for a, b in rows[:50].tolist()], target="y")
+    compare(
+        [
+            npy(rows),
+            npy(rows[:3].astype("f4")),
+            arrow(b=[1, 2], a=[0.5, 3.0]),
+            arrow(both=rows[:2]),
+        ],
+        [npy([[1, np.nan]]), npy([[1, 1e200]]), npy(rows.T), npy(rows)[:-1], arrow(a=rows[:2])],
     )
 
 

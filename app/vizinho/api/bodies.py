@@ -6,11 +6,11 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
@@ -107,7 +107,7 @@ async def saved_file(
     """Give the request's file on disk, with all of its options."""
     limit = service.settings.max_upload_bytes
     with service.scratch.file() as file:
-        yield file, _with_fields(query, await _save_file(request, limit, file), model)
+        yield file, with_fields(query, await _save_file(request, limit, file), model)
 
 
 async def _save_file(request: Request, limit: int, file: Path) -> FormData:
@@ -127,7 +127,9 @@ async def _save_file(request: Request, limit: int, file: Path) -> FormData:
             return FormData([(name, value) for name, value in fields if value or name == "group"])
 
 
-def _with_fields(options: BaseModel, form: FormData, model: type[Parsed]) -> Parsed:
+def with_fields(
+    options: BaseModel, form: ImmutableMultiDict[str, Any], model: type[Parsed]
+) -> Parsed:
     """Return the options of the query with those of a form on top."""
     if not form and isinstance(options, model):
         return options

@@ -26,6 +26,8 @@ from vizinho.models.options import FileOptions
 # Enough to tell JSON Lines from one object, unless the first line is very long.
 _HEAD = 1 << 16
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_NPY = b"\x93NUMPY"
+ARRAY_SIGNATURES = (_NPY, FILE_MAGIC + b"\0", CONTINUATION)
 
 _JSON = re.compile(rb"""(\xef\xbb\xbf)?\s*(\[\s*([\[{\]"]|-?\d[\d.]*\s*,)|\{\s*["'}])""")
 _RAW_VECTORS = re.compile(rb'(\xef\xbb\xbf)?\s*\{[^\[{]*"(features|targets|ids)"\s*:')
@@ -83,18 +85,22 @@ def open_table(
             copy.unlink(missing_ok=True)
 
 
+def open_arrays(file: Path | bytes, head: bytes, limit: MemoryLimit) -> Source:
+    """Open Arrow or .npy, which need not be on disk. `head` has one of `ARRAY_SIGNATURES`."""
+    if head.startswith(_NPY):
+        return open_npy(file, limit)
+    return open_arrow(file, "arrow" if head.startswith(FILE_MAGIC) else "arrow_stream", limit)
+
+
 def _open_binary(path: Path, request: OpenRequest) -> Source | None:
     head, limit = _head(path), request.limit
     # A header can begin with PAR1 or ARROW1 too, but binary bytes follow the real signatures.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", head):
         _refuse_skip(request, "Parquet")
         return open_parquet(path, limit)
-    if head.startswith((FILE_MAGIC + b"\0", CONTINUATION)):
-        _refuse_skip(request, "Arrow")
-        return open_arrow(path, "arrow" if head.startswith(FILE_MAGIC) else "arrow_stream", limit)
-    if head.startswith(b"\x93NUMPY"):
-        _refuse_skip(request, ".npy")
-        return open_npy(path, limit)
+    if head.startswith(ARRAY_SIGNATURES):
+        _refuse_skip(request, ".npy" if head.startswith(_NPY) else "Arrow")
+        return open_arrays(path, head, limit)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return open_workbook(path, "xls", request)
     if head.startswith(_ZIP) and (kind := workbook_kind(zip_members(path))):

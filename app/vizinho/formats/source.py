@@ -44,6 +44,8 @@ class Source:
     notes: list[str] = field(default_factory=list)
     """Complete after one pass: the end of a long file may add to them."""
     numeric_pass: NumericPass | None = None
+    matrix: np.ndarray | None = None
+    """All the cells of a .npy file, as it holds them."""
     nominal: frozenset[str] = frozenset()
     """The columns that the file declares to be categories, even if their values are numbers."""
     typed_points: frozenset[str] = frozenset()

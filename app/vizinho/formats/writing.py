@@ -27,9 +27,15 @@ Frames = Iterator[pl.DataFrame]
 def write_table(
     batches: Iterable[pl.DataFrame], dialect: Dialect, metadata: Mapping[str, str] | None = None
 ) -> Iterator[bytes]:
-    """Yield a file piece by piece. Only Parquet keeps `metadata`; .npy keeps the last column."""
+    """Yield a file piece by piece. Only Parquet keeps `metadata`. For .npy there is `write_npy`."""
     frames = (batch.drop(LINE) if LINE in batch.columns else batch for batch in batches)
     chunks = _write(chain([next(frames, pl.DataFrame())], frames), dialect, metadata)
+    return _gzipped(chunks) if dialect.gzip else chunks
+
+
+def write_npy(values: np.ndarray, dialect: Dialect) -> Iterator[bytes]:
+    np.save(file := io.BytesIO(), values, allow_pickle=False)
+    chunks = iter([file.getvalue()])
     return _gzipped(chunks) if dialect.gzip else chunks
 
 
@@ -44,11 +50,9 @@ def _write(frames: Frames, dialect: Dialect, metadata: Mapping[str, str] | None)
             return (frame.write_ndjson().encode() for frame in frames)
         case "vectors":
             return _raw_vectors(frames)
-        case "npy":
-            return _npy(frames)
         case "arrow_stream":
             return _arrow_stream(frames)
-        case "arrow" | "parquet" | "xlsx":
+        case _:
             return _through_a_file(frames, dialect, dict(metadata or {}))
 
 
@@ -88,14 +92,6 @@ def _raw_vectors(frames: Frames) -> Iterator[bytes]:
         yield b"," + orjson.dumps(key) + b":"
         yield from _json_array(pieces)
     yield b"}\n"
-
-
-def _npy(frames: Frames) -> Iterator[bytes]:
-    column = pl.concat(frame.to_series(-1) if frame.width else pl.Series() for frame in frames)
-    values = column.to_numpy()
-    file = io.BytesIO()
-    np.save(file, values.astype(str) if values.dtype == object else values, allow_pickle=False)
-    yield file.getvalue()
 
 
 def _arrow_stream(frames: Frames) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """Predictions for a whole file, a batch at a time."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate, chain, count
 from pathlib import Path
@@ -12,7 +12,7 @@ import polars as pl
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.encoding.gaps import gap_notes, lacking_in_rows
 from vizinho.errors import InvalidInputError, TooLargeError
-from vizinho.formats import LINE, Source, open_table, write_table
+from vizinho.formats import LINE, Source, open_table, write_npy, write_table
 from vizinho.models.options import FileOptions
 from vizinho.models.predictions import ScoreOptions
 from vizinho.query.answer import Answer
@@ -25,6 +25,9 @@ from vizinho.tables import read_features
 # With a larger k a pass to count the rows costs little beside the search, and refuses early.
 COUNTED_FIRST_K = 32
 
+Answered = Iterator[tuple[pl.DataFrame, Answer]]
+"""Each answer, after its rows as they came."""
+
 
 class ScoredFile(NamedTuple):
     media_type: str
@@ -36,34 +39,39 @@ def score(
     plan: Plan, file: Path, options: ScoreOptions, out: Path, only_if_quick: bool
 ) -> ScoredFile:
     """Write the answer for a file of instances to `out`."""
-    in_table = [] if options.answer == "json" else plan.outputs
-    if unfit := [output.option for output in in_table if not output.fits_a_table]:
+    with open_instances(plan, file, options, only_if_quick) as source, out.open("wb") as sink:
+        sizes = []
+
+        def with_cells() -> Answered:
+            for cells, _, answer in answer_rows(plan, source, options, only_if_quick):
+                sizes.append(answer.size)
+                yield cells[:, :-1], answer
+
+        sink.writelines(rendered(plan, source, options, with_cells()))
+        return ScoredFile(media_type(source, options), sum(sizes), source.notes)
+
+
+def rendered(
+    plan: Plan, source: Source, options: ScoreOptions, answered: Answered
+) -> Iterable[bytes]:
+    """Return the pieces of a scored file."""
+    answers = (answer for _, answer in answered)
+    if options.answer == "json":
+        return [render_json(plan, answers, source.notes)]
+    if unfit := [output.option for output in plan.outputs if not output.fits_a_table]:
         raise InvalidInputError(
             f"`{unfit[0]}` does not fit in a table. Add `answer=json` for them."
         )
-    with open_instances(plan, file, options, only_if_quick) as source:
-        is_npy = source.dialect.format == "npy"
-        if is_npy and in_table:
-            _check_npy(plan)
-        sizes = []
+    if source.dialect.format == "npy":
+        _check_npy(plan)
+        return write_npy(np.concatenate([_matrix(plan, one) for one in answers]), source.dialect)
+    frames = _frames(plan, answered, with_rows=options.answer == "rows")
+    first = next(frames)  # Its cells show which decimal mark the dialect has.
+    return write_table(chain([first], frames), source.dialect)
 
-        def with_cells() -> Iterator[tuple[pl.DataFrame, Answer]]:
-            for cells, _, answer in answer_rows(plan, source, options, only_if_quick):
-                sizes.append(answer.size)
-                yield cells[:, :-1] if options.answer == "rows" else pl.DataFrame(), answer
 
-        answered = with_cells()
-        if options.answer == "json":
-            answers = (answer for _, answer in answered)
-            out.write_bytes(render_json(plan, answers, source.notes))
-            return ScoredFile("application/json", sum(sizes), source.notes)
-        frames = (
-            (_matrix(plan, answer) for _, answer in answered) if is_npy else _frames(plan, answered)
-        )
-        first = next(frames)  # Its cells show which decimal mark the dialect has.
-        with out.open("wb") as sink:
-            sink.writelines(write_table(chain([first], frames), source.dialect))
-        return ScoredFile(source.dialect.media_type, sum(sizes), source.notes)
+def media_type(source: Source, options: ScoreOptions) -> str:
+    return "application/json" if options.answer == "json" else source.dialect.media_type
 
 
 def open_instances(
@@ -80,10 +88,10 @@ def open_instances(
 def _check_all_rows(plan: Plan, source: Source, options: FileOptions, only_if_quick: bool) -> None:
     for rows in accumulate(map(len, source.batches())):
         stop_if_abandoned()
-        _check_rows(plan, rows, options, only_if_quick)
+        check_rows(plan, rows, options, only_if_quick)
 
 
-def _check_rows(plan: Plan, rows: int, options: FileOptions, only_if_quick: bool) -> None:
+def check_rows(plan: Plan, rows: int, options: FileOptions, only_if_quick: bool) -> None:
     k, limit = plan.voting.k, plan.limits.max_file_neighbors
     if isinstance(options, ScoreOptions) and options.answer == "json":
         plan.check_size(rows)
@@ -107,7 +115,7 @@ def answer_rows(
     also = [*dict.fromkeys([*plan.filter.columns, *also])]
     batches = read_features(source, table, options, max_number=plan.limits.max_number, also=also)
     for cells, features in batches:
-        _check_rows(plan, rows := rows + len(features), options, only_if_quick)
+        check_rows(plan, rows := rows + len(features), options, only_if_quick)
         categories.append({name: _distinct(features[name]) for name in encoder.categories})
         with_gaps.update(column.name for column in lacking_in_rows(table, features))
         done = 0
@@ -132,32 +140,32 @@ def _distinct(cells: pl.Series) -> pl.Series:
     return cells.alias("").unique(maintain_order=True)
 
 
-def _frames(plan: Plan, answered: Iterator[tuple[pl.DataFrame, Answer]]) -> Iterator[pl.DataFrame]:
+def _frames(plan: Plan, answered: Answered, *, with_rows: bool) -> Iterator[pl.DataFrame]:
     """Yield the rows to send back. Only label sets can far outgrow the file that was sent."""
     nbytes, limit = 0, plan.limits.max_upload_bytes
     arrays = [(array, plan.dtype_of(array)) for array in plan.file_arrays]
     for cells, answer in answered:
-        frame = _with_columns(arrays, cells, answer)
-        added = frame.get_columns()[cells.width :]
+        added = _columns(arrays, cells.columns if with_rows else [], answer)
         nbytes += sum(int(column.estimated_size()) for column in added if column.dtype == pl.List)
         if nbytes > limit:
             raise TooLargeError(
                 f"The label sets would take over {limit:,} bytes (`max_upload_bytes`). Lower "
                 "`coverage`, or split the file."
             )
-        yield frame
+        yield cells.hstack(added) if with_rows else pl.DataFrame(added)
 
 
-def _with_columns(
-    arrays: list[tuple[Array, pl.DataType]], cells: pl.DataFrame, answer: Answer
-) -> pl.DataFrame:
-    columns = cells.to_dict()
+def _columns(
+    arrays: list[tuple[Array, pl.DataType]], taken: list[str], answer: Answer
+) -> list[pl.Series]:
+    columns, names = [], set(taken)
     for array, dtype in arrays:
         values = array.values(answer)
         parts = zip(array.parts, values.T, strict=True) if array.parts else [(array.name, values)]
         for name, part in parts:
-            columns[_free_name(name, columns)] = pl.Series(part, dtype=dtype, nan_to_null=True)
-    return pl.DataFrame(columns)
+            names.add(free := _free_name(name, names))
+            columns.append(pl.Series(free, part, dtype, nan_to_null=True))
+    return columns
 
 
 def _check_npy(plan: Plan) -> None:
@@ -173,16 +181,16 @@ def _check_npy(plan: Plan) -> None:
         )
 
 
-def _matrix(plan: Plan, answer: Answer) -> pl.DataFrame:
-    """Return the one column of a .npy answer. A null is NaN, or among texts the empty one."""
+def _matrix(plan: Plan, answer: Answer) -> np.ndarray:
+    """Return a .npy answer. A null is NaN, or among texts the empty one."""
     arrays = [output.arrays[0] for output in plan.outputs if output.field == "predictions"]
-    values, dtype = [array.values(answer) for array in arrays], plan.dtype_of(arrays[0])
-    if dtype == pl.String:
-        return pl.Series(values[0], dtype=dtype).fill_null("").to_frame()
+    values, holds = [array.values(answer) for array in arrays], plan.dtype_of(arrays[0]).to_python()
+    if holds is str:
+        return np.array([label or "" for label in values[0]], str)
     if len(arrays) == 1 and not plan.may_be_null:
-        return pl.Series(values[0], dtype=dtype).to_frame()
+        return np.asarray(values[0], holds)
     floats = [labels_as_floats(one) if isinstance(one, list) else one for one in values]
-    return pl.Series(np.column_stack(floats) if floats[1:] else floats[0]).to_frame()
+    return np.column_stack(floats) if floats[1:] else np.asarray(floats[0])
 
 
 def _free_name(name: str, taken: Container[str]) -> str:

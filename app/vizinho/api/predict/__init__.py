@@ -14,5 +14,6 @@ Small is a body of up to 32 KiB and 2,048 neighbours in all. Ready is unsharded,
 embed, and with its filter, its neighbours' columns and its calibration left in memory by an earlier
 request. Past the shortcut, `DirectRoute` spares them FastAPI's router.
 A thread is one of the quick queue's, unless the body's size or `Plan.check_quick` rules that out.
-V2 takes the same ways but for the shortcut and the matrix, and a scored file is logged as `file`.
+V2 and a plain .npy or Arrow batch take the same ways but for the shortcut and the matrix. Any other
+scored file is logged as `file`.
 """

@@ -1,8 +1,6 @@
 """The unpacked size in the messages of Arrow IPC data, which Polars does not show."""
 
-import mmap
 import struct
-from pathlib import Path
 
 from vizinho.formats.memory_limit import DeclaredSize
 
@@ -16,11 +14,13 @@ _BATCH_ROWS, _BATCH_NODES, _BATCH_BUFFERS, _BATCH_COMPRESSION = 0, 1, 2, 3
 _DICTIONARY_DATA = 1
 _FOOTER_DICTIONARIES, _FOOTER_BATCHES = 2, 3
 
+Data = memoryview | bytes
+
 
 class _Table:
     """A FlatBuffers table."""
 
-    def __init__(self, data: mmap.mmap, pointer: int) -> None:
+    def __init__(self, data: Data, pointer: int) -> None:
         self._data = data
         self._at = self._follow(pointer)
         self._fields = self._at - _unpack("<i", data, self._at)
@@ -49,31 +49,30 @@ class _Table:
         return pointer + _unpack("<I", self._data, pointer)
 
 
-def arrow_size(path: Path) -> DeclaredSize:
+def arrow_size(data: Data) -> DeclaredSize:
     """Add up what the batches of a file or stream declare."""
     rows = columns = values = nbytes = 0
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for start in _message_starts(data):
-            message, body = _message(data, start)
-            kind, batch = message.number(_MESSAGE_TYPE, "B"), message.table(_MESSAGE_HEADER)
-            if kind == _DICTIONARY_BATCH:
-                batch = batch.table(_DICTIONARY_DATA)
-            elif kind == _RECORD_BATCH:
-                rows += batch.number(_BATCH_ROWS)
-            else:
-                continue
-            nodes = batch.structs(_BATCH_NODES, "<QQ")
-            columns = max(columns, len(nodes))
-            values += sum(length for length, _ in nodes)
-            packed = batch.place(_BATCH_COMPRESSION)
-            for offset, length in batch.structs(_BATCH_BUFFERS, "<QQ"):
-                # A compressed buffer starts with its unpacked length.
-                unpacked = _unpack("<q", data, body + offset) if packed and length else 0
-                nbytes += max(length, unpacked)
+    for start in _message_starts(data):
+        message, body = _message(data, start)
+        kind, batch = message.number(_MESSAGE_TYPE, "B"), message.table(_MESSAGE_HEADER)
+        if kind == _DICTIONARY_BATCH:
+            batch = batch.table(_DICTIONARY_DATA)
+        elif kind == _RECORD_BATCH:
+            rows += batch.number(_BATCH_ROWS)
+        else:
+            continue
+        nodes = batch.structs(_BATCH_NODES, "<QQ")
+        columns = max(columns, len(nodes))
+        values += sum(length for length, _ in nodes)
+        packed = batch.place(_BATCH_COMPRESSION)
+        for offset, length in batch.structs(_BATCH_BUFFERS, "<QQ"):
+            # A compressed buffer starts with its unpacked length.
+            unpacked = _unpack("<q", data, body + offset) if packed and length else 0
+            nbytes += max(length, unpacked)
     return DeclaredSize(rows, columns, values, nbytes)
 
 
-def _message_starts(data: mmap.mmap) -> list[int]:
+def _message_starts(data: Data) -> list[int]:
     if data[: len(FILE_MAGIC)] == FILE_MAGIC:
         end = len(data) - len(FILE_MAGIC) - 4
         footer = _Table(data, end - _unpack("<I", data, end))
@@ -87,10 +86,10 @@ def _message_starts(data: mmap.mmap) -> list[int]:
     return starts
 
 
-def _message(data: mmap.mmap, start: int) -> tuple[_Table, int]:
+def _message(data: Data, start: int) -> tuple[_Table, int]:
     """Return the message at `start`, and where its body begins."""
     return _Table(data, start + 8), start + 8 + _unpack("<I", data, start + 4)
 
 
-def _unpack(code: str, data: mmap.mmap, at: int) -> int:
+def _unpack(code: str, data: Data, at: int) -> int:
     return int(struct.unpack_from(code, data, at)[0])

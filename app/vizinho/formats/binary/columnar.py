@@ -1,9 +1,11 @@
 """Parquet and Arrow files, which Polars reads."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from vizinho.errors import InvalidInputError
@@ -44,11 +46,13 @@ def open_parquet(path: Path, limit: MemoryLimit) -> Source:
     return replace(_source("parquet", "Parquet", schema, frames, limit), metadata=metadata)
 
 
-def open_arrow(path: Path, kind: Format, limit: MemoryLimit) -> Source:
+def open_arrow(file: Path | bytes, kind: Format, limit: MemoryLimit) -> Source:
+    read = pl.read_ipc if kind == "arrow" else pl.read_ipc_stream
     with refusing_damage("Arrow file"):
-        arrow_size(path).check(limit, "The Arrow data, unpacked,")
-        with path.open("rb") as file:
-            frame = pl.read_ipc(file) if kind == "arrow" else pl.read_ipc_stream(file)
+        data = np.memmap(file, mode="r").data if isinstance(file, Path) else file
+        arrow_size(data).check(limit, "The Arrow data, unpacked,")
+        with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as opened:
+            frame = read(opened)
     return _source(kind, "Arrow", frame.schema, lambda: in_batches(frame), limit)
 
 

@@ -1,5 +1,6 @@
 """A NumPy matrix, mapped from disk."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from tokenize import TokenError
@@ -12,12 +13,15 @@ from vizinho.formats.dialect import Dialect
 from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 from vizinho.formats.source import Source, batch_rows, numbered
 
+_NPY = Dialect("npy")
 
-def open_npy(path: Path, limit: MemoryLimit) -> Source:
+
+def open_npy(file: Path | bytes, limit: MemoryLimit) -> Source:
     """Open a .npy matrix as raw vectors; float64 rows are not copied."""
     try:
-        matrix = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError):
+        loadable, mode = (file, "r") if isinstance(file, Path) else (io.BytesIO(file), None)
+        matrix = np.asarray(np.load(loadable, mode, allow_pickle=False))  # type: ignore[arg-type]
+    except (ValueError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError, TypeError):
         raise InvalidInputError(
             "The .npy file is damaged, cut short, or holds Python objects, which are never "
             "loaded. Save a matrix of numbers with `numpy.save`."
@@ -35,4 +39,4 @@ def open_npy(path: Path, limit: MemoryLimit) -> Source:
             rows = np.ascontiguousarray(matrix[start : start + step], dtype=np.float64)
             yield numbered(pl.Series("features", rows).to_frame(), start + 1)
 
-    return Source(["features"], Dialect("npy"), batches, "row", raw_vectors=True)
+    return Source(["features"], _NPY, batches, "row", raw_vectors=True, matrix=matrix)

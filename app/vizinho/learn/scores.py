@@ -1,16 +1,15 @@
 """Scores of predictions against the truth. Each equals scikit-learn's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Targets
-from vizinho.learn.dataset import Sample, concatenated
+from vizinho.learn.dataset import concatenated
 from vizinho.learn.ranking import Ranking
-from vizinho.learn.splits import with_judges
 from vizinho.models.learning import Score
-from vizinho.predict import Outcome, Voters, Voting, decide
+from vizinho.predict import Outcome, Voters, Voting
 from vizinho.vocabulary import Task
 
 # scikit-learn's `log_loss` clips there too, so a true class with no vote costs 36.04.
@@ -140,22 +139,6 @@ class Scorer:
             return None
         ranking = Ranking(predicted.positive_shares, self._is_positive, self._weights)
         return ranking if ranking.has_both else None
-
-
-def score_pieces(
-    pieces: Iterable[tuple[Sample, Voters]], voting: Voting, positive: float | None
-) -> Score:
-    """Score one way of voting on what `leave_one_out` yields, in whatever order."""
-    positions, truths, weights, predicted = [], [], [], []
-    for rows, voters in with_judges(pieces):
-        positions.append(rows.positions)
-        truths.append(rows.targets)
-        weights.append(np.ones(rows.size) if rows.weights is None else rows.weights)
-        predicted.append(Predicted.of(rows.targets, voters, decide(voters, voting), positive))
-    order = np.concatenate(positions).argsort()
-    truth, row_weights = concatenated(truths)[order], np.concatenate(weights)[order]
-    scorer = Scorer(truth, row_weights, voting.task, positive)
-    return scorer.score(voting, Predicted.joined(predicted).take(order), thresholds=True)
 
 
 def error_of(score: Score, is_balanced: bool = False) -> float:

@@ -83,7 +83,15 @@ def preview(file: Path, options: PreviewOptions, memory_budget: int) -> Preview:
     with open_table(file, options, memory_budget=memory_budget) as source:
         first = next(source.batches(), None)
         rows = [] if first is None else first[source.columns].head(options.limit).rows()
-        return Preview(columns=source.columns, rows=[list(row) for row in rows], notes=source.notes)
+        return Preview(
+            columns=source.columns,
+            rows=[list(row) for row in rows],
+            notes=source.notes,
+            header=source.has_header,
+            skip=source.skip,
+            sheet=source.dialect.sheet if source.sheets else None,
+            sheets=list(source.sheets),
+        )
 
 
 def _chosen(

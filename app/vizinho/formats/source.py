@@ -50,6 +50,10 @@ class Source:
     """The columns that the file declares to be categories, even if their values are numbers."""
     typed_points: frozenset[str] = frozenset()
     """The columns with typed fractions. Among text, these have a point in any notation."""
+    skip: int | None = None
+    """In delimited text or a sheet: the `skip` that leads straight to the table."""
+    sheets: tuple[str, ...] = ()
+    """All of a workbook's, of which the dialect names the one that was read."""
 
     @property
     def has_header(self) -> bool:

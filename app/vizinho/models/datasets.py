@@ -292,3 +292,9 @@ class Preview(ResponseModel):
     columns: list[str]
     rows: list[list[Any]]
     notes: list[str]
+    header: bool = True
+    skip: int | None = None
+    sheet: str | None = None
+    """An upload with these three options reads the same table, whatever its target is called."""
+    sheets: list[str] = []
+    """All of a workbook's."""

@@ -101,6 +101,7 @@ def test_a_refused_change_changes_nothing(api, change, named):
 def test_a_preview_stores_nothing(api):
     preview = ok(api.post("/preview?limit=1", content="a title\n\nx;y\n1,5;a\n2,5;b\n"))
     assert (preview["columns"], preview["rows"]) == (["x", "y"], [["1,5", "a"]])
+    assert (preview["skip"], preview["header"], preview["sheets"]) == (2, True, [])
     assert ok(api.get("/datasets")) == {"datasets": []}
 
 

@@ -88,6 +88,8 @@ def open_delimited(path: Path, dialect: Dialect, request: OpenRequest) -> Source
         "line",
         typed=False,
         notes=shape.notes,
+        # Skipping Excel's `sep=` line would lose the delimiter.
+        skip=None if hint else shape.skip,
         numeric_pass=NumericPass(head, batches) if cached is None else None,
     )
 

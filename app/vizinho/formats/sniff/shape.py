@@ -36,6 +36,8 @@ class TableShape(NamedTuple):
     unit: str
     """What the file counts: `line` or `row`."""
     notes: list[str]
+    skip: int
+    """The lines above the header, or above the data if there is none."""
 
     @property
     def fewest_cells(self) -> int:
@@ -85,7 +87,7 @@ def find_shape(sample: list[Row], request: OpenRequest, unit: str) -> TableShape
         # With no header to mark the start, what looks like a title may be a row to answer.
         above = reversed(sample[: sample.index(top)])
         top = [top, *takewhile(lambda row: len(row.cells) == width, above)][-1]
-    notes = []
+    notes, skip = [], top.line - 1
     if rows[0].line < top.line:
         notes.append(f"The table starts on {unit} {top.line}; what is above it was left out")
     used = {at for row in body for at, cell in enumerate(row.cells[:width]) if cell.strip()}
@@ -93,7 +95,7 @@ def find_shape(sample: list[Row], request: OpenRequest, unit: str) -> TableShape
         notes.append("No header was found, so the columns are named column_1, column_2 and so on")
         used = set(range(width if width <= len(expected) else max(used, default=0) + 1))
         figures = set() if scoring else _figure_columns(body, width)
-        return TableShape(top.line, width, None, used, figures, scoring, unit, notes)
+        return TableShape(top.line, width, None, used, figures, scoring, unit, notes, skip)
     all_text = not any(is_figure(cell) for row in body for cell in row.cells)
     is_unknown = {*map(fold, top.cells)}.isdisjoint(map(fold, expected))
     if all_text and expected and is_unknown and not options.header:
@@ -116,7 +118,8 @@ def find_shape(sample: list[Row], request: OpenRequest, unit: str) -> TableShape
             f"{unit.title()} {row.line} was left out, as units or more of the header "
             f"({quoted(', '.join(row.filled()))})"
         )
-    return TableShape(top.line + top.span, len(cells), cells, used, figures, scoring, unit, notes)
+    first_line = top.line + top.span
+    return TableShape(first_line, len(cells), cells, used, figures, scoring, unit, notes, skip)
 
 
 def _figure_columns(rows: list[Row], width: int) -> set[int]:

@@ -78,8 +78,17 @@ def open_workbook(path: Path, kind: str, request: OpenRequest) -> Source:
         "xlsx", header=shape.header is not None, headings=headings, sheet=name, mixed=mixed
     )
     batches = partial(in_batches, frame)
-    columns, notes = list(names.values()), shape.notes
-    return Source(columns, dialect, batches, "row", typed=False, notes=notes, typed_points=points)
+    return Source(
+        list(names.values()),
+        dialect,
+        batches,
+        "row",
+        typed=False,
+        notes=shape.notes,
+        typed_points=points,
+        skip=shape.skip,
+        sheets=tuple(sheets),
+    )
 
 
 def _choose_sheet(sheets: Sheets, request: OpenRequest) -> tuple[str, Sheet, list[SheetRow]]:

@@ -51,10 +51,11 @@ def grid(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> list[V
 
 
 def stored_beside_grid(dataset: Dataset, request: EvaluateRequest) -> list[Voting]:
-    """Return the dataset's own setting, if only its weighting keeps it out of the default grid."""
+    """Return the dataset's own setting, if only a default keeps it out of the grid."""
     stored = dataset.voting._replace(k=min(dataset.voting.k, dataset.rows - 1))
-    is_past_k_max = "k_max" in request.model_fields_set and stored.k > request.k_max
-    if request.weights or stored.weights in DEFAULT_WEIGHTINGS or is_past_k_max:
+    is_past_k_max = stored.k > request.k_max
+    is_ruled_out = request.weights or (is_past_k_max and "k_max" in request.model_fields_set)
+    if is_ruled_out or (stored.weights in DEFAULT_WEIGHTINGS and not is_past_k_max):
         return []
     return [stored] if work(dataset, [stored]) <= MAX_WORK else []
 

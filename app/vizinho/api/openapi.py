@@ -54,6 +54,27 @@ def file_body(example: str = EXAMPLE_TABLE) -> dict[str, Any]:
     }
 
 
+def form_body() -> dict[str, Any]:
+    """Declare only an upload's main fields: Swagger UI sends a placeholder for each it sees."""
+    schema = {
+        "type": "object",
+        "description": "Any option of `PUT /datasets/{name}` may be a field too.",
+        "required": ["file", "name"],
+        "properties": {
+            "file": {"type": "string", "format": "binary"},
+            "name": {"type": "string", "pattern": NAME_PATTERN, "examples": ["my-table"]},
+            "target": {
+                "type": "string",
+                "description": "The column to predict; `-1` is the last.",
+                "examples": ["-1"],
+            },
+        },
+    }
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
 def describe(app: FastAPI) -> dict[str, Any]:
     """Return the app's schema with what FastAPI cannot see: the bodies' models and the key."""
     document = FastAPI.openapi(app)

@@ -1,13 +1,13 @@
 """Create, describe, change and delete datasets."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from vizinho.api.bodies import read_options, received_file, saved_file
 from vizinho.api.conditional import ThePrecondition, tagged
-from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
+from vizinho.api.openapi import NO_QUERY, Name, file_body, form_body, json_body
 from vizinho.api.progress_lines import LINES, showing_progress
 from vizinho.api.public import check_public
 from vizinho.api.service import TheService
@@ -30,15 +30,6 @@ from vizinho.models.datasets import (
 from vizinho.models.options import Strict
 
 router = APIRouter(tags=["datasets"])
-
-
-def _form_body() -> dict[str, Any]:
-    schema = FormOptions.model_json_schema()
-    schema["properties"]["file"] = {"type": "string", "format": "binary"}
-    schema["required"].append("file")
-    return {
-        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
-    }
 
 
 @router.put(
@@ -72,7 +63,7 @@ async def upload(
     response_model_exclude_none=True,
     dependencies=NO_QUERY,
     responses=LINES,
-    openapi_extra=_form_body(),
+    openapi_extra=form_body(),
 )
 @showing_progress
 async def upload_form(

@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: run test lint bench pins
 
 run: .venv/run-installed
-	@exec $(BIN)/vizinho serve
+	@VIZINHO_GREETING=true exec $(BIN)/vizinho serve
 
 test: .venv/dev-installed
 	$(BIN)/pytest

@@ -2,6 +2,8 @@
 
 import gc
 import os
+import socket
+import sys
 from functools import partial
 
 import uvicorn
@@ -14,6 +16,20 @@ from vizinho.api.telemetry import logs
 from vizinho.api.telemetry.worker_stats import shared_folder
 from vizinho.settings import Settings
 from vizinho.storage import Store
+
+
+class _GreetingServer(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        _greet(self.servers[0].sockets[0])
+
+
+def _greet(listening: socket.socket) -> None:
+    host, port, *_ = listening.getsockname()
+    if host in ("127.0.0.1", "::1", "0.0.0.0", "::"):
+        host = "localhost"
+    address = f"[{host}]" if ":" in host else host
+    print(f"Open http://{address}:{port}/ in a browser. Ctrl-C stops vizinho.", file=sys.stderr)
 
 
 def serve(settings: Settings) -> None:
@@ -39,13 +55,16 @@ def serve(settings: Settings) -> None:
     # A store that cannot be opened is one clear error here, not a traceback from each worker.
     Store(settings.store_url).close()
     if settings.workers == 1:
-        uvicorn.Server(config).run()
+        (_GreetingServer if settings.greeting else uvicorn.Server)(config).run()
     else:
         # `uvicorn.run` would want an import string, which cannot carry the settings.
         gc.enable()
         with shared_folder() as stats_folder:
             config.app = partial(_worker_app, settings, stats_folder)
-            Multiprocess(config, sockets=[config.bind_socket()]).run()
+            listening = config.bind_socket()
+            if settings.greeting:
+                _greet(listening)
+            Multiprocess(config, sockets=[listening]).run()
         Store(settings.store_url).close(erase=True)
 
 

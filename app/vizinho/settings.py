@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     threads: int | None = Field(None, ge=1)
     search: Literal["auto", "flat"] = "auto"
     access_log: bool = True
+    greeting: bool = False
 
     data_dir: Path = Path("vizinho-data")
     database_url: SecretStr | None = None

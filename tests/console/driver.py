@@ -1,11 +1,13 @@
 """The console as a user meets it: by roles and labels."""
 
+import io
 import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import xlsxwriter
 from playwright.sync_api import expect
 
 API_KEY = "key-that-may-do-everything"
@@ -19,6 +21,15 @@ HALVES = "x,y,side\n" + "".join(
 
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     reportError(new Error(`${event.violatedDirective} refused ${event.blockedURI}`)))"""
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    return content.getvalue()
 
 
 @contextmanager
@@ -40,6 +51,7 @@ class Console:
         self.plot = page.get_by_role("application")
         self.rows = self.plot.locator("[data-layer=rows]")
         self.voters = page.get_by_role("group", name="Neighbours").locator("tbody tr")
+        self.stored = page.get_by_role("group", name="Stored rows").locator("tbody tr")
         self.alert = page.get_by_role("alert")
         self.dialog = page.get_by_role("dialog")
 
@@ -52,7 +64,7 @@ class Console:
 
     def leave(self):
         """Go to a neutral page. Nothing may have thrown, broken the policy or called elsewhere."""
-        self.page.keyboard.press("Escape")
+        self.page.unroute_all(behavior="ignoreErrors")
         self.page.goto(f"{self.url}/#/elsewhere")
         expect(self.button("House prices")).to_be_visible()
         faults, self.faults = self.faults, []
@@ -60,6 +72,7 @@ class Console:
 
     def open(self, tab="predict", name="data"):
         self.page.goto(f"{self.url}/#/datasets/{name}/{tab}")
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(name)
         if tab == "predict":
             expect(self.rows.locator(".point").first).to_be_attached()
 
@@ -72,9 +85,35 @@ class Console:
     def card(self, title):
         return self.page.get_by_role("region", name=title)
 
-    def choose(self, text, name="data.csv"):
-        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-        self.page.locator("input[type=file]").set_input_files(file)
+    def go_to(self, tab):
+        self.page.get_by_role("navigation", name="Dataset").get_by_role("link", name=tab).click()
+
+    def says(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def choose(self, table, name="data.csv"):
+        content = table.encode() if isinstance(table, str) else table
+        file = {"name": name, "mimeType": "text/csv", "buffer": content}
+        self.page.locator(".drop-zone:visible input").set_input_files(file)
+
+    def hold(self, address):
+        """Keep the next request to this address waiting. Return a function that gives its route."""
+        held = []
+        self.page.route(address, lambda route: held.append(route), times=1)
+
+        def arrived():
+            for _ in range(600):
+                if held:
+                    return held[0]
+                self.page.wait_for_timeout(50)
+            raise AssertionError(f"Nothing asked for {address}")
+
+        return arrived
+
+    def apply_changes(self):
+        self.button("Apply changes").click()
+        self.agree("Replace")
+        self.see_columns()
 
     def upload(self, text):
         self.home()
@@ -88,7 +127,7 @@ class Console:
         self.dialog.get_by_role("button", name=verb).click()
 
     def set_k(self, k):
-        self.page.get_by_role("slider").fill(str(k))
+        self.page.get_by_role("slider", name="Neighbours").fill(str(k))
 
     def trace(self, name):
         """Return what Plotly was given to draw under this name."""

@@ -30,6 +30,13 @@ def test_the_console_asks_for_a_key_until_it_gets_the_right_one(locked, browser)
     console.page.reload()
     expect(console.voters).to_have_count(2)
     expect(console.page.locator("pre")).to_contain_text("Bearer $VIZINHO_API_KEY")
+    console.page.get_by_text("fetch", exact=True).click()
+    console.page.once("dialog", lambda prompt: prompt.accept(API_KEY))
+    code = console.page.locator("pre").inner_text()
+    script = (
+        f"async () => {{ let got; const console = {{ log: (x) => got = x }};\n{code}; return got }}"
+    )
+    assert console.page.evaluate(script)["predictions"] == [25.5]
     assert API_KEY not in console.page.content()
     console.leave()
 
@@ -76,6 +83,10 @@ def test_names_and_labels_that_look_like_markup_stay_text(console):
     expect(console.rows.locator(".ytick")).to_have_text(category)
     console.rows.locator(".point").first.hover(force=True)
     expect(console.rows.locator(".hovertext")).to_have_text(f"{target}: {labels[0]}")
+    assert_no_markup()
+
+    console.open("rows")
+    expect(console.stored.first).to_contain_text(labels[0])
     assert_no_markup()
 
     console.open("quality")

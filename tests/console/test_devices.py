@@ -15,7 +15,7 @@ def test_the_keyboard_alone_leads_from_an_example_to_a_moved_query(console, api)
     expect(console.voters).to_have_count(5)
     console.tab_to(console.field("area"))
     keyboard.type("60")
-    console.tab_to(page.get_by_role("slider"))
+    console.tab_to(page.get_by_role("slider", name="Neighbours"))
     keyboard.press("ArrowRight")
     expect(console.voters).to_have_count(6)
     console.tab_to(console.plot)
@@ -37,7 +37,13 @@ def test_every_page_fits_a_phone_and_a_tap_moves_the_query(api, browser, server)
     assert_fits(console.button("House prices"))
     console.choose(HOUSES.decode())
     assert_fits(console.button("Upload and predict"))
-    for tab, title in (("columns", "How your"), ("quality", "Confusion"), ("score", "whole file")):
+    titles = {
+        "rows": "Add rows",
+        "quality": "Confusion",
+        "score": "whole file",
+        "publish": "Roll back",
+    }
+    for tab, title in titles.items():
         console.open(tab)
         assert_fits(console.card(title))
     console.open()
@@ -45,6 +51,22 @@ def test_every_page_fits_a_phone_and_a_tap_moves_the_query(api, browser, server)
     expect(console.prediction).to_have_text("west")
     console.plot.tap(position={"x": 260, "y": 100})
     expect(console.prediction).to_have_text("east")
+    console.leave()
+
+
+def test_a_phone_shows_the_kind_of_a_long_name_and_all_of_a_long_text(api, browser, server):
+    name, text = "a_very_long_column_name_" * 4, "Please call about the prize. " * 9 + "Bye"
+    api.upload([{name: text, "y": "spam"}, {name: "hello", "y": "ham"}], target="y", text=name)
+    console = Console(browser.new_page(viewport={"width": 360, "height": 740}), server.url)
+
+    def assert_within_the_width(locator):
+        box = locator.bounding_box()
+        assert box["x"] >= 0 and box["x"] + box["width"] <= 360
+
+    console.open("columns")
+    assert_within_the_width(console.field(f"Kind of {name}"))
+    console.go_to("Predict")
+    assert_within_the_width(console.voters.get_by_text(text))
     console.leave()
 
 

@@ -7,7 +7,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.console.driver import HALVES, HOUSES, LINE
+from tests.console.driver import HALVES, HOUSES, LINE, workbook
 
 
 def test_the_answer_follows_k_the_weighting_and_the_aggregator(console, api):
@@ -39,7 +39,7 @@ def test_a_regression_shows_the_servers_interval_and_warns_of_an_odd_case(consol
 def test_a_field_says_its_unit(console, api):
     api.upload("load,y\n12 kg,a\n15 kg,b\n", target="y")
     console.open()
-    expect(console.page.locator(".query-fields")).to_contain_text("in kg")
+    expect(console.page.locator(".row-fields")).to_contain_text("in kg")
 
 
 def test_two_features_show_regions_and_a_click_moves_the_query(console, api):
@@ -94,7 +94,7 @@ def test_every_kind_of_column_has_a_control_and_long_ids_keep_their_digits(conso
     ]
     api.upload(table, target="label", task="classification", id="id", text="note", k=1)
     console.open()
-    console.field("day").fill("2024-03-04T00:00")
+    console.field("day").fill("2024-03-04")
     console.field("open").select_option("true")
     console.field("note").fill("grey roof")
     console.field("at").fill("3, -3")
@@ -148,3 +148,48 @@ def test_a_scored_files_notes_are_shown(console, api):
     console.page.get_by_role("link", name="Score a file").click()
     console.choose("who,sex\nAna,F\nRui,M\n")
     expect(console.page.locator(".notes")).to_contain_text("'sex' 'F', 'M'")
+
+
+def test_the_sheet_to_score_can_be_chosen(console, api):
+    api.upload(LINE, target="y", k=1)
+    console.open("score")
+    console.choose(
+        workbook(Old=[["who", "x"], ["Ana", 1]], New=[["who", "x"], ["Bia", 3]]), "new.xlsx"
+    )
+    console.button("Use the sheet New").click()
+    expect(console.page.get_by_role("row", name="Bia")).to_contain_text("80.5")
+
+
+def test_of_two_files_the_later_wins(console, api):
+    api.upload(LINE, target="y")
+    console.open("score")
+    first = console.hold("**/datasets/data/predict*")
+    console.choose("x\n1\n", "first.csv")
+    first()
+    with console.page.expect_event("requestfailed"):
+        console.choose("x\n2\n", "second.csv")
+    expect(console.button("Download")).to_have_text(["Download second-scored.csv"])
+
+
+def test_a_slow_answer_marks_the_old_one_as_waiting(console, api):
+    api.upload(LINE, target="y", k=1)
+    console.open()
+    console.says("No range")
+    slow = console.hold("**/predict")
+    console.field("x").fill("3")
+    expect(console.card("Predicted y")).to_have_css("opacity", "0.4")
+    slow().continue_()
+    expect(console.prediction).to_have_text("80.5")
+    expect(console.card("Predicted y")).to_have_css("opacity", "1")
+
+
+def test_kriging_takes_the_place_of_a_median(console, api):
+    api.upload(HOUSES, target="price", aggregator="median", k=30)
+    console.open()
+    for name, value in (("area", "80"), ("bedrooms", "2")):
+        console.field(name).fill(value)
+    console.field("district").select_option("Mooca")
+    console.field("Weighting").select_option("kriging")
+    answer = api.predict([[80, 2, "Mooca"]], k=30, weights="kriging", aggregator="mean")
+    expect(console.prediction).to_have_text(f"{answer['predictions'][0]:,.0f}")
+    assert min(console.trace("neighbours")["marker"]["size"]) >= 6

@@ -7,6 +7,11 @@ from playwright.sync_api import expect
 from tests.calls import ok
 
 
+def noisy_table():
+    rows = np.random.default_rng(0).normal(size=(300, 6))
+    return [dict(zip([*"abcde", "signal"], row, strict=True), y=abs(row[-1])) for row in rows]
+
+
 def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
     api.upload("x,y\n1,b\n2,b\n3,b\n4.1,a\n7,a\n8,a\n9,a\n", target="y", k=6)
     evaluation = ok(api.post("/datasets/data/evaluate"))
@@ -25,8 +30,7 @@ def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
 
 
 def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
-    rows = np.random.default_rng(0).normal(size=(300, 3))
-    api.upload([{"noise": a, "signal": b, "static": c, "y": 3 * b} for a, b, c in rows], target="y")
+    api.upload(noisy_table(), target="y")
     console.open("quality")
     card = console.card("Make it better")
     card.evaluate(
@@ -45,3 +49,62 @@ def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
     console.button("Undo tuning").click()
     expect(card.locator(".bars")).to_be_hidden()
     assert not ok(api.get("/datasets/data"))["tuned"]
+
+
+@pytest.mark.parametrize("weights", ["exponential", "distance"])
+def test_a_k_of_500_is_scored_and_its_voters_listed(console, api, weights):
+    rows = np.random.default_rng(0).normal(size=(600, 4))
+    api.upload(
+        [dict(zip("abcy", row, strict=True)) for row in rows], target="y", k=500, weights=weights
+    )
+    console.open("quality")
+    expect(console.page.locator(".score", has_text="Current setting")).to_contain_text("K = 500")
+    console.go_to("Predict")
+    console.button("Show all 500").click()
+    expect(console.voters).to_have_count(500)
+
+
+@pytest.mark.parametrize("is_stored", [False, True], ids=["in time", "too late"])
+def test_a_stopped_tuning_says_what_became_of_it(console, api, is_stored):
+    api.upload(noisy_table(), target="y")
+    console.open("quality")
+    tuning = console.hold("**/tune")
+    console.button("Tune").click()
+    tuning()
+    if is_stored:
+        ok(api.post("/datasets/data/tune", json={"seconds": 1}))
+    console.button("Stop").click()
+    console.says("too late to stop" if is_stored else "Nothing was changed")
+    expect(console.button("Undo tuning")).to_be_visible(visible=is_stored)
+
+
+def test_a_tuning_that_finds_nothing_better_says_so(console, api):
+    api.upload([{"x": x % 2, "y": "ab"[x % 2]} for x in range(60)], target="y")
+    console.open("quality")
+    console.button("Tune").click()
+    console.says("Nothing beat the current setting")
+    assert not ok(api.get("/datasets/data"))["tuned"]
+
+
+def test_a_threshold_is_chosen_on_a_hold_out_file_and_used(console, api):
+    def table(xs):
+        return "x,y\n" + "".join(
+            f"{x},{'fraud' if x > 40 and x % 3 == 0 else 'fine'}\n" for x in xs
+        )
+
+    api.upload(table(range(0, 80, 2)), target="y", k=9)
+    tested = ok(api.post("/datasets/data/test", content=table(range(1, 80, 2))))
+    lowest = min(row["threshold"] for row in tested["thresholds"] if row["threshold"])
+    console.open("quality")
+    expect(console.card("Choose a threshold")).to_contain_text("fraud rows that are caught")
+    console.choose(table(range(1, 80, 2)))
+    card = console.card("Test on other rows")
+    expect(card).to_contain_text(f"AUC {tested['score']['auc']:.3f}")
+    card.get_by_text("Choose a threshold").click()
+    card.get_by_role("slider").fill("0")
+    card.get_by_role("button", name="Use this threshold").click()
+    console.go_to("Predict")
+    console.field("x").fill("61")
+    expect(console.page.locator("pre")).to_contain_text(f'"threshold": {lowest}')
+    expect(console.prediction).to_have_text("fraud")
+    assert api.predict([[61]])["predictions"] == ["fine"]

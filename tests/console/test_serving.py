@@ -1,9 +1,10 @@
-"""The static files, and the API reference."""
+"""The way to the console, its static files, and the API reference."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.calls import refusal
+from bench.servers import Server
+from tests.calls import ok, refusal
 from tests.console.driver import HOUSES
 
 
@@ -30,3 +31,19 @@ def test_try_it_out_predicts(console, api):
     console.button("Try it out").click()
     console.button("Execute").click()
     expect(console.page.locator(".live-responses-table")).to_contain_text('"predictions"')
+
+
+def test_try_it_out_uploads_a_form(console, api):
+    console.page.goto(f"{console.url}/docs#/datasets/upload_form")
+    console.button("Try it out").click()
+    file = {"name": "houses.csv", "mimeType": "text/csv", "buffer": HOUSES}
+    console.page.locator("input[type=file]").set_input_files(file)
+    console.button("Execute").click()
+    expect(console.page.locator(".live-responses-table")).to_contain_text('"rows": 240')
+    assert ok(api.get("/datasets/my-table"))["target"] == "price"
+
+
+def test_the_greeting_is_the_last_line_of_the_start(tmp_path):
+    with Server(tmp_path, greeting=True, access_log=False) as server:
+        last = server.log.read_text().splitlines()[-1]
+    assert last.startswith(f"Open http://localhost:{server.port}/ in a browser")

@@ -15,12 +15,6 @@ def kinds(api):
     return {column["name"]: column["kind"] for column in ok(api.get("/datasets/data"))["columns"]}
 
 
-def apply_changes(console):
-    console.button("Apply changes").click()
-    console.agree("Replace")
-    console.see_columns()
-
-
 def test_a_dropped_file_is_stored_with_the_target_picked_from_its_preview(console, api):
     console.home()
     files = console.page.evaluate_handle(
@@ -75,11 +69,11 @@ def test_a_guess_is_corrected_from_the_file_and_back(console, api):
     console.upload(SHOPS)
     console.field("Kind of floor").select_option("Category")
     console.field("Kind of shop_id").select_option("detect")
-    apply_changes(console)
+    console.apply_changes()
     assert kinds(api) == {"shop_id": "number", "floor": "category", "area": "number"}
     console.field("Kind of floor").select_option("detect")
     console.field("Kind of shop_id").select_option("Ignored")
-    apply_changes(console)
+    console.apply_changes()
     assert kinds(api) == {"shop_id": "ignored", "floor": "number", "area": "number"}
 
 
@@ -88,7 +82,7 @@ def test_a_correction_keeps_what_was_written_from_elsewhere(console, api):
     console.field("Kind of floor").select_option("Category")
     api.append("shop_id,floor,area,rent\n999,1,80,900.5\n")
     ok(api.patch("/datasets/data", json={"k": 3}))
-    apply_changes(console)
+    console.apply_changes()
     stored = ok(api.get("/datasets/data"))
     assert (stored["rows"], stored["settings"]["k"]) == (31, 3)
     assert kinds(api) == {"shop_id": "ignored", "floor": "category", "area": "number"}
@@ -109,7 +103,7 @@ def test_codes_survive_a_reload_and_a_row_that_is_appended_at_the_last_moment(co
 
     console.page.route("**/datasets/data", append_first)
     console.field("Kind of code").select_option("Category")
-    apply_changes(console)
+    console.apply_changes()
     expect(console.page.get_by_role("cell", name="007 · 012 · 03")).to_be_visible()
     assert ok(api.get("/datasets/data"))["columns"][0]["values"] == ["007", "012", "03"]
     assert len(set(sent)) == 2
@@ -118,8 +112,8 @@ def test_codes_survive_a_reload_and_a_row_that_is_appended_at_the_last_moment(co
 def test_the_task_is_corrected_without_the_file(console, api):
     api.upload("x,stars\n1,1\n2,2\n3,2\n4,3\n", target="stars", weights="distance")
     console.open("columns")
-    console.field("stars is").select_option("regression")
-    apply_changes(console)
+    console.field("Kind of stars").select_option("regression")
+    console.apply_changes()
     assert ok(api.get("/datasets/data"))["task"] == "regression"
 
 
@@ -144,3 +138,87 @@ def test_nothing_is_replaced_or_deleted_without_a_yes(console, api):
     console.agree("Delete")
     expect(console.page.get_by_text("Drop a table here")).to_be_visible()
     assert api.get("/datasets/data").status_code == 404
+
+
+def test_a_stale_tab_does_not_change_the_target_back(console, api):
+    console.upload(SHOPS)
+    console.field("Kind of floor").select_option("Category")
+    ok(api.patch("/datasets/data", json={"target": "area"}))
+    console.button("Apply changes").click()
+    console.agree("Replace")
+    expect(console.alert).to_contain_text("changed from elsewhere")
+    assert ok(api.get("/datasets/data"))["target"] == "area"
+
+
+def test_going_back_closes_a_question(console, api):
+    api.upload(LINE, target="y")
+    console.home()
+    console.page.get_by_role("link", name="4 rows").click()
+    console.button("Delete").click()
+    expect(console.dialog).to_be_visible()
+    console.page.go_back()
+    expect(console.page.get_by_role("link", name="4 rows")).to_be_visible()
+    expect(console.dialog).to_have_count(0)
+
+
+@pytest.mark.parametrize("is_stored", [False, True], ids=["in time", "too late"])
+def test_a_cancelled_upload_says_what_became_of_it(console, api, is_stored):
+    console.home()
+    console.choose(SHOPS)
+    expect(console.button("Upload and predict")).to_be_enabled()
+    upload = console.hold("**/datasets")
+    console.button("Upload and predict").click()
+    upload()
+    if is_stored:
+        api.upload(SHOPS, target="rent")
+    console.button("Cancel").click()
+    console.says("too late to cancel" if is_stored else "Nothing was stored")
+    assert api.get("/datasets/data").status_code == (200 if is_stored else 404)
+
+
+def test_a_note_is_in_the_pages_words_with_a_button_for_its_advice(console, api):
+    rows = "".join(f"{i},Guest {'abcdefghij'[i % 10] * (3 + i // 10)},{i}.5\n" for i in range(30))
+    api.upload(f"x,Name,y\n{rows}", target="y")
+    console.open("columns")
+    note = console.page.get_by_role("listitem").filter(has_text="'Name' is ignored")
+    expect(note).not_to_contain_text("text=")
+    note.get_by_role("button", name="Use Name as text").click()
+    console.agree("Replace")
+    expect(console.field("Kind of Name")).to_have_value("text")
+
+
+def test_a_group_and_a_time_are_chosen_and_named_with_the_scores(console, api):
+    rows = "".join(f"{'abc'[i % 3]},2024-01-{i + 1:02},{i % 7},{i}.5\n" for i in range(28))
+    api.upload(f"ward,day,x,y\n{rows}", target="y")
+    console.open("columns")
+    console.page.get_by_text("Keep the scores honest").click()
+    console.field("Group").select_option("ward")
+    console.field("Time").select_option("day")
+    console.apply_changes()
+    console.go_to("Quality")
+    console.says("from rows with another ward and an earlier day")
+    console.go_to("Columns")
+    console.field("Time").select_option("None")
+    console.apply_changes()
+    stored = ok(api.get("/datasets/data"))
+    assert (stored["group"], stored.get("time")) == ("ward", None)
+
+
+def test_text_is_compared_by_meaning_and_back(console, api, embedding_model):
+    api.upload(
+        "note,topic\nThe dog barked,animals\nMy loan was refused,money\n",
+        target="topic",
+        text="note",
+        k=1,
+    )
+    console.open("columns")
+    console.field("Kind of note").select_option("Text, by meaning")
+    console.apply_changes()
+    console.go_to("Predict")
+    for text, topic in (("bank credit", "money"), ("puppy", "animals")):
+        console.field("note").fill(text)
+        expect(console.prediction).to_have_text(topic)
+    console.go_to("Columns")
+    console.field("Kind of note").select_option("Text, by spelling")
+    console.apply_changes()
+    assert "embedding_model" not in ok(api.get("/datasets/data"))["columns"][0]

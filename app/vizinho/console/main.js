@@ -1,20 +1,22 @@
 // Shows the page that the address names: #/, #/new or #/datasets/NAME/TAB.
 
 import { datasetPage } from "./dataset/page.js";
-import { alertFor, h } from "./shared/dom.js";
+import { alertFor, button, h } from "./shared/dom.js";
 import { homePage } from "./upload/home.js";
-import { previewPage } from "./upload/preview.js";
+import { hasChosenFile, previewPage } from "./upload/preview.js";
 
 const main = document.querySelector("main");
 let current = null;
 
 function open(section, name, signal) {
   if (section === "datasets" && name) return datasetPage(decodeURIComponent(name), signal);
-  return (section === "new" && previewPage(signal)) || homePage();
+  return section === "new" ? previewPage(signal) : homePage();
 }
 
 async function route() {
   const [, section, name, tab] = location.hash.split("/");
+  // A reload forgets the file.
+  if (section === "new" && !hasChosenFile()) return location.replace("#/");
   const address = `${section}/${name}`;
   if (current?.address === address) return current.page?.show?.(tab);
 
@@ -24,7 +26,7 @@ async function route() {
     visit.page = await open(section, name, visit.leaving.signal);
   } catch (error) {
     const back = h("a", { class: "button", href: "#/" }, "See all datasets");
-    const retry = h("button", { onclick: () => location.reload() }, "Try again");
+    const retry = button("Try again", () => location.reload());
     visit.page = { title: "Error", element: alertFor(error, [retry, back]) };
   }
   if (visit !== current) return;

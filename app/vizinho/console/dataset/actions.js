@@ -1,20 +1,18 @@
 // What several pages do with a stored dataset.
 
-import { call, datasetPath } from "../shared/api.js";
+import { call, datasetPath, ifMatch } from "../shared/api.js";
 import { confirmThat } from "../shared/dialogs.js";
-import { alertFor, fill, h } from "../shared/dom.js";
-
-const SAMPLE_ROWS = 1500;
-// Wide rows, such as embeddings, would make a sample of that many rows tens of megabytes.
-const SAMPLE_CELLS = 200_000;
+import { alertFor, button, fill } from "../shared/dom.js";
+import { targetsOf } from "./schema.js";
 
 export const linkTo = (name, tab = "predict") => `#/${datasetPath(name)}/${tab}`;
-export const featuresOf = (dataset) => dataset.columns.filter(({ kind }) => kind !== "ignored");
 
-export async function sampleOf({ name, columns }, signal) {
-  const width = columns.reduce((sum, { size = 1 }) => sum + size, 0);
-  const sample = Math.min(SAMPLE_ROWS, Math.ceil(SAMPLE_CELLS / width));
-  return (await call("GET", datasetPath(name, "/rows"), { query: { sample }, signal })).rows;
+/** `stem`, numbered if one of the `datasets` has that name. */
+export function unusedName(stem, datasets) {
+  const taken = new Set(datasets.map(({ name }) => name));
+  let name = stem;
+  for (let copy = 2; taken.has(name); copy++) name = `${stem}-${copy}`;
+  return name;
 }
 
 /** A button whose failure is shown in `problem`. */
@@ -27,7 +25,7 @@ export function actionButton(label, problem, work, attributes = {}) {
       fill(problem, alertFor(error));
     }
   }
-  return h("button", { onclick, ...attributes }, label);
+  return button(label, onclick, attributes);
 }
 
 export function deleteButton(name, problem, done) {
@@ -37,4 +35,28 @@ export function deleteButton(name, problem, done) {
     await call("DELETE", datasetPath(name));
     done();
   });
+}
+
+const layout = (dataset) =>
+  JSON.stringify([
+    targetsOf(dataset),
+    [dataset.options, dataset.group, dataset.time],
+    dataset.columns.map(({ name, kind }) => [name, kind]),
+  ]);
+
+export const haveSameColumns = (one, other) => layout(one) === layout(other);
+
+/** Sends a change, provided that the columns are still as shown. Rows may have changed. */
+export async function changeDataset(shown, request, attempts = 5) {
+  const path = datasetPath(shown.name);
+  const latest = await call("GET", path);
+  if (!haveSameColumns(latest, shown)) {
+    throw new Error("The columns were changed from elsewhere. Reload the page to see them.");
+  }
+  try {
+    return await call("PATCH", path, { ...request, headers: ifMatch(latest.version) });
+  } catch (error) {
+    if (error.status !== 412 || attempts === 1) throw error;
+    return changeDataset(shown, request, attempts - 1);
+  }
 }

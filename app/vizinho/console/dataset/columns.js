@@ -1,11 +1,13 @@
 // The guesses about a dataset's columns, and their correction.
 
-import { call, datasetPath } from "../shared/api.js";
+import { sampleOf } from "../rows/fetching.js";
 import { confirmThat } from "../shared/dialogs.js";
 import {
   actions,
   alertFor,
+  button,
   card,
+  disclosure,
   field,
   fill,
   h,
@@ -13,75 +15,24 @@ import {
   notes,
   select,
   table,
-  waiting,
 } from "../shared/dom.js";
+import { progressBar } from "../shared/files.js";
 import { cell, count, percent, shorten } from "../shared/format.js";
-import { remedies } from "../upload/remedies.js";
-import { linkTo, sampleOf } from "./actions.js";
+import { inPageWords } from "../shared/words.js";
+import { startUpload, uploadOf } from "../upload/preview.js";
+import { remediesIn, remedyButtons } from "../upload/remedies.js";
+import { changeDataset, linkTo } from "./actions.js";
+import { correction, isTask, roleChoices, rolesOf } from "./corrections.js";
+import { formColumns, MOST_DESCRIBED, namesOf } from "./schema.js";
 
-const KINDS = {
-  number: "Number",
-  date: "Date",
-  vector: "Vector",
-  category: "Category",
-  text: "Free text",
-  ignored: "Ignored",
-  detect: "Detect from the cells",
-};
-const OPTION_FOR = { category: "categorical", text: "text", ignored: "ignore" };
-const TASKS = [
-  ["classification", "A class (classification)"],
-  ["regression", "A number (regression)"],
-];
-const NO_TASK = [["none", "None"]];
+// A correction cannot split the file again, or change how numbers that stay numbers were read.
+const NEED_THE_FILE = ["header", "decimal"];
 
-function kindChoices({ name, kind }, options) {
-  const wasTold = options[OPTION_FOR[kind]]?.includes(name);
-  const others = kind === "vector" ? ["ignored"] : Object.keys(OPTION_FOR);
-  const kinds = new Set([kind, ...(kind === "ignored" || wasTold ? ["detect"] : []), ...others]);
-  return [...kinds].map((one) => [one, KINDS[one]]);
-}
-
-/** The dataset's options, with each column whose kind was changed moved to the right one. */
-function corrected({ options, columns }, kinds) {
-  const changed = columns
-    .filter(({ name, kind }) => kinds.get(name) !== kind)
-    .map(({ name }) => name);
-  const next = {};
-  for (const [kind, option] of Object.entries(OPTION_FOR)) {
-    const kept = options[option].filter((name) => !changed.includes(name));
-    next[option] = [...kept, ...changed.filter((name) => kinds.get(name) === kind)];
-  }
-  // Only naming it among the features brings back a column that was ignored by a guess.
-  const isBroughtBack = ({ name, kind }) => kind === "ignored" && kinds.get(name) === "detect";
-  if (options.features.length || columns.some(isBroughtBack)) {
-    next.features = [...kinds.keys()].filter((name) => kinds.get(name) !== "ignored");
-  }
-  return next;
-}
-
-const layout = ({ target, task, targets, options, columns }) =>
-  JSON.stringify([target, task, targets, options, columns.map(({ name, kind }) => [name, kind])]);
-
-/** Sends a correction, provided that the columns are still as shown. Rows may have changed. */
-async function sendCorrection(shown, json, signal, attempts = 5) {
-  const path = datasetPath(shown.name);
-  const latest = await call("GET", path, { signal });
-  if (layout(latest) !== layout(shown)) {
-    throw new Error("The columns were changed from elsewhere. Reload the page to see them.");
-  }
-  try {
-    return await call("PATCH", path, { json, ifMatch: latest.version, signal });
-  } catch (error) {
-    if (error.status !== 412 || attempts === 1) throw error;
-    return sendCorrection(shown, json, signal, attempts - 1);
-  }
-}
-
-function remarks({ reason, missing, values, size }, rows) {
+function remarks({ reason, missing, values, size } = {}, rows) {
   const found = [
-    reason,
-    values && count(values.length, "value"),
+    reason && inPageWords(reason),
+    values &&
+      `${count(values.length, "value")}${values.length === MOST_DESCRIBED ? " or more" : ""}`,
     size && count(size, "number"),
     missing > 0 && `${percent(missing / rows)} missing`,
   ];
@@ -95,27 +46,59 @@ function examples(name, rows) {
   return [...new Set(values)].slice(0, 4).join(" · ");
 }
 
+/** The choice of a group and a time. `changes` gives those that differ from the dataset's. */
+function splitControls(dataset, rows, onchange) {
+  const columns = formColumns(dataset, rows);
+  function menu(option, kinds) {
+    const fitting = columns.filter(
+      ({ name, kind }) => kinds.includes(kind) || name === dataset[option],
+    );
+    return select([["", "None"], ...fitting.map(({ name }) => [name, name])], dataset[option], {
+      onchange,
+    });
+  }
+  const menus = {
+    group: menu("group", ["number", "date", "category", "text"]),
+    time: menu("time", ["number", "date"]),
+  };
+  const element = disclosure(
+    "Do rows belong together, or come in order? Keep the scores honest",
+    Boolean(dataset.group || dataset.time),
+    h(
+      "div",
+      { class: "field-pair" },
+      field(
+        "Group",
+        menus.group,
+        "Such as a patient or a customer. Rows that share one never judge each other, and it does not count towards “similar”.",
+      ),
+      field("Time", menus.time, "A row is judged only by earlier ones, as a new row will be."),
+    ),
+  );
+  const chosen = () => Object.entries(menus).map(([option, { value }]) => [option, value || null]);
+  return {
+    element,
+    changes: () =>
+      Object.fromEntries(chosen().filter(([option, name]) => name !== (dataset[option] ?? null))),
+  };
+}
+
 export async function columnsTab(context) {
   const { dataset, signal } = context;
-  const { name, columns, target } = dataset;
+  const { name, columns, options } = dataset;
   const rows = await sampleOf(dataset, signal);
-  const kinds = new Map(columns.map((column) => [column.name, column.kind]));
+  const roles = rolesOf(dataset);
+  const upload = uploadOf(name);
   const status = h("div", {});
-  const task = select(target ? TASKS : NO_TASK, dataset.task, { onchange: offerApply });
-  const proceed = h(
-    "a",
-    { class: "button primary", href: linkTo(name) },
-    "Looks right, start predicting",
-  );
-  const apply = h(
-    "button",
-    { class: "primary", hidden: true, onclick: () => correct({}) },
-    "Apply changes",
-  );
+  const split = splitControls(dataset, rows, offerApply);
+  const start = dataset.target ? "start predicting" : "find similar rows";
+  const proceed = h("a", { class: "button primary", href: linkTo(name) }, `Looks right, ${start}`);
+  const apply = button("Apply changes", () => correct({}), { class: "primary", hidden: true });
+  const changes = () => ({ ...correction(dataset, roles), ...split.changes() });
+  const readAgain = (change) => startUpload(upload.file, { ...upload.options, ...change }, name);
 
   function offerApply() {
-    proceed.hidden =
-      task.value !== dataset.task || columns.some((one) => kinds.get(one.name) !== one.kind);
+    proceed.hidden = Object.keys(changes()).length > 0;
     apply.hidden = !proceed.hidden;
   }
 
@@ -125,58 +108,73 @@ export async function columnsTab(context) {
   }
 
   async function send(remedy) {
-    fill(status, waiting("Reading the columns again…"));
+    const { element, onProgress } = progressBar("Reading the columns again…");
+    fill(status, element);
     apply.disabled = true;
     try {
-      const json = { task: task.value, ...corrected(dataset, kinds), ...remedy };
-      // One task would be taken for all the targets, and the choice here is about the first.
-      const others = Object.values(dataset.targets ?? {}).slice(1);
-      if (others.length) json.task = [json.task, ...others.map((one) => one.task)];
-      context.changed(await sendCorrection(dataset, json, signal));
+      context.changed(
+        await changeDataset(dataset, { json: { ...changes(), ...remedy }, onProgress }),
+      );
     } catch (error) {
-      // The selects below settle the task and the kinds; only a way of reading cells is left to offer.
-      const chosen = { missing: dataset.options.missing, ...remedy };
-      fill(status, alertFor(error, remedies(error.message, [], chosen, send)));
+      // The menus below settle the roles; only a way of reading cells is left to offer.
+      const ways = remediesIn(error.message, [], options).filter(({ option }) => option !== "task");
+      fill(
+        status,
+        alertFor(
+          error,
+          remedyButtons(ways, (change) => send({ ...remedy, ...change })),
+        ),
+      );
       apply.disabled = false;
     }
   }
 
-  function line(column) {
+  function line([column, role]) {
     function onchange(event) {
-      kinds.set(column.name, event.target.value);
+      roles.set(column, event.target.value);
       offerApply();
     }
-    const kind = select(kindChoices(column, dataset.options), column.kind, {
-      "aria-label": `Kind of ${column.name}`,
-      onchange,
-    });
-    const quiet = (text) => h("td", { class: "muted" }, text);
+    const about = remarks(
+      columns.find((one) => one.name === column),
+      dataset.rows,
+    );
     return [
-      h("th", { scope: "row" }, column.name),
-      kind,
-      examples(column.name, rows),
-      quiet(remarks(column, dataset.rows)),
+      h("th", { scope: "row", class: isTask(role) ? "target" : null }, column),
+      select(roleChoices(column, role, options), role, {
+        "aria-label": `Kind of ${column}`,
+        onchange,
+      }),
+      examples(column, rows),
+      h("td", { class: "muted" }, about),
     ];
   }
 
-  // A correction cannot split the file again, or change how numbers that stay numbers were read.
-  const withRemedies = (note) => [
-    note,
-    !dataset.targets && note.includes("task=") && remedies(note, [], {}, correct),
-  ];
-  return h(
-    "div",
-    { class: "stack" },
-    card(
-      "How your table was read",
-      {},
-      muted(
-        "Each column's kind decides what “similar” means for it. Change any that was guessed wrongly.",
+  function buttonsFor(note) {
+    // One task would be taken for all the targets.
+    const found = remediesIn(note, namesOf(columns), options).filter(
+      ({ option }) => option !== "task" || !dataset.targets,
+    );
+    const needsFile = ({ option }) => NEED_THE_FILE.includes(option);
+    return [
+      remedyButtons(
+        found.filter((remedy) => !needsFile(remedy)),
+        correct,
       ),
-      target ? actions(field(`${target} is`, task), proceed, apply) : actions(apply),
-      status,
-      notes(dataset.notes.map(withRemedies)),
-      table("Columns", ["Column", "Kind", "Examples", "Remarks"], columns.map(line)),
+      upload && remedyButtons(found.filter(needsFile), readAgain),
+    ];
+  }
+
+  const tooLate = upload?.wasCancelled ? ["It was too late to cancel: the table was stored."] : [];
+  return card(
+    "How your table was read",
+    { class: "columns" },
+    muted(
+      "Each column's kind decides what “similar” means for it. Change any that was guessed wrongly.",
     ),
+    actions(proceed, apply, upload && button(`Read ${upload.file.name} again`, () => readAgain())),
+    status,
+    notes([...tooLate, ...dataset.notes], buttonsFor),
+    split.element,
+    table("Columns", ["Column", "Kind", "Examples", "Remarks"], [...roles].map(line)),
   );
 }

@@ -1,74 +1,71 @@
 // A dataset's page: its heading and its tabs.
 
 import { predictTab } from "../predict/tab.js";
+import { publishTab } from "../publish/tab.js";
 import { qualityTab } from "../quality/tab.js";
+import { rowsTab } from "../rows/tab.js";
 import { call, datasetPath } from "../shared/api.js";
-import { actions, alertFor, download, fill, h, muted, waiting } from "../shared/dom.js";
+import { actions, alertFor, button, download, fill, h, muted, waiting } from "../shared/dom.js";
 import { summary } from "../shared/format.js";
 import { actionButton, deleteButton, linkTo } from "./actions.js";
 import { columnsTab } from "./columns.js";
+import { datasetContext } from "./context.js";
 import { scoreTab } from "./score.js";
 
+/** Each tab's label, its label for a dataset with no target if it has such a use, and its content. */
 const TABS = new Map([
-  ["predict", ["Predict", predictTab]],
-  ["columns", ["Columns", columnsTab]],
-  ["quality", ["Quality", qualityTab]],
-  ["score", ["Score a file", scoreTab]],
+  ["predict", ["Predict", "Similar rows", predictTab]],
+  ["rows", ["Rows", "Rows", rowsTab]],
+  ["columns", ["Columns", "Columns", columnsTab]],
+  ["quality", ["Quality", null, qualityTab]],
+  ["score", ["Score a file", null, scoreTab]],
+  ["publish", ["Publish", "Copy", publishTab]],
 ]);
 
 export async function datasetPage(name, signal) {
-  // A tab stays alive while hidden, so a query survives a look elsewhere and tuning goes on.
+  // A tab stays alive while hidden, so a search survives a look elsewhere and tuning goes on.
   const panels = new Map();
   const about = muted();
   const problem = h("div", {});
   const body = h("div", {});
-  const links = new Map(
-    [...TABS].map(([tab, [label]]) => [tab, h("a", { href: linkTo(name, tab) }, label)]),
-  );
+  const links = new Map([...TABS.keys()].map((tab) => [tab, h("a", { href: linkTo(name, tab) })]));
+  const context = datasetContext(await call("GET", datasetPath(name), { signal }), signal, restart);
   let shown = null;
 
-  /** What the tabs share. `voting` is the Predict tab's choice of K, weighting and aggregator. */
-  const context = {
-    signal,
-    /** Takes the dataset after a write, and starts every tab but `keep` afresh. */
-    changed(dataset, keep) {
-      const { k, weights, aggregator } = dataset.settings;
-      context.dataset = dataset;
-      context.voting = dataset.task === "regression" ? { k, weights, aggregator } : { k, weights };
-      about.textContent = summary(dataset) + (dataset.tuned ? " · tuned" : "");
-      for (const [tab, panel] of panels) {
-        if (tab === keep) continue;
-        panel.remove();
-        panels.delete(tab);
-      }
-      if (shown) show(shown);
-    },
-  };
+  /** Starts every tab afresh, but for the one that holds the element `keep`. */
+  function restart(keep = null) {
+    for (const [tab, panel] of panels) {
+      if (panel.contains(keep)) continue;
+      panel.remove();
+      panels.delete(tab);
+    }
+    show(shown);
+  }
 
   async function build(panel, tab) {
     try {
       fill(panel, await tab(context));
     } catch (error) {
-      fill(
-        panel,
-        alertFor(error, [h("button", { onclick: () => build(panel, tab) }, "Try again")]),
-      );
+      fill(panel, alertFor(error, [button("Try again", () => build(panel, tab))]));
     }
   }
 
   function show(tab) {
-    // The other tabs are all about a target.
-    const hasTarget = Boolean(context.dataset.target);
-    shown = !hasTarget ? "columns" : TABS.has(tab) ? tab : "predict";
+    const { dataset } = context;
+    const labelOf = (one) => TABS.get(one)?.[dataset.target ? 0 : 1];
+    const states = [dataset.tuned && "tuned", dataset.settings.public && "published"];
+    about.textContent = [summary(dataset), ...states].filter(Boolean).join(" · ");
+    shown = labelOf(tab) ? tab : "predict";
     if (!panels.has(shown)) {
       const panel = body.appendChild(h("div", {}, waiting("Loading…")));
       panels.set(shown, panel);
-      build(panel, TABS.get(shown)[1]);
+      build(panel, TABS.get(shown)[2]);
     }
     for (const [one, panel] of panels) panel.hidden = one !== shown;
     for (const [one, link] of links) {
       link.ariaCurrent = one === shown ? "page" : null;
-      link.hidden = !hasTarget && one !== shown;
+      link.textContent = labelOf(one);
+      link.hidden = !labelOf(one);
     }
   }
 
@@ -80,7 +77,6 @@ export async function datasetPage(name, signal) {
     );
   }
 
-  context.changed(await call("GET", datasetPath(name), { signal }));
   const element = h(
     "div",
     { class: "stack" },

@@ -1,6 +1,6 @@
 // What can go on an axis. Each axis `read`s a row as a number, and can `write` one into a row.
 
-import { featuresOf } from "../dataset/actions.js";
+import { featuresOf } from "../dataset/schema.js";
 import { plain } from "../shared/chart.js";
 import { shorten } from "../shared/format.js";
 
@@ -8,7 +8,10 @@ const LISTED_POSITIONS = 16;
 const FEW_VALUES = 12;
 const DAY = 86_400_000;
 
-const instant = (text) => (text == null ? null : Date.parse(`${text.slice(0, 19)}Z`));
+// A typed value that only the server can read, such as `85 kg`, has no place on an axis.
+const finite = (value) => (value != null && Number.isFinite(Number(value)) ? Number(value) : null);
+const instant = (text) =>
+  /^\d{4}-\d\d-\d\d/.test(text) ? finite(Date.parse(`${text.slice(0, 19)}Z`)) : null;
 const timestamp = (milliseconds) => new Date(milliseconds).toISOString().slice(0, 19);
 
 /** `value` with no more digits than `step` makes meaningful. */
@@ -22,7 +25,7 @@ function numberAxis({ name }, rows, metric) {
   return {
     label: name,
     unit: isWhole ? 1 : 0,
-    read: (row) => (row[name] == null ? null : Number(row[name])),
+    read: (row) => finite(row[name]),
     write: (row, value, step) => ({
       ...row,
       [name]: rounded(Math.min(Math.max(value, -limit), limit), step),
@@ -64,7 +67,7 @@ function categoryAxis({ name, values }) {
 function vectorAxes({ name, size }) {
   return Array.from({ length: Math.min(size, LISTED_POSITIONS) }, (_, i) => ({
     label: `${name}[${i}]`,
-    read: (row) => row[name]?.[i] ?? null,
+    read: (row) => finite(row[name]?.[i]),
     write: (row, value, step) => ({
       ...row,
       [name]: (row[name] ?? Array(size).fill(0)).with(i, rounded(value, step)),

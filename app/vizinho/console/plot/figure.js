@@ -48,7 +48,7 @@ export function regionsFigure({ dataset, colours }, view, { xs, ys, grid }) {
     type: "heatmap",
     x: xs.map((value) => place(view.axes[0], value)),
     y: ys.map((value) => place(view.axes[1], value)),
-    z: grid.map((line) => line.map(colours.level)),
+    z: grid.map((line) => line.map((one) => (one === null ? null : colours.level(one)))),
     colorscale: colours.scale,
     zmin: colours.low,
     zmax: colours.high,
@@ -91,7 +91,9 @@ export function voteFigure({ dataset, colours, view, query, neighbours }, theme)
       ...coordinates(view.axes, voters),
       marker: {
         ...coloured(voters, dataset, colours),
-        size: neighbours.map(({ weight }) => 6 + 6 * Math.sqrt(weight / heaviest)),
+        size: neighbours.map(
+          ({ weight }) => 6 + 6 * Math.sqrt(Math.max(weight, 0) / heaviest || 0),
+        ),
         opacity: 1,
         line: { color: theme.ink, width: 1.5 },
       },

@@ -1,6 +1,6 @@
 // The rows on two axes, with the query joined to its neighbours.
 
-import { featuresOf } from "../dataset/actions.js";
+import { featuresOf } from "../dataset/schema.js";
 import { chart } from "../shared/chart.js";
 import { card, field, fill, h, muted, select } from "../shared/dom.js";
 import { count } from "../shared/format.js";
@@ -14,15 +14,13 @@ import { viewOf } from "./view.js";
 
 const PROJECTION = "projection";
 
-/** `move` gets the row that the query should become. */
-export function plot(dataset, rows, colours, move, signal) {
+/** `query.values` gives the case; `query.move` gets it moved, and `query.pick` a row in its place. */
+export function plot(dataset, rows, colours, query, signal) {
   const features = featuresOf(dataset);
   const axes = axesOf(dataset, rows);
   const isPlane = axes.length === 3 && features.every(({ kind }) => kind !== "text");
   const state = { dataset, rows, colours, view: null, query: null, neighbours: [] };
   let [projected, voting, painted] = [null, null, null];
-  // Key presses can outrun the answers, so each step starts from the last one.
-  let aimed = null;
 
   const [shading, dots, vote] = ["regions", "rows", "vote"].map((layer) =>
     chart({ "data-layer": layer, "aria-hidden": "true" }),
@@ -51,13 +49,14 @@ export function plot(dataset, rows, colours, move, signal) {
     return [axes[across.value], axes[up.value]];
   }
 
+  // Under a rule, the prediction may depend on a column that is on neither axis.
   const hasRegions = ({ axes: [a, b] }) =>
-    isPlane && a !== b && a.write && !a.isTarget && !b.isTarget;
+    isPlane && !voting.match && a !== b && a.write && !a.isTarget && !b.isTarget;
 
   const paint = latest(async (view, asked) => {
     try {
       const regions = await fetchRegions(dataset.name, view, asked, signal);
-      if (view !== state.view) return;
+      if (view !== state.view || !hasRegions(view)) return;
       shading.draw(() => regionsFigure(state, view, regions));
       shading.element.hidden = false;
     } catch (error) {
@@ -91,10 +90,8 @@ export function plot(dataset, rows, colours, move, signal) {
     const { view } = state;
     explain(view);
     vote.draw((theme) => voteFigure(state, theme));
-    if (painted?.view !== view) {
-      dots.draw(() => rowsFigure(state));
-      shading.element.hidden = true;
-    }
+    if (painted?.view !== view) dots.draw(() => rowsFigure(state));
+    if (painted?.view !== view || !hasRegions(view)) shading.element.hidden = true;
     if (hasRegions(view) && (painted?.view !== view || painted.voting !== voting))
       paint(view, voting);
     painted = { view, voting };
@@ -106,14 +103,13 @@ export function plot(dataset, rows, colours, move, signal) {
     if (state.query) refresh();
   }
 
-  const aim = (row) => move((aimed = row));
+  const aim = (row) => (state.view.axes[0].write ? query.move(row) : query.pick(row));
   steer(canvas, {
-    click: (shares) => state.view && aim(state.view.clicked(state.query, shares, rows)),
-    step: (i, sign) => state.view && aim(state.view.stepped(aimed ?? state.query, i, sign, rows)),
+    click: (shares) => state.view && aim(state.view.clicked(query.values(), shares, rows)),
+    step: (i, sign) => state.view && aim(state.view.stepped(query.values(), i, sign, rows)),
     // A zoomed view follows the query, so it would slide away under a drag.
     canDrag: () => !zoom.checked,
   });
-  canvas.addEventListener("focus", () => (aimed = null));
   reframe();
 
   const key = (shape, label) => h("span", {}, h("span", { class: `swatch ${shape}` }), label);
@@ -138,9 +134,9 @@ export function plot(dataset, rows, colours, move, signal) {
       ),
       caption,
     ),
-    /** `query` is the instance with its prediction as the target. */
-    show(query, neighbours, asked) {
-      Object.assign(state, { query, neighbours });
+    /** `answered` is the instance with its prediction as the target. */
+    show(answered, neighbours, asked) {
+      Object.assign(state, { query: answered, neighbours });
       voting = asked;
       refresh();
     },

@@ -1,39 +1,41 @@
-// The rows that voted.
+// The nearest rows, with their stored columns.
 
-import { featuresOf } from "../dataset/actions.js";
-import { call, datasetPath } from "../shared/api.js";
+import { otherNames, targetsOf } from "../dataset/schema.js";
+import { columnsLeftOut, MOST_COLUMNS, valueCell } from "../rows/cells.js";
 import { bar, swatch } from "../shared/colours.js";
-import { h, table } from "../shared/dom.js";
+import { button, fill, h, muted, table } from "../shared/dom.js";
 import { cell, outcome, percent } from "../shared/format.js";
 
-// Ids travel in the address, whose length is limited.
-const IDS_PER_REQUEST = 50;
+// A tuned K can be hundreds, and the table is made again at every keystroke.
+const FIRST_ROWS = 50;
 
-/** The neighbours of a prediction, each with its stored `row`. */
-export async function withRows(name, neighbours, signal) {
-  const pages = [];
-  for (let start = 0; start < neighbours.length; start += IDS_PER_REQUEST) {
-    const id = neighbours.slice(start, start + IDS_PER_REQUEST).map((one) => one.id);
-    pages.push(call("GET", datasetPath(name, "/rows"), { query: { id, by: "row" }, signal }));
-  }
-  const rows = (await Promise.all(pages)).flatMap((page) => page.rows);
-  return neighbours.map((neighbour, i) => ({ ...neighbour, row: rows[i] }));
-}
-
+/** `colours` are the first target's, if there is one. */
 export function neighbourTable(dataset, neighbours, colours) {
-  const names = featuresOf(dataset).map(({ name }) => name);
+  if (!neighbours.length) return muted("No row passes the rules.");
+  const [first, ...targets] = targetsOf(dataset);
+  const names = [...targets.map(({ name }) => name), ...otherNames(dataset)];
+  const shown = names.slice(0, MOST_COLUMNS);
   const heaviest = Math.max(...neighbours.map(({ weight }) => weight));
-  const line = ({ id, distance, weight, target, row }) => [
-    h("td", { class: "muted" }, String(id)),
-    h("td", { class: "vote" }, swatch(colours.css(target)), outcome(dataset, target)),
-    h("td", { class: "weight" }, bar(weight / heaviest), percent(weight)),
-    cell(Number(distance.toPrecision(3))),
-    ...names.map((name) => cell(row[name])),
+  const vote = ({ target, weight }) => [
+    h("td", { class: "vote" }, swatch(colours.css(target)), outcome(first, target)),
+    h("td", { class: "weight" }, weight ? [bar(weight / heaviest), percent(weight)] : "none"),
+  ];
+  const line = (neighbour) => [
+    h("td", { class: "muted" }, String(neighbour.id)),
+    ...(first ? vote(neighbour) : []),
+    cell(Number(neighbour.distance.toPrecision(3))),
+    ...shown.map((name) => valueCell(neighbour.row[name])),
   ];
   const distance = dataset.settings.metric === "haversine" ? "Distance (km)" : "Distance";
-  return table(
-    "Neighbours",
-    [dataset.id ?? "Row", dataset.target, "Weight", distance, ...names],
-    neighbours.map(line),
-  );
+  const head = [dataset.id ?? "Row", ...(first ? [first.name, "Weight"] : []), distance, ...shown];
+
+  const element = h("div", { class: "stack" });
+  const list = (most) =>
+    fill(
+      element,
+      table("Neighbours", head, neighbours.slice(0, most).map(line)),
+      neighbours.length > most && button(`Show all ${neighbours.length}`, () => list(Infinity)),
+      h("small", {}, columnsLeftOut(names)),
+    );
+  return list(FIRST_ROWS);
 }

@@ -1,7 +1,7 @@
 // The current request as code to copy.
 
 import { hasKey } from "../shared/api.js";
-import { card, h, segments } from "../shared/dom.js";
+import { card, checkbox, h, segments } from "../shared/dom.js";
 
 const server = () => new URL(".", location.href).href.replace(/\/$/, "");
 const json = JSON.stringify;
@@ -36,13 +36,15 @@ function python({ dataset, instances, ...options }) {
 client = Client(${json(server())}${key})
 instances = ${literal(instances, words)}
 answer = client.predict(${json(dataset)}, instances, ${named.join(", ")})
-print(answer.predictions)`;
+print(answer.predictions${options.neighbors ? ", answer.neighbors" : ""})`;
 }
 
 function javascript(request) {
-  const key = hasKey() ? ", Authorization: `Bearer ${VIZINHO_PREDICT_KEY}`" : "";
-  const publish = hasKey() ? "\n// The predict key needs the dataset's `public` setting too." : "";
-  return `// For a web page, first add its origin to VIZINHO_CORS_ORIGINS.${publish}
+  const key = hasKey() ? ", Authorization: `Bearer ${key}`" : "";
+  const findKey = `
+// There, publish the dataset and write the predict key here, never the API key.
+const key = globalThis.process?.env.VIZINHO_API_KEY ?? prompt("Key");`;
+  return `// For a web page, first add its origin to VIZINHO_CORS_ORIGINS.${hasKey() ? findKey : ""}
 const response = await fetch(${json(`${server()}/predict`)}, {
   method: "POST",
   headers: { "Content-Type": "application/json"${key} },
@@ -51,13 +53,14 @@ const response = await fetch(${json(`${server()}/predict`)}, {
 console.log(await response.json());`;
 }
 
-export function snippets() {
-  let [write, request] = [curl, null];
+/** `columns` are those that each neighbour is to come with, if they are asked for. */
+export function snippets(columns) {
+  let [write, request, extra] = [curl, null, {}];
   const code = h("pre", { tabindex: 0 });
   const copy = h("button", { onclick: copyCode, "aria-live": "polite" });
 
   function render() {
-    code.textContent = write(request);
+    code.textContent = write({ ...request, ...extra });
     copy.textContent = "Copy";
   }
 
@@ -85,11 +88,17 @@ export function snippets() {
       render();
     },
   );
+  const withRows = checkbox("With the rows that voted", {
+    onchange({ target }) {
+      extra = target.checked ? { neighbors: columns } : {};
+      render();
+    },
+  });
   return {
     element: card(
       "This request, as code",
       { class: "code" },
-      h("div", { class: "actions" }, languages, copy),
+      h("div", { class: "actions" }, languages, withRows, copy),
       code,
     ),
     show(next) {

@@ -1,49 +1,40 @@
-// The Predict tab: any change to the query or the voting asks again, and every view follows.
+// The Predict tab: any change to the case or the voting asks again, and every view follows.
 
-import { featuresOf, sampleOf } from "../dataset/actions.js";
+import { featuresOf, formColumns, namesOf, otherNames, targetsOf } from "../dataset/schema.js";
 import { plot } from "../plot/plot.js";
-import { call } from "../shared/api.js";
+import { MOST_COLUMNS } from "../rows/cells.js";
+import { sampleOf } from "../rows/fetching.js";
+import { call, datasetPath } from "../shared/api.js";
 import { coloursFor } from "../shared/colours.js";
-import { alertFor, card, fill, h, muted } from "../shared/dom.js";
+import { alertFor, card, fill, h, markWaiting, muted, notes } from "../shared/dom.js";
 import { latest } from "../shared/latest.js";
 import { answerView, COVERAGE } from "./answer.js";
-import { queryForm } from "./form.js";
-import { neighbourTable, withRows } from "./neighbours.js";
+import { caseCard } from "./case.js";
+import { decisionControls } from "./deciding.js";
+import { neighbourTable } from "./neighbours.js";
+import { ruleControls } from "./rules.js";
 import { snippets } from "./snippets.js";
 import { votingControls } from "./voting.js";
 
 // The server calibrates once for each way of voting, so ask only where a slider comes to rest.
 const REST_MILLISECONDS = 200;
 
-/** Where the form starts: the first row, with its measurements off the crowded middle. */
-function opening(features, rows) {
-  const isMeasured = ({ name, kind }) =>
-    kind === "number" && new Set(rows.map((row) => row[name])).size > 20;
-  const high = ({ name }) => {
-    const values = rows
-      .map((row) => row[name])
-      .filter((value) => value !== null)
-      .sort((a, b) => a - b);
-    return [name, values[Math.floor(0.85 * values.length)]];
-  };
-  return { ...rows[0], ...Object.fromEntries(features.filter(isMeasured).map(high)) };
-}
-
-export async function predictTab(context) {
-  const { dataset, signal } = context;
-  if (!dataset.rows) return muted("This dataset has no rows. Append some to predict from it.");
-  const rows = await sampleOf(dataset, signal);
-  const features = featuresOf(dataset);
+/**
+ * The views of a prediction. Like those of `similarRows`, they `fetch` an answer and `show` it, or
+ * `fail`, and `arrange` themselves around the controls.
+ */
+function prediction({ dataset, signal }, rows, query) {
   const colours = coloursFor(dataset, rows);
   const answer = answerView(dataset, colours);
-  const voters = h("div", {});
-  const code = snippets();
-  const form = queryForm(features, (next) => ask(next));
-  const map = plot(dataset, rows, colours, form.set, signal);
+  const answerCard = card(`Predicted ${dataset.target}`, { class: "answer" }, answer.element);
+  const voters = h("div", { class: "stack" });
+  const columns = [...namesOf(targetsOf(dataset)), ...otherNames(dataset)];
+  const code = snippets(otherNames(dataset).slice(0, MOST_COLUMNS));
+  const map = plot(dataset, rows, colours, query, signal);
+  const isRegression = dataset.task === "regression";
   let [request, resting] = [null, null];
 
   const calibrate = latest(async (asked) => {
-    const isRegression = dataset.task === "regression";
     const json = { ...asked, novelty: true, coverage: isRegression ? COVERAGE : null };
     const certainty = await call("POST", "predict", { json, signal }).catch((error) => ({
       refusal: isRegression && error.message,
@@ -51,55 +42,94 @@ export async function predictTab(context) {
     if (asked === request) answer.showCertainty(certainty);
   });
 
-  const predict = latest(async (asked, voting) => {
-    try {
-      const found = await call("POST", "predict", { json: { ...asked, neighbors: true }, signal });
-      const neighbours = await withRows(dataset.name, found.neighbors[0], signal);
+  return {
+    results: [answerCard, voters],
+    fetch(instance, options) {
+      clearTimeout(resting);
+      request = { dataset: dataset.name, instances: [instance], ...options };
+      code.show(request);
+      return call("POST", "predict", { json: { ...request, neighbors: columns }, signal });
+    },
+    show(found, instance, options) {
+      const [neighbours] = found.neighbors;
       answer.show(found);
       fill(voters, neighbourTable(dataset, neighbours, colours));
-      map.show(
-        { ...asked.instances[0], [dataset.target]: found.predictions[0] },
-        neighbours,
-        voting,
-      );
-      clearTimeout(resting);
-      resting = setTimeout(calibrate, REST_MILLISECONDS, asked);
-    } catch (error) {
-      answer.fail(alertFor(error));
+      map.show({ ...instance, [dataset.target]: found.predictions[0] }, neighbours, options);
+      resting = setTimeout(calibrate, REST_MILLISECONDS, request);
+    },
+    fail(alert) {
+      answer.fail(alert);
       fill(voters);
+    },
+    arrange: (voting, rules) =>
+      h(
+        "div",
+        { class: "workbench" },
+        query.element,
+        h("div", { class: "verdict" }, answerCard, card("The vote", {}, voting)),
+        map.element,
+        card("Who voted", { class: "voters" }, rules, voters),
+        code.element,
+      ),
+  };
+}
+
+/** For a dataset with no target. */
+function similarRows({ dataset, signal }, _, query) {
+  const list = h("div", { class: "stack" });
+  const [path, columns] = [datasetPath(dataset.name, "/neighbors"), otherNames(dataset)];
+  return {
+    results: [list],
+    fetch: (instance, options) =>
+      call("POST", path, { json: { instances: [instance], columns, ...options }, signal }),
+    show: (found) => fill(list, notes(found.notes), neighbourTable(dataset, found.neighbors[0])),
+    fail: (alert) => fill(list, alert),
+    arrange: (voting, rules) =>
+      h(
+        "div",
+        { class: "workbench similar" },
+        query.element,
+        card("Similar rows", { class: "voters" }, voting, rules, list),
+      ),
+  };
+}
+
+export async function predictTab(context) {
+  const { dataset, signal } = context;
+  if (!dataset.rows) return muted("This dataset has no rows. Add some on the Rows tab.");
+  const rows = await sampleOf(dataset, signal);
+  const columns = formColumns(dataset, rows);
+  const query = caseCard(context, columns, rows, ask);
+  const view = (dataset.target ? prediction : similarRows)(context, rows, query);
+  let [options, newest] = [context.options(), null];
+
+  const answer = latest(async (instance, asked) => {
+    try {
+      view.show(await view.fetch(instance, asked), instance, asked);
+      query.mark();
+    } catch (error) {
+      view.fail(alertFor(error));
+      query.mark(error);
     }
+    if (instance === newest) for (const result of view.results) markWaiting(result, false);
   });
 
-  function ask(instance) {
-    request = { dataset: dataset.name, instances: [instance], ...context.voting };
-    code.show(request);
-    predict(request, context.voting);
+  function ask() {
+    const needed = [...namesOf(featuresOf(dataset)), ...Object.keys(options.match ?? {})];
+    newest = query.narrowTo(new Set(needed));
+    for (const result of view.results) markWaiting(result, true);
+    answer(newest, options);
   }
 
-  function vote(change) {
-    context.voting = { ...context.voting, ...change };
-    ask(request.instances[0]);
+  function choose(change) {
+    context.choose(change);
+    options = context.options();
+    ask();
   }
 
-  const shuffle = () => form.set(rows[Math.floor(Math.random() * rows.length)]);
-  form.set(opening(features, rows));
-  return h(
-    "div",
-    { class: "workbench" },
-    card(
-      "Your case",
-      { class: "query" },
-      form.element,
-      h("button", { onclick: shuffle }, "Fill from a random row"),
-    ),
-    h(
-      "div",
-      { class: "verdict" },
-      card(`Predicted ${dataset.target}`, { class: "answer" }, answer.element),
-      card("The vote", {}, votingControls(context.voting, dataset.rows, vote)),
-    ),
-    map.element,
-    card("Who voted", { class: "voters" }, voters),
-    code.element,
+  ask();
+  return view.arrange(
+    [votingControls(options, dataset, choose), decisionControls(options, dataset, rows, choose)],
+    ruleControls(options, dataset, columns, choose),
   );
 }

@@ -1,9 +1,9 @@
 // Which classes are taken for which. A table, so that a screen reader can follow it.
 
-import { card, h, muted, table } from "../shared/dom.js";
+import { h, muted, table } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 
-export function confusionMatrix({ labels, matrix }) {
+export function confusionTable({ labels, matrix }) {
   const names = labels.map(String);
   const order = [...names.keys()].sort((a, b) =>
     names[a].localeCompare(names[b], "en", { numeric: true }),
@@ -19,10 +19,10 @@ export function confusionMatrix({ labels, matrix }) {
     };
     return [h("th", { scope: "row" }, names[actual]), ...order.map(cell)];
   }
-  return card(
-    "Confusion matrix",
-    { class: labels.length > 8 ? "confusion wide" : "confusion" },
-    muted("At the best setting. Each line is a true class, split by what was predicted for it."),
+  return h(
+    "div",
+    { class: labels.length > 8 ? "stack confusion wide" : "stack confusion" },
+    muted("Each line is a true class, split by what was predicted for it."),
     table("Counts", ["True ↓ Predicted →", ...order.map((i) => names[i])], order.map(line)),
   );
 }

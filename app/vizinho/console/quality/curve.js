@@ -11,7 +11,11 @@ export function errorCurve({ results, best }) {
     role: "img",
     "aria-label": `Error against K. It is lowest at ${setting(best)}.`,
   });
-  const weightings = [...WEIGHTINGS];
+  const weightings = [...WEIGHTINGS].filter(([name]) =>
+    results.some((one) => one.weights === name),
+  );
+  // A tuned K can lie far beyond the others.
+  const type = results.some(({ k }) => k > 100) ? "log" : "linear";
 
   function draw(aggregator) {
     const lines = weightings.map(([weights, name], i) => {
@@ -19,7 +23,8 @@ export function errorCurve({ results, best }) {
         (one) => one.weights === weights && one.aggregator === aggregator,
       );
       const line = { color: PALETTE[i], width: weights === best.weights ? 3 : 1.5 };
-      return { name, mode: "lines", x: scores.map(({ k }) => k), y: scores.map(errorOf), line };
+      const mode = scores.length > 1 ? "lines" : "markers";
+      return { name, mode, x: scores.map(({ k }) => k), y: scores.map(errorOf), line };
     });
     canvas.draw((theme) => {
       const marker = diamond(theme);
@@ -34,7 +39,7 @@ export function errorCurve({ results, best }) {
         data: aggregator === best.aggregator ? [...lines, lowest] : lines,
         layout: {
           hovermode: "x unified",
-          xaxis: { title: "K" },
+          xaxis: { title: "K", type, dtick: type === "log" ? "D2" : null },
           yaxis: { title: errorName(best), tickformat: tickFormat(best) },
         },
       };

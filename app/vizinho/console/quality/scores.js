@@ -1,7 +1,9 @@
 // A score in words and as an error, for either task.
 
 import { h } from "../shared/dom.js";
-import { number, percent } from "../shared/format.js";
+import { number, outcome, percent } from "../shared/format.js";
+
+const AUC = "How well the probabilities tell the two classes apart: 0.5 is chance, 1 is perfect.";
 
 const isClasses = (score) => "accuracy" in score;
 
@@ -18,6 +20,14 @@ export function scoreTile(title, score, detail) {
     { class: "score" },
     h("h3", {}, title),
     h("p", {}, h("b", {}, value), " ", h("span", {}, unit)),
+    score.auc != null && h("p", { title: AUC }, `AUC ${score.auc.toFixed(3)}`),
     h("small", {}, detail),
   );
 }
+
+export const baselineTile = (target, baseline) =>
+  scoreTile(
+    "Without neighbours",
+    baseline,
+    `Always answering ${outcome(target, baseline.prediction)}`,
+  );

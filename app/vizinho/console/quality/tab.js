@@ -1,84 +1,133 @@
 // The Quality tab: how good the predictions are, and tuning to make them better.
 
-import { actionButton } from "../dataset/actions.js";
+import { actionButton, changeDataset } from "../dataset/actions.js";
+import { namesOf, targetsOf } from "../dataset/schema.js";
 import { call, datasetPath } from "../shared/api.js";
-import { actions, alertFor, card, fill, h, muted, notes, waiting } from "../shared/dom.js";
-import { count, outcome, setting } from "../shared/format.js";
-import { latest } from "../shared/latest.js";
-import { confusionMatrix } from "./confusion.js";
+import {
+  actions,
+  alertFor,
+  button,
+  card,
+  fill,
+  h,
+  muted,
+  notes,
+  segments,
+  waiting,
+} from "../shared/dom.js";
+import { count, setting } from "../shared/format.js";
+import { superseding } from "../shared/latest.js";
+import { remediesIn } from "../upload/remedies.js";
+import { confusionTable } from "./confusion.js";
 import { errorCurve } from "./curve.js";
-import { scoreTile } from "./scores.js";
+import { holdOutCard } from "./hold-out.js";
+import { baselineTile, scoreTile } from "./scores.js";
+import { thresholdChooser } from "./threshold.js";
 import { tuningCard } from "./tuning.js";
 
-const K_MAX = 50;
-
-function evaluate({ name, task, settings }, signal) {
-  const json = { k_max: Math.min(Math.max(K_MAX, settings.k), 1000) };
-  if (task === "regression")
-    json.aggregators = [...new Set(["mean", "median", settings.aggregator])];
-  return call("POST", datasetPath(name, "/evaluate"), { json, signal });
+function judges({ group, time }) {
+  const others = group ? `rows with another ${group}` : "rows";
+  if (time) return `${others}${group ? " and" : " with"} an earlier ${time}`;
+  return group ? others : "all the others";
 }
 
-function overview(dataset, evaluation, changed) {
-  const { results, best, baseline } = evaluation;
+function overview(dataset, target, evaluation, changed) {
+  const { results, best } = evaluation;
   const { k, weights, aggregator } = dataset.settings;
   const now = results.find(
     (one) =>
       one.k === k && one.weights === weights && (one.aggregator ?? aggregator) === aggregator,
   );
   const problem = h("div", {});
-  async function adopt() {
-    const json = { k: best.k, weights: best.weights, aggregator: best.aggregator };
-    changed(await call("PATCH", datasetPath(dataset.name), { json }));
-  }
+  const changeButton = (label, json) =>
+    actionButton(label, problem, async () => changed(await changeDataset(dataset, { json })));
+  // A new time would drop a tuning, which the Columns tab asks about first.
+  const buttonsFor = (note) =>
+    !dataset.tuned &&
+    remediesIn(note, namesOf(dataset.columns), {}).map(({ label, change }) =>
+      changeButton(label, change),
+    );
+  const isBest = now && setting(now) === setting(best);
   return [
-    muted(`Each of ${count(evaluation.evaluated_rows, "row")} was predicted from all the others.`),
+    muted(
+      `Each of ${count(evaluation.evaluated_rows, "row")} was predicted from ${judges(dataset)}.`,
+    ),
     h(
       "div",
       { class: "scores" },
       now && scoreTile("Current setting", now, setting(now)),
       scoreTile("Best setting", best, setting(best)),
-      scoreTile(
-        "Without neighbours",
-        baseline,
-        `Always answering ${outcome(dataset, baseline.prediction)}`,
-      ),
+      baselineTile(target, evaluation.baseline),
     ),
-    now && setting(now) === setting(best)
-      ? null
-      : actions(actionButton("Use the best setting", problem, adopt)),
+    !isBest &&
+      actions(
+        changeButton("Use the best setting", {
+          k: best.k,
+          weights: best.weights,
+          aggregator: best.aggregator,
+        }),
+      ),
     problem,
-    notes(evaluation.notes),
+    notes(evaluation.notes, buttonsFor),
   ];
 }
 
 export function qualityTab(context) {
+  const targets = targetsOf(context.dataset);
+  const nextSignal = superseding(context.signal);
+  const [menu, holdOut] = [h("div", {}), h("div", {})];
   const scores = h("div", { class: "stack" });
   const charts = h("div", { class: "charts" });
 
-  const refresh = latest(async () => {
-    const { dataset, signal } = context;
+  function show(target, evaluations) {
+    const evaluation = evaluations.targets?.[target.name] ?? evaluations;
+    const { confusion, thresholds, best } = evaluation;
+    fill(scores, overview(context.dataset, target, evaluation, changed));
+    fill(
+      charts,
+      errorCurve(evaluation),
+      confusion &&
+        card(
+          "Confusion matrix",
+          {},
+          h("small", {}, `At the best setting, ${setting(best)}`),
+          confusionTable(confusion),
+        ),
+      thresholds && card("Choose a threshold", {}, thresholdChooser(context, evaluation, best)),
+    );
+  }
+
+  async function refresh() {
+    const request = { json: {}, signal: nextSignal() };
     fill(scores, waiting("Predicting rows from the others, for every K…"));
+    fill(menu);
     fill(charts);
+    fill(holdOut, holdOutCard(context));
     try {
-      const evaluation = await evaluate(dataset, signal);
-      fill(scores, overview(dataset, evaluation, changed));
-      fill(
-        charts,
-        errorCurve(evaluation),
-        evaluation.confusion && confusionMatrix(evaluation.confusion),
+      const evaluations = await call(
+        "POST",
+        datasetPath(context.dataset.name, "/evaluate"),
+        request,
       );
+      const choices = targets.map((target) => [target, target.name]);
+      const choose = (target) => show(target, evaluations);
+      fill(menu, targets.length > 1 && segments("At predicting", choices, targets[0], choose));
+      choose(targets[0]);
     } catch (error) {
-      fill(scores, alertFor(error, [h("button", { onclick: () => refresh() }, "Try again")]));
+      if (!request.signal.aborted) fill(scores, alertFor(error, [button("Try again", refresh)]));
     }
-  });
+  }
 
   function changed(dataset) {
-    context.changed(dataset, "quality");
+    context.changed(dataset, scores);
     refresh();
   }
 
   refresh();
-  const findings = h("div", { class: "stack" }, card("How good is it?", {}, scores), charts);
-  return h("div", { class: "quality" }, findings, tuningCard(context, changed));
+  return h(
+    "div",
+    { class: "with-side" },
+    h("div", { class: "stack" }, card("How good is it?", {}, menu, scores), charts),
+    h("div", { class: "stack" }, tuningCard(context, changed), holdOut),
+  );
 }

@@ -1,9 +1,10 @@
 // Tune, its progress, and what it learned about the columns.
 
 import { actionButton } from "../dataset/actions.js";
-import { call, datasetPath } from "../shared/api.js";
+import { afterCancelling, call, datasetPath } from "../shared/api.js";
 import { bars } from "../shared/colours.js";
-import { actions, card, fill, h, muted, notes } from "../shared/dom.js";
+import { actions, button, card, done, fill, h, muted, notes } from "../shared/dom.js";
+import { progressBar } from "../shared/files.js";
 import { percent, setting } from "../shared/format.js";
 import { scoreTile } from "./scores.js";
 
@@ -25,23 +26,24 @@ function importance({ columns, tuned }) {
 }
 
 function comparison(result) {
-  const tiles = [
-    scoreTile("Before", result.before, setting(result.before)),
-    scoreTile("After", result.after, setting(result.after)),
+  const tiles = ({ before, after }) =>
+    h(
+      "div",
+      { class: "scores" },
+      scoreTile("Before", before, setting(before)),
+      scoreTile("After", after, setting(after)),
+    );
+  const byTarget = ([name, scores]) => [h("h3", {}, name), tiles(scores)];
+  if (!result.stored)
+    return [done("Nothing beat the current setting, so it stays."), notes(result.notes)];
+  return [
+    result.targets ? Object.entries(result.targets).map(byTarget) : tiles(result),
+    notes(result.notes),
   ];
-  return [h("div", { class: "scores" }, tiles), notes(result.notes)];
 }
 
-async function runTuning(name, signal, onProgress) {
-  let last = {};
-  function onLine(line) {
-    last = line;
-    if (line.progress) onProgress(line.progress);
-  }
-  await call("POST", datasetPath(name, "/tune"), { json: {}, signal, onLine });
-  if (!last.result) throw new Error(last.error?.detail ?? "The tuning was cut short.");
-  return last.result;
-}
+const learnedOf = ({ tuned, settings, columns }) =>
+  JSON.stringify([tuned, settings, columns.map((column) => column.importance)]);
 
 /** `changed` gets the dataset after tuning or undoing it. */
 export function tuningCard(context, changed) {
@@ -65,25 +67,35 @@ export function tuningCard(context, changed) {
 
   async function tune() {
     const stopping = new AbortController();
-    const meter = h("progress", { value: 0, "aria-label": "Tuning" });
-    const stage = h("span", { class: "muted", role: "status" }, "Starting…");
-    const stop = h("button", { onclick: () => stopping.abort() }, "Stop");
-    fill(status, h("div", { class: "progress" }, meter, stage, stop));
+    const stop = button("Stop", () => stopping.abort());
+    const { element, onProgress } = progressBar("Starting…", stop);
+    const signal = AbortSignal.any([context.signal, stopping.signal]);
+    const before = context.dataset;
+    fill(status, element);
     stop.focus();
     start.disabled = undo.hidden = true;
-    let result = null;
+    let report = null;
     try {
-      result = await runTuning(
-        name,
-        AbortSignal.any([context.signal, stopping.signal]),
-        (progress) => {
-          meter.value = progress.fraction;
-          stage.textContent = progress.stage;
-        },
+      const result = await call("POST", datasetPath(name, "/tune"), {
+        json: {},
+        signal,
+        onProgress,
+      });
+      report = comparison(result);
+      if (result.stored) changed(await call("GET", datasetPath(name)));
+    } catch (error) {
+      if (!stopping.signal.aborted) throw error;
+      fill(status, progressBar("Stopping…").element);
+      const left = await afterCancelling(name);
+      const wasStored = left.tuned && learnedOf(left) !== learnedOf(before);
+      if (wasStored) changed(left);
+      report = done(
+        wasStored
+          ? "It was too late to stop: the tuning was stored."
+          : "Stopped. Nothing was changed.",
       );
-      changed(await call("GET", datasetPath(name)));
     } finally {
-      fill(status, result && comparison(result));
+      fill(status, report);
       rest();
       start.focus({ preventScroll: true });
     }
@@ -91,7 +103,7 @@ export function tuningCard(context, changed) {
 
   rest();
   const about =
-    "Learns how much each column should count, then picks K and the weighting. It takes up to half a minute, and can be undone.";
+    "Learns what makes rows alike, then picks K and the weighting. It takes up to half a minute, and can be undone.";
   return card(
     "Make it better",
     { class: "tuning" },

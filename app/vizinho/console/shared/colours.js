@@ -32,7 +32,7 @@ export function bar(share, background = "") {
   return h(
     "span",
     { class: "bar" },
-    h("span", { style: { width: `${100 * share}%`, background } }),
+    h("span", { style: { width: `${100 * Math.max(share, 0)}%`, background } }),
   );
 }
 

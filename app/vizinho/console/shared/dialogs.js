@@ -10,8 +10,12 @@ function ask(title, content, verb) {
   const dialog = h("dialog", { "aria-labelledby": heading.id }, form);
   document.body.append(dialog);
   dialog.showModal();
+  // The question was about the page that is being left.
+  const dismiss = () => dialog.close();
+  addEventListener("hashchange", dismiss);
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
+      removeEventListener("hashchange", dismiss);
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     });

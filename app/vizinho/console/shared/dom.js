@@ -1,5 +1,7 @@
 // Builds elements. A string always becomes a text node, so data is never read as markup.
 
+import { inPageWords } from "./words.js";
+
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** An element. `on…` attributes are listeners; false and null ones are left out. */
@@ -50,29 +52,36 @@ export function card(title, attributes, ...children) {
   return section;
 }
 
+export const checkbox = (label, attributes) =>
+  h("label", { class: "check" }, h("input", { type: "checkbox", ...attributes }), label);
+
+export const button = (label, onclick, attributes = {}) =>
+  h("button", { type: "button", onclick, ...attributes }, label);
+
+export const disclosure = (title, isOpen, ...children) =>
+  h("details", { open: isOpen }, h("summary", {}, title), h("div", { class: "stack" }, children));
+
+/** Shows whether an element's content is about to be replaced. */
+export function markWaiting(element, isWaiting) {
+  element.ariaBusy = isWaiting ? "true" : null;
+}
+
 /** A table that scrolls on its own, by keyboard too. */
 export function table(label, head, rows) {
   const cell = (tag, content) =>
     content instanceof HTMLTableCellElement ? content : h(tag, {}, content);
-  const line = (tag, cells) =>
-    h(
-      "tr",
-      {},
-      cells.map((content) => cell(tag, content)),
-    );
+  const headings = head.map((content) => cell("th", content));
+  function labelled(content, i) {
+    const one = cell("td", content);
+    // A phone stacks the cells of a row, each under its own heading.
+    one.dataset.label = headings[i].textContent;
+    return one;
+  }
+  const lines = rows.map((row) => h("tr", {}, row.map(labelled)));
   return h(
     "div",
     { class: "scrolls", tabindex: 0, role: "group", "aria-label": label },
-    h(
-      "table",
-      {},
-      h("thead", {}, line("th", head)),
-      h(
-        "tbody",
-        {},
-        rows.map((row) => line("td", row)),
-      ),
-    ),
+    h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, lines)),
   );
 }
 
@@ -80,21 +89,18 @@ export const muted = (...text) => h("p", { class: "muted" }, text);
 export const waiting = (text) => h("p", { class: "muted waiting", role: "status" }, text);
 export const actions = (...buttons) => h("div", { class: "actions" }, buttons);
 
-export function notes(items = []) {
-  return (
-    items.length > 0 &&
-    h(
-      "ul",
-      { class: "notes" },
-      items.map((item) => h("li", {}, item)),
-    )
-  );
+export const done = (...text) => h("p", { class: "done", role: "status" }, text);
+
+/** The server's notes. `buttonsFor` gives what can be done about one. */
+export function notes(items = [], buttonsFor = () => []) {
+  const item = (note) => h("li", {}, inPageWords(note), buttonsFor(note));
+  return items.length > 0 && h("ul", { class: "notes" }, items.map(item));
 }
 
 /** What went wrong, with buttons that put it right. Cancelling is no error. */
 export function alertFor(error, buttons = []) {
   if (error.name === "AbortError") return null;
-  const message = h("p", {}, error.message);
+  const message = h("p", {}, inPageWords(error.message));
   return h(
     "div",
     { class: "alert", role: "alert" },

@@ -29,14 +29,18 @@ export function dropZone(title, choose) {
   return zone;
 }
 
-/** A progress bar. Pass `onUpload` to `call`; `then` says what the server does with the file. */
-export function transfer(then) {
-  const meter = h("progress", { "aria-label": "Upload" });
-  const text = h("span", { class: "muted" }, "Sending…");
+/** A progress bar, with the listeners that `call` takes. `work` is what the server does. */
+export function progressBar(work, ...buttons) {
+  const meter = h("progress", { "aria-label": "Progress" });
+  const text = h("span", { class: "muted" }, work);
   function onUpload(sent, total) {
     if (sent < total) meter.value = sent / total;
     else meter.removeAttribute("value");
-    text.textContent = sent < total ? `Sent ${bytes(sent)} of ${bytes(total)}` : then;
+    text.textContent = sent < total ? `Sent ${bytes(sent)} of ${bytes(total)}` : work;
   }
-  return { element: h("div", { class: "progress" }, meter, text), onUpload };
+  function onProgress({ fraction, stage }) {
+    meter.value = fraction;
+    text.textContent = stage;
+  }
+  return { element: h("div", { class: "progress" }, meter, text, buttons), onUpload, onProgress };
 }

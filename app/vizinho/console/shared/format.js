@@ -1,6 +1,5 @@
 // Values as people read them.
 
-const LONGEST_CELL = 120;
 const format = (value, options) => value.toLocaleString("en", options);
 
 /** About five significant digits, but never fewer than the whole part has. */
@@ -22,20 +21,17 @@ export function bytes(size) {
   return `${format(size / scale, { maximumSignificantDigits: 3 })} ${unit}`;
 }
 
-/** A stored or previewed cell. Short whole numbers may be years, so they get no separator. */
+/** A stored or previewed cell, unrounded: a number may be a year or a postcode. */
 export function cell(value) {
   if (value == null) return "–";
   if (Array.isArray(value))
     return `[${value.slice(0, 4).map(cell).join(", ")}${value.length > 4 ? ", …" : ""}]`;
-  if (typeof value === "number" && Math.abs(value) >= 1e4) return number(value);
-  if (typeof value === "number") return String(Number(value.toPrecision(7)));
-  if (typeof value === "object") return shorten(JSON.stringify(value), LONGEST_CELL);
-  return shorten(String(value).replace(/^(\d{4}-\d\d-\d\d)T00:00:00Z?$/, "$1"), LONGEST_CELL);
+  if (typeof value === "object") return JSON.stringify(value);
+  return String(value).replace(/^(\d{4}-\d\d-\d\d)T00:00:00Z?$/, "$1");
 }
 
 /** A target or a prediction. A class is shown exactly as it is. */
-export const outcome = (dataset, value) =>
-  dataset.task === "regression" ? number(value) : String(value);
+export const outcome = ({ task }, value) => (task === "regression" ? number(value) : String(value));
 
 export const WEIGHTINGS = new Map([
   ["uniform", "All alike"],
@@ -48,8 +44,9 @@ export const WEIGHTINGS = new Map([
   ["kriging", "Kriging"],
 ]);
 
-export function setting({ k, weights, aggregator }) {
-  return [`K = ${k}`, WEIGHTINGS.get(weights), aggregator].filter(Boolean).join(" · ");
+export function setting({ k, weights, aggregator, threshold }) {
+  const from = threshold != null && `threshold ${percent(threshold)}`;
+  return [`K = ${k}`, WEIGHTINGS.get(weights), aggregator, from].filter(Boolean).join(" · ");
 }
 
 export function summary({ rows, task, target, targets }) {

@@ -1,4 +1,4 @@
-// Keeps a slider or a drag from queueing requests.
+// Of several requests for the same thing, only the latest counts.
 
 /** Runs `work` one call at a time. Of the calls that come meanwhile, only the last is kept. */
 export function latest(work) {
@@ -17,5 +17,15 @@ export function latest(work) {
     } finally {
       running = false;
     }
+  };
+}
+
+/** Gives a signal for each new piece of work, and aborts the one before. */
+export function superseding(outer) {
+  let current = null;
+  return () => {
+    current?.abort();
+    current = new AbortController();
+    return AbortSignal.any([outer, current.signal]);
   };
 }

@@ -1,94 +1,82 @@
 // The page between choosing a file and storing it: pick the target, and settle what is ambiguous.
 
-import { linkTo } from "../dataset/actions.js";
+import { linkTo, unusedName } from "../dataset/actions.js";
 import { call } from "../shared/api.js";
-import { confirmThat } from "../shared/dialogs.js";
-import { alertFor, field, fill, h, muted, notes, table } from "../shared/dom.js";
-import { transfer } from "../shared/files.js";
-import { bytes, cell } from "../shared/format.js";
-import { latest } from "../shared/latest.js";
-import { forReading, readingOptions } from "./reading.js";
-import { remedies } from "./remedies.js";
-import { store } from "./store.js";
+import {
+  actions,
+  alertFor,
+  button,
+  done,
+  field,
+  fill,
+  h,
+  markWaiting,
+  muted,
+  notes,
+  segments,
+} from "../shared/dom.js";
+import { progressBar } from "../shared/files.js";
+import { bytes } from "../shared/format.js";
+import { superseding } from "../shared/latest.js";
+import { fetchPreview, forReading, readingOptions } from "./reading.js";
+import { choicesMade, remediesIn, remedyButtons } from "./remedies.js";
+import { nameFor, store } from "./store.js";
+import { targetPicker } from "./targets.js";
 
-const HEAD_BYTES = 2 ** 20;
-const LINE_BY_LINE = /\.(csv|tsv|txt|jsonl|ndjson)$/i;
+const HOW_MANY = [
+  ["one", "One column"],
+  ["several", "Several"],
+  ["none", "None: only find similar rows"],
+];
+/** The latest `file` and its `options`. Once it is stored, also the dataset's `name`. */
 let chosen = null;
 
-export function startUpload(file, options = {}) {
-  chosen = { file, options };
+export const hasChosenFile = () => chosen !== null;
+
+/** The upload that made this dataset, if this page sent it. */
+export const uploadOf = (name) => (chosen?.name === name ? chosen : null);
+
+export function startUpload(file, options = {}, name = null) {
+  chosen = { file, options, name };
   location.hash = "#/new";
 }
 
-/** Sends only the first lines of a large text file, unless they cannot be read on their own. */
-export async function fetchPreview(file, request) {
-  if (file.size > HEAD_BYTES && LINE_BY_LINE.test(file.name)) {
-    const head = new Uint8Array(await file.slice(0, HEAD_BYTES).arrayBuffer());
-    const body = head.subarray(0, head.lastIndexOf(10) + 1);
-    try {
-      return await call("POST", "preview", { ...request, body });
-    } catch (error) {
-      if (error.status !== 422) throw error;
-    }
-  }
-  return call("POST", "preview", { ...request, body: file });
-}
-
-function freeName(filename, taken) {
-  const words = filename
-    .replace(/\.[^.]*$/, "")
-    .normalize()
-    .match(/[\p{L}\p{N}_]+/gu) ?? ["table"];
-  const stem = words.join("-").slice(0, 90);
-  let name = stem;
-  for (let copy = 2; taken.has(name); copy++) name = `${stem}-${copy}`;
-  return name;
-}
-
-/** The first rows, with a radio button at the head of each column. */
-function targetPicker({ columns, rows }, target, choose) {
-  function pick(index) {
-    for (const row of element.querySelectorAll("tr")) {
-      [...row.cells].forEach((one, i) => one.classList.toggle("target", i === index));
-    }
-    element.querySelectorAll("input")[index].checked = true;
-    choose(columns[index]);
-  }
-  const head = columns.map((name, i) =>
-    h("label", {}, h("input", { type: "radio", name: "target", onchange: () => pick(i) }), name),
-  );
-  const cells = (row) => row.map((value, i) => h("td", { onclick: () => pick(i) }, cell(value)));
-  const element = table("First rows", head, rows.map(cells));
-  pick(columns.includes(target) ? columns.indexOf(target) : columns.length - 1);
-  return element;
-}
-
-/** Null when no file was chosen, as after a reload. */
-export const previewPage = (signal) => chosen && pageFor(chosen, signal);
-
-async function pageFor({ file, options }, signal) {
+export async function previewPage(signal) {
+  const { file } = chosen;
   const { datasets } = await call("GET", "datasets", { signal });
+  const nextSignal = superseding(signal);
+  let { options } = chosen;
+  let how = options.task === "none" ? "none" : options.target?.length > 1 ? "several" : "one";
+  let found = null;
+
   const name = h("input", {
     required: true,
-    value: freeName(file.name, new Set(datasets.map((one) => one.name))),
+    value: chosen.name ?? unusedName(nameFor(file.name), datasets),
   });
-  const submit = h("button", { class: "primary", disabled: true }, "Upload");
-  const sheet = h("div", { class: "preview" });
-  const status = h("div", {});
-  const reading = readingOptions((change) => preview({ ...options, ...change }));
-  let columns = [];
+  const submit = h("button", { class: "primary" }, "Upload");
+  const [sheets, choices, status] = [h("div", {}), h("div", {}), h("div", {})];
+  const firstRows = h("div", { class: "preview" });
+  const reading = readingOptions(preview);
+  const howMany = segments("Predict", HOW_MANY, how, (next) => {
+    how = next;
+    preview({ task: how === "none" ? "none" : null });
+  });
+  const settings = h("div", { class: "card" }, sheets, firstRows, choices, reading.element);
+  const finish = actions(
+    field("Dataset name", name),
+    submit,
+    h("a", { class: "button", href: "#/" }, "Cancel"),
+  );
+  reading.element.lastChild.append(howMany);
 
-  function adopt(next, then) {
-    options = next;
-    reading.show(options);
-    const { element, onUpload } = transfer(then);
-    fill(status, element);
-    submit.disabled = true;
-    return { signal, onUpload };
+  function adopt(change) {
+    options = { ...options, ...change };
+    reading.show(options, found);
+    fill(choices, choicesMade(options, preview));
   }
 
   function refuse(error, retry) {
-    const buttons = remedies(error.message, columns, options, retry);
+    const buttons = remedyButtons(remediesIn(error.message, found?.columns ?? [], options), retry);
     fill(status, alertFor(error, buttons));
     if (buttons.length) buttons[0].focus();
     else reading.offerFor(error.message);
@@ -96,51 +84,75 @@ async function pageFor({ file, options }, signal) {
 
   function aim(target) {
     options = { ...options, target };
-    submit.textContent = `Upload and predict ${target}`;
+    submit.textContent = target.length ? `Upload and predict ${target.join(", ")}` : "Upload";
+    submit.disabled = !target.length && how !== "none";
   }
 
-  const preview = latest(async (next) => {
-    const watching = adopt(next, "Reading the file…");
-    try {
-      const found = await fetchPreview(file, {
-        query: { ...forReading(options), limit: 8 },
-        ...watching,
-      });
-      columns = found.columns;
-      fill(sheet, targetPicker(found, options.target, aim), notes(found.notes));
-      sheet.querySelector("th.target").scrollIntoView({ block: "nearest" });
-      fill(status);
-      submit.disabled = false;
-    } catch (error) {
-      refuse(error, preview);
-    }
-  });
+  function showPreview() {
+    const all = found.sheets.map((sheet) => [sheet, sheet]);
+    const open = (sheet) => preview({ sheet, skip: null, header: null });
+    fill(sheets, all.length > 1 && segments("Sheet", all, found.sheet, open));
+    fill(firstRows, targetPicker(found, how, options.target ?? [], aim), notes(found.notes));
+    firstRows.querySelector("th.target")?.scrollIntoView({ block: "nearest" });
+    reading.show(options, found);
+  }
 
-  async function upload(next, replace = false) {
+  async function preview(change) {
+    adopt(change);
+    const { element, onUpload } = progressBar("Reading the file…");
+    const request = { query: { ...forReading(options), limit: 8 }, signal: nextSignal(), onUpload };
+    fill(status, element);
+    submit.disabled = firstRows.inert = true;
+    markWaiting(firstRows, true);
     try {
-      const watching = adopt(next, "Reading the columns and building the index…");
-      const dataset = await store(name.value.trim(), file, options, { replace, ...watching });
-      chosen = null;
+      found = await fetchPreview(file, request);
+      fill(status);
+      showPreview();
+      firstRows.inert = false;
+      markWaiting(firstRows, false);
+    } catch (error) {
+      if (!request.signal.aborted) refuse(error, preview);
+    }
+  }
+
+  async function upload(change) {
+    adopt(change);
+    const cancelling = new AbortController();
+    const cancel = button("Cancel", () => {
+      cancelling.abort();
+      fill(status, progressBar("Cancelling…").element);
+    });
+    const { element, ...listeners } = progressBar(
+      "Reading the columns and building the index…",
+      cancel,
+    );
+    fill(status, element);
+    settings.inert = finish.hidden = true;
+    try {
+      // Left to itself, the server would look for the target's name in other sheets and lines too.
+      const previewed = { sheet: found.sheet, skip: found.skip, header: found.header };
+      const watching = { ...listeners, signal: AbortSignal.any([signal, cancelling.signal]) };
+      const dataset = await store(name.value.trim(), file, { ...options, ...previewed }, watching);
+      if (!dataset) return fill(status, done("Cancelled. Nothing was stored."));
+      if (signal.aborted) return;
+      chosen = { file, options, name: dataset.name, wasCancelled: cancelling.signal.aborted };
       location.replace(linkTo(dataset.name, "columns"));
     } catch (error) {
-      submit.disabled = false;
-      if (error.status !== 409) return refuse(error, (fixed) => upload(fixed, replace));
-      fill(status);
-      const loss =
-        "A dataset has this name already. Its rows and tuning would be lost. To keep it, cancel and choose another name.";
-      if (await confirmThat(`Replace ${name.value}?`, loss, "Replace")) upload(options, true);
+      refuse(error, upload);
+    } finally {
+      settings.inert = finish.hidden = false;
     }
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    upload(options);
+    upload();
   }
 
-  preview(options);
+  preview();
   const element = h(
-    "form",
-    { class: "stack", onsubmit },
+    "div",
+    { class: "stack" },
     h(
       "header",
       {},
@@ -149,15 +161,9 @@ async function pageFor({ file, options }, signal) {
         `${file.name} · ${bytes(file.size)} · Pick the target. The other columns decide which rows are alike.`,
       ),
     ),
-    h("div", { class: "card" }, sheet, reading.element),
+    settings,
     status,
-    h(
-      "div",
-      { class: "actions" },
-      field("Dataset name", name),
-      submit,
-      h("a", { class: "button", href: "#/" }, "Cancel"),
-    ),
+    h("form", { onsubmit }, finish),
   );
   return { title: file.name, element };
 }

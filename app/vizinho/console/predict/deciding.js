@@ -1,0 +1,47 @@
+// The controls for how a vote among classes becomes an answer.
+
+import { disclosure, field, h } from "../shared/dom.js";
+import { percent } from "../shared/format.js";
+
+/** A slider for a share, whose left end is `off`. */
+function shareSlider(label, hint, share, off, change) {
+  const shown = h(
+    "span",
+    { class: "k", "aria-hidden": "true" },
+    share == null ? off : percent(share),
+  );
+  const slider = h("input", {
+    type: "range",
+    min: 0,
+    max: 100,
+    value: Math.ceil(100 * share || 0),
+  });
+  slider.addEventListener("input", () => {
+    const next = slider.valueAsNumber / 100 || null;
+    shown.textContent = next ? percent(next) : off;
+    change(next);
+  });
+  return field([label, shown], slider, hint);
+}
+
+/** `change` gets `threshold` or `min_probability`. */
+export function decisionControls({ threshold, min_probability }, dataset, rows, change) {
+  if (dataset.task !== "classification") return null;
+  const hasTwoClasses = new Set(rows.map((row) => row[dataset.target])).size === 2;
+  const positive = dataset.settings.positive ?? "the rarer class";
+  return disclosure(
+    "When to answer",
+    threshold != null || min_probability != null,
+    (hasTwoClasses || threshold != null) &&
+      shareSlider(
+        "Threshold",
+        `Answer ${positive} from this probability on.`,
+        threshold,
+        "the majority",
+        (share) => change({ threshold: share }),
+      ),
+    shareSlider("Least certainty", "Below this, give no answer.", min_probability, "any", (share) =>
+      change({ min_probability: share }),
+    ),
+  );
+}

@@ -80,3 +80,10 @@ def test_ids_that_differ_in_case_are_two_rows(api):
     api.upload("code,x,y\nalpha,0,1.5\nALPHA,1,2.5\n", target="y", id="code")
     assert api.predict([{"code": "alpha", "x": 0}], match={"code": "ne"})["predictions"] == [2.5]
     assert api.predict([[0]], where={"code": "ALPHA"}, k=1)["predictions"] == [2.5]
+
+
+def test_match_takes_an_instance_s_category_as_the_distance_does(api):
+    api.upload("postcode,x,y\n02134,0,1.5\n90210,1,2.5\n", target="y")
+    answer = api.predict([{"postcode": 2134, "x": 1}], match={"postcode": "eq"})
+    assert answer["predictions"] == [1.5]
+    assert "counted as '02134'" in answer["notes"][0]

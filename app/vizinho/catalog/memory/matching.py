@@ -109,7 +109,7 @@ class _Values:
         """Return, for each cell, the first rank that is this near to it, and the first one past."""
         values = self._sorted
         if self._spellings:
-            cells = list(map(self._spellings.main, cells))
+            cells = list(map(self._spellings.nearest, cells))
         low = high = own = np.array(cells, values.dtype)
         if within and own.dtype.kind == "f":
             # In floating point 1.1 - 0.2 is just above 0.9, which is surely meant to be in reach.

@@ -32,12 +32,12 @@ class Leaves(NamedTuple):
     size: int
 
     @classmethod
-    def build(cls, formula: int, codes: Codes, tiled: int) -> "Leaves":
+    def build(cls, formula: int, codes: Codes, tiled: int, threads: int) -> "Leaves":
         count, width = codes.shape
         tile_count, columns = -(-count // TILE_ROWS), min(tiled, BOX_COLUMNS)
         size = TILE_ROWS * min(max(MOST_TILE_COLUMNS // tiled, 1), MOST_TILES)
         leaves = cls(
-            leaf_order(codes, columns, size),
+            leaf_order(codes, columns, size, threads),
             aligned_zeros(tile_count, tiled // 2, 2 * TILE_ROWS),
             np.full((tile_count, TILE_ROWS), PADDING, np.int32),
             aligned_zeros(count, width - tiled),
@@ -68,22 +68,30 @@ def box_bounds(formula: int, code: Codes, boxes: Singles, bounds: Singles) -> No
             bounds[leaf] += abs(gap) if formula == MANHATTAN else gap * gap
 
 
-@kernel(_nrt=False)
+@kernel()
 def _fill(
     formula: int, codes: In2D[Codes], order: In1D[Ints32], tiles: Out3D[Codes],
     biases: Out2D[Ints32], remainders: Out2D[Codes], boxes: Out3D[Singles], size: int,
 ) -> None:  # fmt: skip
-    tiled = 2 * tiles.shape[1]
-    for slot in range(len(order)):
-        code, tile, lane = codes[order[slot]], slot // TILE_ROWS, slot % TILE_ROWS
-        for pair in range(tiled // 2):
-            tiles[tile, pair, 2 * lane] = code[2 * pair]
-            tiles[tile, pair, 2 * lane + 1] = code[2 * pair + 1]
-        biases[tile, lane] = 0 if formula == MANHATTAN else -(squared_length(code[:tiled]) // 2)
-        for i in range(remainders.shape[1]):
-            remainders[slot, i] = code[tiled + i]
-        leaf, is_first = slot // size, slot % size == 0
+    tiled, gathered = 2 * tiles.shape[1], np.empty((size, codes.shape[1]), np.int16)
+    for leaf in range(boxes.shape[2]):
+        first, count = leaf * size, min(size, len(order) - leaf * size)
+        # In a loop of their own, the cache misses of a leaf's rows overlap.
+        for at in range(count):
+            source, code = codes[order[first + at]], gathered[at]
+            for i in range(len(code)):
+                code[i] = source[i]
+        for at in range(count):
+            slot, code = first + at, gathered[at]
+            tile, lane = slot // TILE_ROWS, slot % TILE_ROWS
+            for pair in range(tiled // 2):
+                tiles[tile, pair, 2 * lane] = code[2 * pair]
+                tiles[tile, pair, 2 * lane + 1] = code[2 * pair + 1]
+            biases[tile, lane] = 0 if formula == MANHATTAN else -(squared_length(code[:tiled]) // 2)
+            for i in range(remainders.shape[1]):
+                remainders[slot, i] = code[tiled + i]
         for i in range(boxes.shape[1]):
-            value = np.float32(code[i])
-            boxes[0, i, leaf] = value if is_first else min(boxes[0, i, leaf], value)
-            boxes[1, i, leaf] = value if is_first else max(boxes[1, i, leaf], value)
+            low = high = gathered[0, i]
+            for at in range(count):
+                low, high = min(low, gathered[at, i]), max(high, gathered[at, i])
+            boxes[0, i, leaf], boxes[1, i, leaf] = low, high

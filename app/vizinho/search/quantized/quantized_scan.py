@@ -34,7 +34,7 @@ class QuantizedScan:
         axes, tiled = Projection.cheapest(points) if project else Projection.none(points.shape[1])
         quantizer = ScalarQuantizer.fit(row_range.formula, points, axes)
         codes, error = quantizer.codes(row_range.formula, points, tiled, threads)
-        leaves = Leaves.build(row_range.formula, codes, tiled)
+        leaves = Leaves.build(row_range.formula, codes, tiled, threads)
         self._arguments = (*row_range, *self._flat.downcast, points, *quantizer, error, *leaves)
         own_bytes = sum(array.nbytes for array in (axes, *leaves[:-1]))
         self.nbytes = self._flat.nbytes + own_bytes

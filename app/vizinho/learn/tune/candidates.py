@@ -14,7 +14,7 @@ from vizinho.predict import Voting
 # With fewer rows to learn from, a learned distance is mostly luck.
 MIN_TRAIN_ROWS = 40
 # However short the time: a choice from fewer rows would be luck.
-MIN_VALIDATION_ROWS = 128
+MIN_VALIDATION_ROWS, SEARCHED_AT_ONCE = 512, 128
 # The shares of the time for learning, and of the rest for finding neighbours.
 LEARNING, SEARCHING = 0.8, 0.4
 # A learned distance must lead the plain one by this many standard errors, as in the one-SE rule.
@@ -95,9 +95,9 @@ def _find_voters(
     by_fold = zip(*(candidate.by_fold for candidate in candidates), strict=False)
     for fold, tunings in zip(rows.validated_folds, by_fold, strict=False):
         indexes = [SampleIndex.under(rows, tuning) if tuning else plain for tuning in tunings]
-        for start in range(0, len(fold.validation), MIN_VALIDATION_ROWS):
+        for start in range(0, len(fold.validation), SEARCHED_AT_ONCE):
             budget.announce("finding each row's neighbours")
-            places = fold.validation[start : start + MIN_VALIDATION_ROWS]
+            places = fold.validation[start : start + SEARCHED_AT_ONCE]
             for own, index in zip(found, indexes, strict=True):
                 own += judge(index, places)
             done += len(places)

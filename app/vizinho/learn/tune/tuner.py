@@ -29,8 +29,8 @@ MAX_ROWS, MAX_CELLS, CELLS_PER_SECOND = 100_000, 16_000_000, 1_200_000
 CELLS_PER_ROW = 150
 # With this many rows an accuracy has a standard error of at most 0.007.
 MAX_HELD_OUT_ROWS = 6_000
-# Held-out rows are scored this many at a time, and the first ones however short the time.
-SCORED_AT_ONCE = 256
+# However short the time, this many are scored: with fewer, luck would decide what is stored.
+MIN_SCORED_ROWS, SCORED_AT_ONCE = 1024, 256
 # New settings are refused if they make this many standard errors more mistakes than the old.
 MAX_LAG = 1.0
 
@@ -143,7 +143,7 @@ def _score(
             judged = Judged.of(rows, *piece)
             scored.append(judged.places)
             found.append(predict(rows, [judged], voting, positives))
-        if in_time and not budget.left:
+        if in_time and not budget.left and start + SCORED_AT_ONCE >= MIN_SCORED_ROWS:
             break
     if not len(places := np.concatenate(scored)):
         raise _too_few(datasets[0])

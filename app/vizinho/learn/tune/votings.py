@@ -56,7 +56,8 @@ class VotingSearch:
             budget.announce("comparing ways of voting")
             if found and not budget.left:
                 break
-            found.append((self._descend(start, axes, budget), axes))
+            # The first goes all the way, however short the time: its start is only a guess.
+            found.append((self._descend(start, axes, budget if found else None), axes))
         return [self._with_fewest(voting, axes["k"]) for voting, axes in found]
 
     def _kinds(self) -> Iterator[tuple[Voting, Axes]]:
@@ -84,7 +85,7 @@ class VotingSearch:
         if has_numbers and voters[0].offsets is not None:
             yield Voting("regression", near[-1], "distance_squared", "linear"), {"k": near}
 
-    def _descend(self, best: Voting, axes: Axes, budget: TimeBudget) -> Voting:
+    def _descend(self, best: Voting, axes: Axes, budget: TimeBudget | None) -> Voting:
         """Move one field at a time to a neighbouring value, for as long as the loss falls."""
         start = None
         while start != best:
@@ -92,7 +93,7 @@ class VotingSearch:
             for field, values in axes.items():
                 for way in (-1, 1):
                     at = values.index(getattr(best, field)) + way
-                    while 0 <= at < len(values) and budget.left:
+                    while 0 <= at < len(values) and (budget is None or budget.left):
                         other = best._replace(**{field: values[at]})
                         if self.losses(other).total >= self.losses(best).total:
                             break
@@ -100,9 +101,10 @@ class VotingSearch:
         return best
 
     def _with_fewest(self, best: Voting, ks: Sequence[int]) -> Voting:
-        limit = self.losses(best).total * (1 + AS_GOOD)
+        least = self.losses(best).total
         for k in reversed(ks[: ks.index(best.k)]):
-            if self.losses(best._replace(k=k)).total > limit:
+            least = min(least, loss := self.losses(best._replace(k=k)).total)
+            if loss > least * (1 + AS_GOOD):
                 break
             best = best._replace(k=k)
         return best

@@ -87,3 +87,20 @@ def test_match_takes_an_instance_s_category_as_the_distance_does(api):
     answer = api.predict([{"postcode": 2134, "x": 1}], match={"postcode": "eq"})
     assert answer["predictions"] == [1.5]
     assert "counted as '02134'" in answer["notes"][0]
+
+
+@pytest.mark.parametrize("role", ["id", "ignore", "group"])
+@pytest.mark.parametrize(("code", "others"), [(732, [1, 2]), ("0732", [1, 2]), ("073", [0, 1, 2])])
+def test_a_code_that_lost_its_zeros_still_leaves_its_row_out(api, role, code, others):
+    api.upload("code,x,y\n0732,0,0\n7320,1,1\n0073,2,2\n", target="y", **{role: "code"})
+    answer = api.predict([{"code": code, "x": 0}], k=3, match={"code": "ne"}, neighbors=True)
+    assert [found["target"] for found in answer["neighbors"][0]] == others
+
+
+def test_a_k_that_nobody_set_does_not_make_a_filter_fail(api):
+    api.upload([{"x": x, "y": x + 0.5} for x in range(100)], target="y", weights="kriging")
+    answer = api.predict([[2]], where={"x": {"lt": 5}}, neighbors=True)
+    assert (answer["k"], len(answer["neighbors"][0])) == (64, 5)
+    assert answer["predictions"] == pytest.approx([2.5])
+    for options in {"where": {"x": {"lt": 4}}}, {"where": {"x": {"lt": 5}}, "k": 6}:
+        assert "match `where`" in refusal(api.ask([[2]], **options), 422)

@@ -14,8 +14,10 @@ from vizinho.vocabulary import Comparison
 
 OwnValues = NDArray[np.object_]
 """[queries, rules of a `match`]: what each query has in the rule's column, as a Python value."""
-Caseless = Literal["none", "words", "all"]
-"""Which of the queries' texts equal a row's in any letter case."""
+Equality = Literal["exact", "numerals", "words", "caseless"]
+"""Which texts equal a query's. With `numerals`, 732 equals 0732, since a tool that reads a code as
+a number drops its zeros. `words` adds any letter case for words, and `caseless` is for all texts.
+"""
 
 
 class Match(NamedTuple):
@@ -25,7 +27,7 @@ class Match(NamedTuple):
     operator: Literal[Comparison, "within"]
     within: float = 0
     """In the column's stored unit, which for dates is the microsecond."""
-    caseless: Caseless = "none"
+    equality: Equality = "exact"
 
 
 @dataclass(frozen=True)

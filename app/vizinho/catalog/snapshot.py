@@ -9,7 +9,7 @@ from vizinho.catalog.chunk_reader import no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
 from vizinho.catalog.memory.shard import Shard
-from vizinho.catalog.settings import voting_of
+from vizinho.catalog.settings import DEFAULT_K, voting_of
 from vizinho.catalog.target_view import OpenRows, TargetView
 from vizinho.embedding import Embedder
 from vizinho.errors import InvalidInputError
@@ -33,6 +33,8 @@ class Snapshot:
         self.rows, self.metric = manifest.rows, manifest.metric
         self.configuration = version.configuration
         self.default_k = voting_of(manifest.settings, "regression", manifest.rows).k
+        self.least_k = (model.untuned or manifest.settings).k or DEFAULT_K
+        """The k that a user has set, which a tuning or kriging may have raised."""
         self.targets = {
             name: TargetView(version, target, shards, stored, threads)
             for name, target in model.targets.items()

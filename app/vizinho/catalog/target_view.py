@@ -159,7 +159,7 @@ class TargetView:
         """`group` and `time` are a `match`. A request's own rule for their column goes first."""
         asked, match = self._asked, []
         if self.group and self.group not in asked.columns:
-            match.append(Match(self.group, "ne", caseless="all"))
+            match.append(Match(self.group, "ne", equality="caseless"))
         if self.time and not _rules_out_earlier(asked, self.time):
             match.append(Match(self.time, "lt"))
         return asked._replace(match=narrowest_first([*asked.match, *match]))

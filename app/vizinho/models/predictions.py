@@ -26,8 +26,10 @@ EXAMPLE: dict[str, Any] = {
 
 
 class FilterOptions(Strict):
-    """Which stored rows may be neighbours."""
+    """How many neighbours to find, and among which stored rows."""
 
+    k: int | None = Field(None, ge=1)
+    """How many; by default the dataset's `k`."""
     where: dict[str, Any] | None = None
     """Only such rows. By column: a value, or `ne`, `in`, `gt`, `gte`, `lt` and `lte`."""
     match: dict[str, Any] | None = None
@@ -51,8 +53,6 @@ class TextFilters(Strict):
 class PredictOptions(FilterOptions):
     """How to predict. `k`, `weights` and `aggregator` default to the dataset's settings."""
 
-    k: int | None = Field(None, ge=1)
-    """How many neighbours vote."""
     weights: Weighting | None = None
     """How a neighbour's weight falls with distance."""
     aggregator: Aggregator | None = None
@@ -118,8 +118,6 @@ class NeighborsRequest(FilterOptions):
     """In place of instances, stored rows. None is its own neighbour."""
     by: IdMeaning | None = None
     """If numbered rows also have a column `id`: whether ids are row numbers or its values."""
-    k: int | None = Field(None, ge=1)
-    """How many rows for each; by default the dataset's `k`."""
     columns: list[str] | None = None
     """Give each neighbour a `row` with these stored columns."""
 

@@ -59,7 +59,9 @@ def _match(model: FittedModel, name: str, rule: object) -> Match:
     dtype = _comparable_type(model, name)
     match rule:
         case "eq" | "ne":
-            return Match(name, rule, caseless="words" if _is_free_text(model, name) else "none")
+            if name == model.table.id and dtype == pl.String:
+                return Match(name, rule, equality="numerals")
+            return Match(name, rule, equality="words" if _is_free_text(model, name) else "exact")
         case "lt" | "lte" | "gt" | "gte":
             if name in model.spellings and _sorts_unlike_numbers(model.spellings[name].values):
                 raise InvalidInputError(

@@ -45,6 +45,8 @@ class SearchPlan:
         if k > snapshot.rows and not (min_k and snapshot.rows):
             raise InvalidInputError(too_few_rows(k, snapshot.rows), json_pointer("k"))
         self.k = min(k, snapshot.rows)
+        # A k that nobody asked for, such as a tuning's 500, must not make a filter fail.
+        self._fewest = min_k or min(self.k, options.k or snapshot.least_k)
 
     @property
     def instance_bytes(self) -> int:
@@ -86,7 +88,7 @@ class SearchPlan:
 
     def with_enough_rows(self, found: Neighbours) -> Mask | None:
         """Tell which instances have `min_k` rows, or None if all do. With no `min_k`, all must."""
-        enough: Mask = found.counts >= (self.filter.min_k or self.k)
+        enough: Mask = found.counts >= self._fewest
         if enough.all():
             return None
         if not self.filter.min_k:

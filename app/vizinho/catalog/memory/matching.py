@@ -11,7 +11,7 @@ import polars as pl
 from vizinho.arrays import Ints
 from vizinho.catalog.memory.cache_budget import series_bytes
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.neighbours import Caseless, Match, OwnValues
+from vizinho.catalog.neighbours import Equality, Match, OwnValues
 from vizinho.encoding import Spellings
 from vizinho.encoding.spellings import has_word
 from vizinho.search import Conditions, RowKeys
@@ -22,13 +22,13 @@ INT64 = np.iinfo(np.int64)
 # What Python adds to the bytes of a text, with its place in an array.
 TEXT_OBJECT_BYTES = 64
 
-Layout = tuple[tuple[str, Caseless, bool], ...]
-"""For each condition, its column, where case does not count, and whether rows must differ."""
+Layout = tuple[tuple[str, Equality, bool], ...]
+"""For each condition, its column, which texts are equal, and whether rows must differ."""
 
 
 def layout_of(matches: Iterable[Match]) -> Layout:
     """Many matches share a layout. They must be narrowest first."""
-    return tuple((one.column, one.caseless, one.operator == "ne") for one in matches)
+    return tuple((one.column, one.equality, one.operator == "ne") for one in matches)
 
 
 def narrowest_first(matches: Iterable[Match]) -> tuple[Match, ...]:
@@ -44,31 +44,32 @@ class Matcher:
     """A row's key is its value's rank in its column. A missing value's is in no range."""
 
     def __init__(self, layout: Layout, columns: dict[str, pl.Series], model: FittedModel) -> None:
-        ranked: dict[tuple[str, Caseless], tuple[_Values, Ints]] = {}
-        for name, case in dict.fromkeys(one[:2] for one in layout):
+        ranked: dict[tuple[str, Equality], tuple[_Values, Ints]] = {}
+        for name, equality in dict.fromkeys(one[:2] for one in layout):
             spellings, cells = model.spellings.get(name), columns[name].alias("")
             if spellings and spellings.variants:
                 cells = cells.replace(spellings.variants)
-            if case != "none" and cells.dtype == pl.String:
+            if equality != "exact" and cells.dtype == pl.String:
                 texts = cells.drop_nulls().unique()
-                cells = cells.replace(texts, [_sort_key(text, case) for text in texts])
-            ranked[name, case] = _Values(cells, spellings), ranks_of(cells)
+                cells = cells.replace(texts, [_sort_key(text, equality) for text in texts])
+            ranked[name, equality] = _Values(cells, spellings), ranks_of(cells)
         self._values, ranks = zip(*(ranked[one[:2]] for one in layout), strict=True)
         self._row_keys = RowKeys(ranks, [outside for _, _, outside in layout])
         self.nbytes = self._row_keys.nbytes + sum(values.nbytes for values, _ in ranked.values())
 
     def conditions(self, matches: Sequence[Match], own: OwnValues) -> Conditions:
         ranges = np.empty((len(own), len(matches), 2), np.int64)
-        for at, (_, operator, within, case) in enumerate(matches):
+        for at, (_, operator, within, equality) in enumerate(matches):
             cells, rows = own[:, at].tolist(), ranges[:, at]
             present: Any = slice(None)
             if None in cells:
                 present, rows[:] = np.array([cell is not None for cell in cells]), 0
                 cells = [cell for cell in cells if cell is not None]
-            if case == "words":
-                start, stop = self._values[at].ranks_of_spellings(cells)
+            if equality in ("numerals", "words"):
+                start, stop = self._values[at].ranks_of_spellings(cells, equality)
             else:
-                cells = [_sort_key(cell, case) for cell in cells] if case == "all" else cells
+                if equality == "caseless":
+                    cells = [_sort_key(cell, equality) for cell in cells]
                 start, stop = self._values[at].ranks_within(cells, within)
             firsts = {"lt": 0, "lte": 0, "gt": stop}
             pasts = {"lt": start, "gt": INT64.max, "gte": INT64.max}
@@ -79,11 +80,15 @@ class Matcher:
         return Conditions(self._row_keys, ranges)
 
 
-def _sort_key(cell: Any, case: Caseless) -> Any:
-    """Under `words`, the spellings of a text lie side by side, and each keeps a rank of its own."""
+def _sort_key(cell: Any, equality: Equality) -> Any:
+    """Lay a text's spellings side by side. Unless `caseless`, each keeps a rank of its own."""
     if not isinstance(cell, str):
         return cell
-    return f"{cell.upper()}\0{cell}" if case == "words" else cell.upper()
+    return cell.upper() if equality == "caseless" else f"{_shared_spelling(cell)}\0{cell}"
+
+
+def _shared_spelling(text: str) -> str:
+    return (text.lstrip("0") or "0") if text.isdigit() else text.upper()
 
 
 class _Values:
@@ -95,13 +100,14 @@ class _Values:
         objects = TEXT_OBJECT_BYTES * len(distinct) if distinct.dtype == pl.String else 0
         self.nbytes = series_bytes(distinct) + objects
 
-    def ranks_of_spellings(self, texts: list[str]) -> tuple[Any, Any]:
-        """Return each text's range of ranks: all its spellings' if it has a word, else its own."""
+    def ranks_of_spellings(self, texts: list[str], equality: Equality) -> tuple[Any, Any]:
+        """Return each text's range of ranks: all its spellings' if they equal it, else its own."""
         ranges = {}
         for text in set(texts):
-            low = high = _sort_key(text, "words")
-            if has_word(text):
-                low, high = text.upper() + "\0", text.upper() + "\1"
+            shared = _shared_spelling(text)
+            low = high = _sort_key(text, equality)
+            if (text.isdigit() and text == shared) or (equality == "words" and has_word(text)):
+                low, high = shared + "\0", shared + "\1"
             ranges[text] = bisect_left(self._sorted, low), bisect_right(self._sorted, high)
         return [ranges[text][0] for text in texts], [ranges[text][1] for text in texts]
 

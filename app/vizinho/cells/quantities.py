@@ -157,8 +157,9 @@ def _read_bare(cells: pl.Series, thousands: str | None, read: Quantities) -> int
         with np.errstate(over="ignore", invalid="ignore"):
             thousandths = np.abs(read.values) * 1000
             plain = (np.abs(thousandths - np.round(thousandths)) > 1e-6) & (thousandths > 1)
-        if len(rows := np.flatnonzero(marked & ~plain)):
-            read.marks[rows] = _bare_marks(cells[rows], read.marks[rows], thousands)
+        if (doubted := marked & ~plain).any():
+            texts = cells.filter(pl.Series(doubted))
+            read.marks[doubted] = _bare_marks(texts, read.marks[doubted], thousands)
     return values.null_count() - cells.null_count()
 
 

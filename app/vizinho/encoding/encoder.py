@@ -1,7 +1,9 @@
 """A dataset's vectors: the encoders of its feature columns, side by side."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self, cast
 
 import numpy as np
@@ -26,7 +28,7 @@ from vizinho.encoding.kinds.text import TextEncoder, TextFit
 from vizinho.encoding.plain_instances import PlainInstances
 from vizinho.encoding.scaler import LARGEST_SCALED, NumberFit, Scaler
 from vizinho.encoding.spellings import Spellings
-from vizinho.tables.column import STAND_IN
+from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.schema import Schema
 from vizinho.vocabulary import MAX_NUMBER, Kind, MetricName, Scaling
 
@@ -42,6 +44,8 @@ Embed = Callable[[Schema, list[str | None]], Singles]
 
 # Rows are encoded about 1 MB at a time, for the cache, but enough of them to repay slicing.
 _PIECE_VALUES, _PIECE_ROWS = 120_000, 2_000
+# Judgements: each fit holds a copy of its column, and a short one mostly holds the GIL.
+_FITTED_AT_ONCE, _ROWS_FOR_THREADS = 2, 50_000
 
 
 class Encoder(BaseModel):
@@ -66,10 +70,17 @@ class Encoder(BaseModel):
         encoder = cls(table=schema)
         if metric == "haversine":
             encoder.longitude_first, scaling = longitude_comes_first(schema.features), "none"
-        for column in schema.features:
-            kind = ENCODERS[column.kind]
+
+        def fitted(column: Column, cells: pl.Series) -> object:
             options = FitOptions(scaling, fill, earlier.get(column.name, Spellings()))
-            getattr(encoder, kind.stored_in)[column.name] = kind.fit(rows[column.name], options)
+            return ENCODERS[column.kind].fit(cells, options)
+
+        features = schema.features
+        with ThreadPoolExecutor(_FITTED_AT_ONCE) as pool:
+            each = pool.map if rows.height > _ROWS_FOR_THREADS else map
+            fits = each(fitted, features, [rows[column.name] for column in features])
+            for column, fit in zip(features, fits, strict=True):
+                getattr(encoder, ENCODERS[column.kind].stored_in)[column.name] = fit
         return encoder
 
     def extended(self, values: Mapping[str, Iterable[Any]]) -> Self:
@@ -116,6 +127,13 @@ class Encoder(BaseModel):
         """All the numeric columns at once, for input that comes as one matrix."""
         fits = [self.number_fits[c.name] for c in self.table.features if c.name in self.number_fits]
         return Scaler(fits, reverse=self.longitude_first)
+
+    @cached_property
+    def _plain_numbers(self) -> list[str]:
+        """The numeric columns if none is a date or a vector, which lets them be one matrix."""
+        columns = [column for column in self.table.features if column.name in self.number_fits]
+        are_plain = all(column.dtype == pl.Float64 for column in columns)
+        return [column.name for column in columns] if are_plain else []
 
     @cached_property
     def _plain(self) -> PlainInstances:
@@ -186,7 +204,10 @@ class Encoder(BaseModel):
         if rows.columns[0].endswith(STAND_IN):
             self._numbers.write(NumberEncoder.matrix(rows.to_series()), vectors)
             return self._weighted(vectors)
-        columns = [(column, rows[name]) for name, column in self._columns.items()]
+        if together := self._plain_numbers:
+            self._numbers.write(rows[together].to_numpy(order="c"), vectors)
+        others = islice(self._columns.items(), len(together), None)
+        columns = [(column, rows[name]) for name, column in others]
         step = max(_PIECE_VALUES // max(self.width, self._numbers.size), _PIECE_ROWS)
         for start in range(0, rows.height, step):
             for column, cells in columns:

@@ -1,7 +1,7 @@
 """The database's tables."""
 
 import zlib
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
@@ -12,14 +12,25 @@ FORMAT_VERSION = 2
 """Format 2 adds fields to the JSON documents, which a reader of format 1 would pass over."""
 
 
+class Sealed(NamedTuple):
+    """Bytes after their CRC-32, for a writer that works that out ahead of the insert."""
+
+    stored: bytes
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(zlib.crc32(data).to_bytes(4) + data)
+
+
 class Checked(TypeDecorator[bytes]):
     """Bytes stored after their CRC-32, so that damage is an error and never a wrong answer."""
 
     impl = LargeBinary
     cache_ok = True
 
-    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        return None if value is None else zlib.crc32(value).to_bytes(4) + value
+    def process_bind_param(self, value: bytes | Sealed | None, dialect: Dialect) -> bytes | None:
+        sealed = Sealed.of(value) if isinstance(value, bytes) else value
+        return sealed.stored if sealed else None
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None:

@@ -106,6 +106,9 @@ class PostgreSQL:
         # The key is past those that a dataset's name can hash to.
         connection.execute(select(func.pg_advisory_xact_lock(2**32)))
 
+    def flush(self) -> None:
+        """The server writes its log as it goes."""
+
     def erase_removed(self) -> None:
         """The server's files are beyond a client's reach."""
 

@@ -28,6 +28,9 @@ class Database(Protocol):
     def serialize_commits(self, connection: Connection) -> None:
         """Wait for the writers of any dataset that asked this before, and hold up later ones."""
 
+    def flush(self) -> None:
+        """Do now what can be done of a commit's waiting for the disk."""
+
 
 class Chunk(NamedTuple):
     """A run of stored rows. Numbers and positions rise together."""

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,9 +12,11 @@ from typing import BinaryIO
 from sqlalchemy import Connection, Executable
 
 from vizinho.errors import StaleError, noticing_full_disk
+from vizinho.read_ahead import read_ahead
 from vizinho.storage.ddl import (
     CONTENTS,
     FORMAT_VERSION,
+    Sealed,
     check_format,
     chunks,
     datasets,
@@ -35,6 +38,9 @@ _INSERT = {table: table.insert() for table in (datasets, *CONTENTS)}
 _DELETE = {table: table.delete().where(in_dataset(table)) for table in (datasets, *CONTENTS)}
 _MARK_FORMAT = store_format.update().values(version=FORMAT_VERSION)
 _DELETE_CHUNK = _DELETE[chunks].where(NUMBERED)
+
+# A judgement: fewer chunks than this do not repay a thread, or a flush of their own.
+_CHUNKS_TO_FLUSH = 4
 
 ChunkData = Callable[[], bytes]
 """Gives a chunk's bytes when they are needed, so that a write never holds all of them."""
@@ -188,6 +194,12 @@ class Writer(Reader):
         # All go first, so that the new chunks can take their pages.
         for number in () if self._is_cleared else self._chunks:
             self._run(_DELETE_CHUNK, number=number)
-        for chunk, data in filter(None, self._chunks.values()):
-            self._run(_INSERT[chunks], **chunk._asdict(), data=data())
+        sealed = ((chunk, Sealed.of(data())) for chunk, data in filter(None, self._chunks.values()))
+        is_long = len(self._chunks) >= _CHUNKS_TO_FLUSH
+        # The next chunk is packed, and the earlier ones go to disk, while one is inserted.
+        with ThreadPoolExecutor(1, "flushing") as flushing:
+            for count, (chunk, data) in enumerate(read_ahead(sealed) if is_long else sealed, 1):
+                self._run(_INSERT[chunks], **chunk._asdict(), data=data)
+                if count % _CHUNKS_TO_FLUSH == 0:
+                    flushing.submit(self._database.flush)
         self._statements, self._chunks = [], {}

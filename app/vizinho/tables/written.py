@@ -19,10 +19,15 @@ _LEAST_OF_LENGTH = np.array([np.inf, *10.0 ** np.arange(15), np.inf])
 def may_be_codes(cells: pl.Series, table_width: int) -> bool:
     """Tell from a column's first cells whether it has whole numbers, or few different values."""
     head = cells.head(_HEAD_CELLS)
-    if head.dtype.is_integer() or (head.dtype == pl.String and head.str.contains(_WHOLE).all()):
+    if head.dtype.is_integer() or (head.dtype == pl.String and _are_whole(head)):
         return True
     is_narrow = table_width <= _WIDEST_TABLE
     return is_narrow and not head.dtype.is_nested() and head.n_unique() <= _MOST_CODES
+
+
+def _are_whole(texts: pl.Series) -> bool:
+    # Mostly the first cell tells, in far less time than Polars takes to start a query.
+    return "." not in str(texts.first()) and texts.str.contains(_WHOLE).all()
 
 
 def plain_text(values: pl.Series, decimal: DecimalMark = ".") -> pl.Series:

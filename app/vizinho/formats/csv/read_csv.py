@@ -19,12 +19,14 @@ from vizinho.formats.memory_limit import MemoryLimit
 from vizinho.formats.open_request import OpenRequest
 from vizinho.formats.sniff.shape import SAMPLE_ROWS, find_shape
 from vizinho.formats.source import LINE, NumericPass, Source
+from vizinho.read_ahead import read_ahead
 
 # The sample of a wide file stops at this size, once it has lines enough to compare with a header.
 _SAMPLE_BYTES = 1 << 18
 _FEWEST_SAMPLE_LINES = 12
-# A file up to this size is parsed once and kept, whatever the number of passes.
-_CACHED_BYTES = 2 << 20
+# A file up to this size is parsed once and kept, whatever the number of passes. It is kept as text,
+# which costs more for each column than parsing numbers does, so a wide one is not.
+_CACHED_BYTES, _CACHED_COLUMNS = 2 << 20, 128
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -53,7 +55,8 @@ def open_delimited(path: Path, dialect: Dialect, request: OpenRequest) -> Source
         offset += sum(map(len, islice(file, shape.first_line - 1)))
 
     reader = BlockReader(path, offset, delimiter, shape, limit)
-    cached = list(reader.frames({})) if path.stat().st_size <= _CACHED_BYTES else None
+    is_small = path.stat().st_size <= _CACHED_BYTES and shape.width <= _CACHED_COLUMNS
+    cached = list(reader.frames({})) if is_small else None
     used = set(shape.used)
     if len(used) < shape.width:
         # A column with no name is dropped only if it is empty to the last line.
@@ -72,7 +75,7 @@ def open_delimited(path: Path, dialect: Dialect, request: OpenRequest) -> Source
 
     def batches(types: Mapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         placed = {at: types[name] for at, name in names.items() if name in types}
-        return map(named, reader.frames(placed) if cached is None else cached)
+        return map(named, read_ahead(reader.frames(placed)) if cached is None else cached)
 
     dialect = replace(
         dialect,

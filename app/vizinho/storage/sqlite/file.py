@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, create_engine, event
@@ -99,6 +99,11 @@ class SQLiteFile:
     def note_removal(self, connection: Connection) -> None:
         # The mark is in the file's header and in the transaction, so it outlives a crash.
         connection.exec_driver_sql("PRAGMA user_version = 1")
+
+    def flush(self) -> None:
+        # SQLite holds no lock on its log, so closing this descriptor releases none.
+        with suppress(OSError), beside(self.path, "-wal").open("rb") as log:
+            os.fsync(log.fileno())
 
     def erase_removed(self) -> None:
         """That is left to a server which may write to the file."""

@@ -5,7 +5,7 @@ Polars takes only the cells whose meaning is plain; all others go to the cell re
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,9 @@ from vizinho.cells.durations import typed_seconds
 from vizinho.cells.numbers import FEW_CELLS
 from vizinho.tables.convert.cell_error import CellError, StrayCellError
 from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, Stray, trim
+
+# Python goes through about this many cells in the time that Polars takes to start a query.
+_MANY_CELLS = 2000
 
 
 def is_number_list(dtype: pl.DataType) -> bool:
@@ -55,12 +58,18 @@ def _first_rows(values: list[Any], rows: Ints) -> dict[Any, int]:
 
 def distinct(cells: pl.Series, which: Mask) -> Iterator[tuple[str, int, int]]:
     """Yield each distinct text among the chosen cells, trimmed, with its count and first row."""
-    if np.count_nonzero(which) > cells.null_count():
+    if (chosen := np.count_nonzero(which)) <= cells.null_count():
+        return
+    found: Iterable[tuple[str | None, int, int]]
+    if chosen > _MANY_CELLS:
+        numbered = cells.to_frame("text").with_row_index().filter(pl.Series(which))
+        groups = numbered.group_by("text", maintain_order=True)
+        found = groups.agg(pl.len(), pl.first("index")).rows()
+    else:
         rows, texts = _picked(cells, which)
         first = _first_rows(texts, rows)
-        for text, count in Counter(texts).items():
-            if text is not None:
-                yield trim(text), count, first[text]
+        found = ((text, count, first[text]) for text, count in Counter(texts).items())
+    yield from ((trim(text), count, row) for text, count, row in found if text is not None)
 
 
 def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
@@ -79,7 +88,19 @@ def read_series(cells: pl.Series, reader: CellReader) -> pl.Series:
             others = pl.Series(_read_each(cells, reader, unread), dtype=column.dtype)
             quick = quick.clone().scatter(np.flatnonzero(unread), others)
         return quick
+    if len(cells) > _MANY_CELLS and dtype == column.dtype == pl.String:
+        return _words(cells, reader)
     return pl.Series(_read_each(cells, reader), dtype=column.dtype)
+
+
+def _words(cells: pl.Series, reader: CellReader) -> pl.Series:
+    """Read each distinct text once. Mostly none changes."""
+    is_first = cells.is_first_distinct()
+    read = pl.Series(_read_each(cells, reader, is_first.to_numpy()), dtype=pl.String)
+    texts = cells.filter(is_first)
+    if not (is_changed := texts.ne_missing(read)).any():
+        return cells
+    return cells.replace(texts.filter(is_changed), read.filter(is_changed))
 
 
 def _read_each(cells: pl.Series, reader: CellReader, which: Mask | None = None) -> list[Any]:

@@ -6,6 +6,7 @@ import pytest
 from tests.search import shapes
 from vizinho.search import Metric
 from vizinho.search.choice import choose_finder
+from vizinho.search.clustered import Clustered
 from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
@@ -31,6 +32,8 @@ def two_islands(rng, count, width):
         (shapes.normal, 40_000, 12, "euclidean", True, QuantizedScan),
         (on_a_line, 40_000, 12, "euclidean", True, KDTree),
         (two_islands, 40_000, 12, "euclidean", True, KDTree),
+        (two_islands, 2000, 50, "euclidean", True, Clustered),
+        (on_a_line, 2000, 50, "euclidean", True, QuantizedScan),
         (shapes.normal, 500, 50, "manhattan", True, QuantizedScan),
         (shapes.normal, 500, 50, "chebyshev", True, FaissFlat),
         (shapes.sparse_binary, 500, 300, "cosine", True, ColumnScan),

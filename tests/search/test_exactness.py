@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import oracle
 from tests.search import shapes
 from vizinho.search import Index, Metric, index
+from vizinho.search.clustered import Balls, Clustered
 from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.flat import FaissFlat
@@ -30,12 +31,20 @@ def quantized_on_random_axes(row_range):
     width = row_range.vectors.shape[1]
     axes = np.linalg.qr(np.random.default_rng(width).normal(size=(width, width))).Q
     axes = np.pad(axes, ((0, -width % 4), (0, 0)))[:40].astype(np.float32)
-    with mock.patch.object(Projection, "cheapest", return_value=Projection(axes, 4)):
+    stops = np.unique(np.minimum([2, 8, 40], len(axes)))
+    with mock.patch.object(Projection, "cheapest", return_value=Projection(axes, stops)):
         return QuantizedScan(row_range, True, 1)
 
 
+def clustered_at_random(row_range):
+    """Any balls must be safe: these may overlap, and leave rows out."""
+    centres = row_range.vectors[:3]
+    reach = np.median(np.linalg.norm(row_range.vectors - centres[-1], axis=1)) * 0.9
+    return Clustered(row_range, Balls(centres, reach), LinearScan)
+
+
 def finders_for(metric):
-    finders = {"flat": FaissFlat, "tree": KDTree}
+    finders = {"flat": FaissFlat, "tree": KDTree, "clustered": clustered_at_random}
     if metric.formula != CHEBYSHEV:
         finders["quantized"] = lambda row_range: QuantizedScan(row_range, False, 1)
     if metric.formula not in (CHEBYSHEV, MANHATTAN):
@@ -131,3 +140,11 @@ def test_manhattan_totals_that_saturate_still_find_the_nearest():
     vectors, queries = rng.normal(size=(500, 300)), rng.normal(size=(5, 300)) * 6
     rows = Index(vectors, Metric("manhattan")).search(queries, 5)[1]
     assert_array_equal(rows, oracle.neighbours(vectors, queries, 5, "manhattan")[1])
+
+
+@pytest.mark.parametrize("k", [1, 10, 300])
+def test_wide_rows_in_large_leaves_are_found_by_groups_of_queries_and_the_rest(k):
+    rng = np.random.default_rng(k)
+    vectors, queries = shapes.normal(rng, 4200, 97), shapes.normal(rng, 23, 97)
+    found = Index(vectors, Metric()).search(queries, k)
+    assert_array_equal(found, forced(LinearScan, vectors, Metric()).search(queries, k))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vizinho.arrays import Floats
+from vizinho.search.clustered import Balls, Clustered
 from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.compressed.nonzeros import MOST_COLUMNS
 from vizinho.search.distance import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN
@@ -18,6 +19,8 @@ from vizinho.search.scan import LinearScan
 FEWEST_INDEXED = 48
 # Smaller ranges are rebuilt on writes too often to repay a trial tree or PCA.
 FEWEST_SAMPLED = 10_001
+# In a smaller one, measuring a whole cluster costs less than choosing among several finders.
+FEWEST_CLUSTERED = 1024
 # A k-d tree wins up to the first width, given the rows, and has no chance past the second.
 NARROW, NARROW_ROWS, WIDE = 3, 2048, 32
 
@@ -29,7 +32,7 @@ QUANTIZED_RESOLUTION = 2000
 # Rows mostly repeat if a sample of this size holds each this many times, on average.
 REPEAT_SAMPLE_ROWS, REPEATS = 4096, 4
 # From this width on, and up to this share of nonzeros, skipping zeros beats pruning whole leaves.
-FEWEST_SPARSE_COLUMNS, MOST_NONZEROS, ZERO_SAMPLE_ROWS = 256, 1 / 2, 256
+FEWEST_SPARSE_COLUMNS, MOST_NONZEROS, ZERO_SAMPLE_ROWS = 64, 1 / 2, 256
 
 
 def choose_finder(
@@ -52,6 +55,8 @@ def choose_finder(
     large = count >= FEWEST_SAMPLED
     if large and width <= WIDE and _tree_wins_trial(row_range):
         return KDTree(row_range)
+    if count >= FEWEST_CLUSTERED and (balls := Balls.find(row_range.vectors)):
+        return Clustered(row_range, balls, lambda part: choose_finder(part, accelerate, threads))
     # Rotating keeps Euclidean distances only.
     return QuantizedScan(row_range, large and row_range.formula != MANHATTAN, threads)
 

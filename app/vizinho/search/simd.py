@@ -23,15 +23,16 @@ Ints32 = NDArray[np.int32]
 
 # Their scores fill half of AVX2's registers, and their comparisons one 64-bit mask.
 TILE_ROWS = 64
+# One load of a tile serves this many queries, so that multiplying need not wait for the cache.
+GROUP = 4
 CACHE_LINE = 64
-# Codes that are not in tiles are read a cache line at a time, which is this many columns.
-STRIDE = 32
+# A judgement: past this many bytes of a row, the CPU has begun to load ahead by itself.
+PREFETCHED = 512
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _ZERO = _INT64(0)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * TILE_ROWS)
 _WIDE_PAIRS = ir.VectorType(_INT32, 2 * TILE_ROWS)
-_STRIDE = ir.VectorType(ir.IntType(16), STRIDE)
 _SCORES = ir.VectorType(_INT32, TILE_ROWS)
 _BOUNDS = ir.VectorType(ir.FloatType(), TILE_ROWS)
 _WORDS, _HALF_SCORES = (ir.VectorType(ir.IntType(bits), TILE_ROWS // 2) for bits in (16, 32))
@@ -101,45 +102,57 @@ def _plus_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, _pair_sums(builder, products))
 
 
-def _fold(
-    builder: Any, tile: Any, code: Any, columns: Any, start: Any, step: Callable[..., Any]
-) -> Any:
-    """Run `total = step(total, the rows' pair, the code's pair)` on the pairs at the columns."""
-    total = cgutils.alloca_once_value(builder, start)
-    with cgutils.for_range(builder, columns.nitems) as loop:
-        column = builder.zext(_load(builder, columns, _INT32, loop.index), _INT64)
-        rows = _load(builder, tile, _PAIRS, builder.mul(column, _INT64(TILE_ROWS)))
-        query = builder.bitcast(_repeated(builder, _load(builder, code, _INT32, column)), _PAIRS)
-        builder.store(step(builder.load(total), rows, query), total)
-    return builder.load(total)
+def _store(builder: Any, array: Any, vector: Any, offset: Any = _ZERO) -> None:
+    address = builder.bitcast(builder.gep(array.data, [offset]), vector.type.as_pointer())
+    builder.store(vector, address, align=4)
 
 
-def _store(builder: Any, array: Any, vector: Any) -> None:
-    builder.store(vector, builder.bitcast(array.data, vector.type.as_pointer()), align=4)
+def _plus_gaps(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    gaps = _call(builder, "llvm.abs.v128i16", _PAIRS, builder.sub(a, b), cgutils.false_bit)
+    # A sum that saturates is too small, so it is still a lower bound.
+    return _call(builder, "llvm.uadd.sat.v128i16", _PAIRS, total, gaps)
 
 
-@_instruction(numba.void)
-def _add_products(
-    builder: Any, tile: Any, biases: Any, code: Any, columns: Any, scores: Any
-) -> None:
-    step = partial(_plus_products, builder)
-    total = _fold(builder, tile, code, columns, _load(builder, biases, _SCORES), step)
-    _store(builder, scores, total)
+def _score(
+    size: int, manhattan: bool, builder: Any, tile: Any, biases: Any, start: Any, stop: Any,
+    codes: Any, queries: Any, members: Any, scores: Any, first: Any,
+) -> None:  # fmt: skip
+    """Score a tile's columns from `start` to `stop` for the first `size` of the members.
+
+    Member `m` has `codes[queries[m]]`, and its scores start at `scores[m, first]`. Each gets the
+    row's bias, plus the dot product or minus the Manhattan distance, on top of earlier columns'.
+    """
+    lanes = TILE_ROWS // size
+    sums, pairs = ir.VectorType(_INT32, lanes), ir.VectorType(ir.IntType(16), 2 * lanes)
+    chosen = [_load(builder, members, _INT64, _INT64(i)) for i in range(size)]
+    width, stride = (builder.extract_value(array.shape, 1) for array in (codes, scores))
+    code_starts = [builder.mul(_load(builder, queries, _INT64, one), width) for one in chosen]
+    zeros, step = (pairs(None), _plus_gaps) if manhattan else (sums(None), _plus_products)
+    totals = [cgutils.alloca_once(builder, zeros.type) for _ in chosen]
+    with cgutils.for_range_slice(builder, _ZERO, _INT64(TILE_ROWS), _INT64(lanes)) as (lane, _):
+        for total in totals:
+            builder.store(zeros, total)
+        with cgutils.for_range_slice(builder, start, stop, _INT64(2)) as (column, _):
+            at = builder.add(builder.mul(column, _INT64(TILE_ROWS)), builder.add(lane, lane))
+            rows = _load(builder, tile, pairs, at)
+            for code_start, total in zip(code_starts, totals, strict=True):
+                pair = _load(builder, codes, _INT32, builder.add(code_start, column))
+                query = builder.bitcast(_repeated(builder, pair, lanes), pairs)
+                builder.store(step(builder, builder.load(total), rows, query), total)
+        for member, total in zip(chosen, totals, strict=True):
+            at = builder.add(builder.mul(member, stride), builder.add(first, lane))
+            found = builder.load(total)
+            if manhattan:
+                found = builder.neg(_pair_sums(builder, builder.zext(found, _WIDE_PAIRS)))
+            earlier = _load(builder, scores, sums, at)
+            earlier = builder.select(cgutils.is_null(builder, start), sums(None), earlier)
+            found = builder.add(found, builder.add(earlier, _load(builder, biases, sums, lane)))
+            _store(builder, scores, found, at)
 
 
-@_instruction(numba.void)
-def _subtract_gaps(
-    builder: Any, tile: Any, biases: Any, code: Any, columns: Any, scores: Any
-) -> None:
-    def step(total: Any, rows: Any, query: Any) -> Any:
-        differences = builder.sub(rows, query)
-        gaps = _call(builder, "llvm.abs.v128i16", _PAIRS, differences, cgutils.false_bit)
-        # A sum that saturates is too small, so it is still a lower bound.
-        return _call(builder, "llvm.uadd.sat.v128i16", _PAIRS, total, gaps)
-
-    halves = builder.zext(_fold(builder, tile, code, columns, _PAIRS(None), step), _WIDE_PAIRS)
-    total = builder.sub(_load(builder, biases, _SCORES), _pair_sums(builder, halves))
-    _store(builder, scores, total)
+score_manhattan = _instruction(numba.void)(partial(_score, 1, True))
+score_one = _instruction(numba.void)(partial(_score, 1, False))
+score_group = _instruction(numba.void)(partial(_score, GROUP, False))
 
 
 @_instruction(numba.void)
@@ -182,15 +195,6 @@ def within(builder: Any, bounds: Any, limit: Any) -> Any:
     )
 
 
-@_instruction(numba.int32)
-def squared_distance(builder: Any, a: Any, b: Any) -> Any:
-    total = cgutils.alloca_once_value(builder, ir.VectorType(_INT32, STRIDE // 2)(None))
-    with cgutils.for_range_slice(builder, _ZERO, a.nitems, _INT64(STRIDE)) as (column, _):
-        gaps = builder.sub(_load(builder, a, _STRIDE, column), _load(builder, b, _STRIDE, column))
-        builder.store(_plus_products(builder, builder.load(total), gaps, gaps), total)
-    return _call(builder, f"llvm.vector.reduce.add.v{STRIDE // 2}i32", _INT32, builder.load(total))
-
-
 @_instruction(numba.int64)
 def above(builder: Any, scores: Any, threshold: Any) -> Any:
     """Return a mask with a bit set for each row of a tile that scores above the threshold."""
@@ -210,20 +214,12 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 
 
 @_instruction(numba.void)
-def prefetch(builder: Any, array: Any) -> None:
-    """Start loading the array's first bytes, so that several waits for memory overlap."""
+def _prefetch_start(builder: Any, array: Any) -> None:
     _prefetch(builder, array.data)
 
 
 @inlined
-def score(
-    manhattan: bool, tile: Codes, biases: Ints32, code: Codes, columns: Ints32, scores: Ints32
-) -> None:
-    """Give each row its bias, plus its dot product with the code or minus its distance from it.
-
-    Only the pairs that begin at the given columns count.
-    """
-    if manhattan:
-        _subtract_gaps(tile, biases, code, columns, scores)
-    else:
-        _add_products(tile, biases, code, columns, scores)
+def prefetch(row: NDArray[Any]) -> None:
+    """Start loading a row's first lines, so that several waits for memory overlap."""
+    for at in range(0, min(len(row), PREFETCHED // row.itemsize), CACHE_LINE // row.itemsize):
+        _prefetch_start(row[at:])

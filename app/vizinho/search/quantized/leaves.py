@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizinho.arrays import Singles
-from vizinho.kernels import In1D, In2D, Out2D, Out3D, inlined, kernel
+from vizinho.arrays import Ints, Singles
+from vizinho.kernels import In1D, In2D, Out3D, inlined, kernel
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.quantized.median_split import leaf_order
 from vizinho.search.simd import TILE_ROWS, Codes, Ints32, aligned_zeros
 
-# A leaf is whole tiles: 4 at most, and fewer if wide, as 64 × 384 codes take 48 KB of the cache.
-MOST_TILES, MOST_TILE_COLUMNS = 4, 384
+# Judgements. Small leaves have tight boxes. But boxes tell nothing of wide rows that have no axes,
+# and in a large leaf a query meets its best rows before it has measured many others.
+LEAF_ROWS, UNPRUNED_LEAF_ROWS, UNPRUNED_WIDTH = 256, 4096, 96
 # Boxes cover the leading columns, where a projection puts most of the spread.
 BOX_COLUMNS = 32
 # The bias of a slot in the last tile that holds no row. No row's score is so low.
@@ -19,31 +20,34 @@ PADDING = -(2**30)
 
 
 class Leaves(NamedTuple):
-    """Slot `i` holds row `order[i]`: its code's first columns in a tile, and the remainder apart.
+    """Slot `i` holds row `order[i]`. A leaf is `size` slots, in whole tiles.
 
-    A leaf is `size` slots. Boxes are `[low or high, column, leaf]`.
+    A tile is scored in stages, each up to one of the columns in `stops`. Biases are
+    `[tile, stage, slot]`, and boxes `[low or high, column, leaf]`.
     """
 
     order: Ints32
     tiles: Codes
+    stops: Ints
     biases: Ints32
-    remainders: Codes
     boxes: Singles
     size: int
 
     @classmethod
-    def build(cls, formula: int, codes: Codes, tiled: int, threads: int) -> "Leaves":
+    def build(cls, formula: int, codes: Codes, stops: Ints, threads: int) -> "Leaves":
         count, width = codes.shape
-        tile_count, columns = -(-count // TILE_ROWS), min(tiled, BOX_COLUMNS)
-        size = TILE_ROWS * min(max(MOST_TILE_COLUMNS // tiled, 1), MOST_TILES)
+        tile_count, columns = -(-count // TILE_ROWS), min(width, BOX_COLUMNS)
+        is_unpruned = stops[0] >= UNPRUNED_WIDTH and formula != MANHATTAN
+        size = min(UNPRUNED_LEAF_ROWS if is_unpruned else LEAF_ROWS, tile_count * TILE_ROWS)
         leaves = cls(
             leaf_order(codes, columns, size, threads),
-            aligned_zeros(tile_count, tiled // 2, 2 * TILE_ROWS),
-            np.full((tile_count, TILE_ROWS), PADDING, np.int32),
-            aligned_zeros(count, width - tiled),
+            aligned_zeros(tile_count, width // 2, 2 * TILE_ROWS),
+            stops,
+            np.zeros((tile_count, len(stops), TILE_ROWS), np.int32),
             np.empty((2, columns, -(-count // size)), np.float32),
             size,
         )
+        leaves.biases[-1, 0] = PADDING
         _fill(formula, codes, *leaves)
         return leaves
 
@@ -71,9 +75,9 @@ def box_bounds(formula: int, code: Codes, boxes: Singles, bounds: Singles) -> No
 @kernel()
 def _fill(
     formula: int, codes: In2D[Codes], order: In1D[Ints32], tiles: Out3D[Codes],
-    biases: Out2D[Ints32], remainders: Out2D[Codes], boxes: Out3D[Singles], size: int,
+    stops: In1D[Ints], biases: Out3D[Ints32], boxes: Out3D[Singles], size: int,
 ) -> None:  # fmt: skip
-    tiled, gathered = 2 * tiles.shape[1], np.empty((size, codes.shape[1]), np.int16)
+    gathered = np.empty((size, codes.shape[1]), np.int16)
     for leaf in range(boxes.shape[2]):
         first, count = leaf * size, min(size, len(order) - leaf * size)
         # In a loop of their own, the cache misses of a leaf's rows overlap.
@@ -84,12 +88,14 @@ def _fill(
         for at in range(count):
             slot, code = first + at, gathered[at]
             tile, lane = slot // TILE_ROWS, slot % TILE_ROWS
-            for pair in range(tiled // 2):
+            for pair in range(len(code) // 2):
                 tiles[tile, pair, 2 * lane] = code[2 * pair]
                 tiles[tile, pair, 2 * lane + 1] = code[2 * pair + 1]
-            biases[tile, lane] = 0 if formula == MANHATTAN else -(squared_length(code[:tiled]) // 2)
-            for i in range(remainders.shape[1]):
-                remainders[slot, i] = code[tiled + i]
+            # Up to any stage, the biases add up to minus half the squared length so far.
+            earlier = 0
+            for stage in range(len(stops)):
+                half = 0 if formula == MANHATTAN else squared_length(code[: stops[stage]]) // 2
+                biases[tile, stage, lane], earlier = earlier - half, half
         for i in range(boxes.shape[1]):
             low = high = gathered[0, i]
             for at in range(count):

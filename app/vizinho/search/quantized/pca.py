@@ -6,29 +6,32 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from vizinho.arrays import Floats, Singles
+from vizinho.arrays import Floats, Ints, Singles
 from vizinho.search.sampling import sample_rows
-from vizinho.search.simd import STRIDE
 
 # Judgements, which trade the time of a build for a better choice of axes.
 SAMPLE_ROWS, PROBES = 4096, 64
-MOST_AXES, STEP = 384, 8
+MOST_AXES, STEP = 512, 8
 # Up to this width, rotating pays even if every axis is kept: it makes the leaves' boxes tighter.
 ALWAYS_ROTATED = 32
+# A tile is scored further while any of its rows survives. Its 64 are alike, and count as this many.
+ROWS_OF_A_TILE = 16
+# The first stage ends where at most this share of the rows survives, and each next twice as far.
+FIRST_SURVIVING = 1 / 5
 
 # BLAS threads spin after their work, and their number is set for the whole process.
 _BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
 
 
 class Projection(NamedTuple):
-    """Orthonormal axes, a multiple of four or none. The first `tiled` are scanned by SIMD."""
+    """Orthonormal axes, a multiple of four or none, and where each stage of a scan ends."""
 
     axes: Singles
-    tiled: int
+    stops: Ints
 
     @classmethod
     def none(cls, width: int) -> "Projection":
-        return cls(np.empty((0, width), np.float32), width + width % 2)
+        return cls(np.empty((0, width), np.float32), np.array([width + width % 2]))
 
     @classmethod
     def cheapest(cls, points: Singles) -> "Projection":
@@ -39,20 +42,19 @@ class Projection(NamedTuple):
             axes = _principal_axes(rows, min(MOST_AXES, width))
             axes = np.pad(axes, ((0, -len(axes) % 4), (0, 0)))
             if width <= ALWAYS_ROTATED:
-                return cls(axes, len(axes))
+                return cls(axes, np.array([len(axes)]))
             surviving = _surviving_fractions(rows, axes)
         kept = np.minimum(STEP * np.arange(1, len(surviving) + 1), len(axes))
-        tiled = kept[:, np.newaxis]
-        # A rough cost per row, in units of one tiled column: the SIMD scan, the other axes for
-        # the rows that survive it, the points of those that survive both, and projecting the query.
-        remainder = np.ceil((kept - tiled) / STRIDE) * STRIDE
-        others = np.where(remainder > 0, surviving[:, np.newaxis] * (400 + 2 * remainder), 0)
-        costs = tiled + others + surviving * (800 + 5 * width) + 4 * kept * width / count
-        costs[kept < tiled] = np.inf
-        best, last = np.unravel_index(costs.argmin(), costs.shape)
-        if costs[best, last] > width:
+        # A rough cost per row, in units of one scored column: the columns that its tile gets to,
+        # its point if it survives them all, and projecting the query.
+        scored = STEP * np.cumsum([1, *np.minimum(1, ROWS_OF_A_TILE * surviving[:-1])])
+        costs = scored + surviving * (1600 + 20 * width) + 4 * kept * width / count
+        # Stages have a cost of their own, which a small saving does not repay.
+        if costs.min() > 2 / 3 * width:
             return cls.none(width)
-        return cls(axes[: kept[last]].copy(), int(kept[best]))
+        last = kept[costs.argmin()]
+        stops = max(2 * STEP, kept[np.argmax(surviving <= FIRST_SURVIVING)]) << np.arange(8)
+        return cls(axes[:last].copy(), np.append(stops[1.25 * stops < last], last))
 
 
 def _principal_axes(rows: Singles, count: int) -> Singles:

@@ -1,10 +1,9 @@
-"""Filter and refine, for one query at one leaf.
+"""Filter and refine, for a few queries at one leaf.
 
-Rows are pruned by ever tighter and dearer lower bounds: the tiled columns of their codes, then
-their whole codes, then their float32 points. Those that survive are measured in float64.
+Rows are pruned by ever tighter and dearer lower bounds: ever more columns of their codes, and then
+their float32 points. Those that survive are measured in float64.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +16,12 @@ from vizinho.search.finder import RowRange
 from vizinho.search.float32 import Downcast
 from vizinho.search.quantized.leaves import PADDING, Leaves
 from vizinho.search.quantized.quantizer import ScalarQuantizer
-from vizinho.search.simd import TILE_ROWS, Codes, Ints32
+from vizinho.search.simd import GROUP, TILE_ROWS, Codes, Ints32
 
 QUERY_STATE = np.dtype(
     [
         *[("norm", "f8"), ("error", "f8")],  # Of the point, and of both codes' rounding.
-        *[("squared_length", "f8"), ("pairs", "i8")],  # Of the code's tiled columns.
+        ("squared_length", "f8"),  # Of the code.
         ("beyond", "f8"),  # The distance in the columns that the rows lack.
         ("mean_bound", "f8"),  # Over all the leaves' boxes.
         *[("box_limit", "f8"), ("threshold", "i8"), ("point_limit", "f8")],  # By the k-th so far.
@@ -52,9 +51,11 @@ class QueryBatch(NamedTuple):
     rows: Ints
     points: Singles
     codes: Codes
-    columns: Ints32
+    unscored: Ints
+    """`[query, stage]`: half the squared length of the code's later columns."""
     states: Any
     scores: Ints32
+    members: Ints
     candidates: Ints32
 
 
@@ -75,39 +76,81 @@ def update_limits(batch: QueryBatch, q: int, data: QuantizedRows) -> None:
 
 
 @inlined
-def scan_leaf(batch: QueryBatch, q: int, data: QuantizedRows, leaf: int) -> None:
-    """Push the leaf's rows that no lower bound prunes into a query's top k."""
-    leaves, manhattan = data.leaves, data.row_range.formula == MANHATTAN
-    code, columns = batch.codes[q], batch.columns[q, : batch.states[q].pairs]
-    begin = leaf * leaves.size
-    # The last tile's padding slots lie past this slice, yet inside the array.
-    scores = batch.scores[: len(leaves.order) - begin]
-    for at in range(0, len(scores), TILE_ROWS):
-        tile = (begin + at) // TILE_ROWS
-        simd.score(manhattan, leaves.tiles[tile], leaves.biases[tile], code, columns, scores[at:])
-    # Until the top k is full, the best scorers go first, which spares measuring most others.
-    cut, ceiling = PADDING, -PADDING
-    if batch.distances[q, -1] == math.inf:
-        cut = _kth_score(batch.rows.shape[1], scores)
-    while ceiling > PADDING:
-        count = _select(scores, max(cut, batch.states[q].threshold), ceiling, batch.candidates)
-        if count:
-            _refine(batch, q, data, _prune_by_remainders(batch, q, leaves, begin, count))
-        cut, ceiling = PADDING, cut
+def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) -> None:
+    """Push the leaf's rows that no lower bound prunes into each of a few queries' top k."""
+    begin = leaf * data.leaves.size
+    count = min(data.leaves.size, len(data.leaves.order) - begin)
+    for at in range(0, count, TILE_ROWS):
+        _score_tile(batch, queries, data, (begin + at) // TILE_ROWS, at)
+    for member in range(len(queries)):
+        # The last tile's padding slots lie past this slice, yet inside the array.
+        q, scores = queries[member], batch.scores[member, :count]
+        floor, ceiling = batch.states[q].threshold, -PADDING
+        passing = _count_above(scores, floor)
+        if not passing:
+            continue
+        # Where many pass, the best scorers go first, which spares measuring most others.
+        k = batch.rows.shape[1]
+        cut = _kth_score(k, scores, floor) if 2 * passing > 3 * k + 4 else PADDING
+        while ceiling > PADDING:
+            chosen = _select(scores, max(cut, batch.states[q].threshold), ceiling, batch.candidates)
+            _refine(batch, q, data, data.leaves.order[begin:], scores, batch.candidates[:chosen])
+            cut, ceiling = PADDING, cut
 
 
 @inlined
-def _kth_score(k: int, scores: Ints32) -> int:
-    """Return a score that k rows, or a few more, are above."""
+def _score_tile(batch: QueryBatch, queries: Ints, data: QuantizedRows, tile: int, at: int) -> None:
+    """Score the tile a stage at a time, for those queries that any of its rows may yet be near.
+
+    A query that drops out is left with scores that are under its threshold.
+    """
+    manhattan, stops = data.row_range.formula == MANHATTAN, data.leaves.stops
+    members, count, start = batch.members, len(queries), 0
+    for member in range(count):
+        members[member] = member
+    for stage in range(len(stops)):
+        given = data.leaves.tiles[tile], data.leaves.biases[tile, stage], start, stops[stage]
+        grouped = 0 if manhattan else count - count % GROUP
+        for i in range(0, grouped, GROUP):
+            simd.score_group(*given, batch.codes, queries, members[i:], batch.scores, at)
+        for i in range(grouped, count):
+            if manhattan:
+                simd.score_manhattan(*given, batch.codes, queries, members[i:], batch.scores, at)
+            else:
+                simd.score_one(*given, batch.codes, queries, members[i:], batch.scores, at)
+        if stage + 1 == len(stops):
+            return
+        kept = 0
+        for member in members[:count]:
+            q, members[kept] = queries[member], member
+            threshold = batch.states[q].threshold - batch.unscored[q, stage]
+            kept += simd.above(batch.scores[member, at:], threshold) != 0
+        count, start = kept, stops[stage]
+        if not count:
+            return
+
+
+@inlined
+def _count_above(scores: Ints32, floor: int) -> int:
+    count = 0
+    for at in range(0, len(scores), TILE_ROWS):
+        count += simd.count_bits(simd.above(scores[at:], floor))
+    return count
+
+
+@inlined
+def _kth_score(k: int, scores: Ints32, floor: int) -> int:
+    """Return a score that k rows, or a few more, are above. At least k are above the floor."""
     least = most = scores[0]
     for at in range(len(scores)):
         least, most = min(least, scores[at]), max(most, scores[at])
-    low, high = int(least) - 1, int(most)
+    low, high = max(int(least) - 1, floor), int(most)
     for _ in range(BISECTIONS):
-        middle, count = (low + high) // 2, 0
-        for at in range(0, len(scores), TILE_ROWS):
-            count += simd.count_bits(simd.above(scores[at:], middle))
+        middle = (low + high) // 2
+        count = _count_above(scores, middle)
         low, high = (middle, high) if count >= k else (low, middle)
+        if count == k:
+            break
     return low
 
 
@@ -127,27 +170,18 @@ def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> int
 
 
 @inlined
-def _prune_by_remainders(batch: QueryBatch, q: int, leaves: Leaves, begin: int, count: int) -> int:
-    """Replace the candidate slots by the rows that still pass on their whole codes; count them."""
-    remainders, order = leaves.remainders[begin:], leaves.order[begin:]
-    code, threshold = batch.codes[q, 2 * leaves.tiles.shape[1] :], batch.states[q].threshold
-    kept = 0
-    for i in range(count):
-        slot = batch.candidates[i]
-        batch.candidates[kept] = order[slot]
-        kept += batch.scores[slot] - simd.squared_distance(code, remainders[slot]) // 2 > threshold
-    return kept
-
-
-@inlined
-def _refine(batch: QueryBatch, q: int, data: QuantizedRows, count: int) -> None:
-    """Measure the candidates whose float32 points are near enough."""
+def _refine(
+    batch: QueryBatch, q: int, data: QuantizedRows, order: Ints32, scores: Ints32, slots: Ints32
+) -> None:
+    """Measure the rows in these slots whose scores still pass, and whose points are near enough."""
     vectors, first, formula, p = data.row_range
     distances, rows = batch.distances[q], batch.rows[q]
-    for i in range(count):
-        simd.prefetch(data.points[batch.candidates[i]])
-    for i in range(count):
-        row = batch.candidates[i]
+    for slot in slots:
+        simd.prefetch(data.points[order[slot]])
+    for slot in slots:
+        if scores[slot] <= batch.states[q].threshold:
+            continue
+        row = order[slot]
         hidden = len(data.allowed) > 0 and not data.allowed[row]
         # Nothing after k rows at distance zero can displace them.
         if hidden or (distances[-1] == 0 and first + row > rows[-1]):

@@ -7,7 +7,7 @@ import numpy as np
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
 from vizinho.search import float32, top_k
-from vizinho.search.distance import MANHATTAN, distance_beyond
+from vizinho.search.distance import distance_beyond
 from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.float32 import Downcast
@@ -21,6 +21,8 @@ from vizinho.search.simd import Codes, Ints32
 # In each round, a query visits the leaves whose lower bound is within this multiple of the mean.
 # Near leaves go first, which shrinks the radius, without the cost of sorting.
 ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
+# A judgement: so many queries share each tile while it is in the first cache.
+TURN = 16
 # In place of a lower bound: one is within every limit, the other within none.
 NEAREST, VISITED = -math.inf, math.nan
 
@@ -31,10 +33,10 @@ class QuantizedScan:
     def __init__(self, row_range: RowRange, project: bool, threads: int) -> None:
         self._flat = FaissFlat(row_range)
         points = self._flat.points
-        axes, tiled = Projection.cheapest(points) if project else Projection.none(points.shape[1])
+        axes, stops = Projection.cheapest(points) if project else Projection.none(points.shape[1])
         quantizer = ScalarQuantizer.fit(row_range.formula, points, axes)
-        codes, error = quantizer.codes(row_range.formula, points, tiled, threads)
-        leaves = Leaves.build(row_range.formula, codes, tiled, threads)
+        codes, error = quantizer.codes(row_range.formula, points, stops[-1], threads)
+        leaves = Leaves.build(row_range.formula, codes, stops, threads)
         self._arguments = (*row_range, *self._flat.downcast, points, *quantizer, error, *leaves)
         own_bytes = sum(array.nbytes for array in (axes, *leaves[:-1]))
         self.nbytes = self._flat.nbytes + own_bytes
@@ -58,9 +60,9 @@ def _prepare(
     state.norm = float32.norm(formula, point)
     error = encode(formula, point, data.quantizer.gain, data.quantizer.axes, code, scratch)
     state.error = error + data.error
-    tiled = code[: 2 * data.leaves.tiles.shape[1]]
-    state.squared_length = squared_length(tiled)
-    state.pairs = _list_pairs(formula, tiled, batch.columns[q])
+    state.squared_length = squared_length(code)
+    for stage, stop in enumerate(data.leaves.stops):
+        batch.unscored[q, stage] = squared_length(code[stop:]) // 2
     pruning.update_limits(batch, q, data)
     box_bounds(formula, code, data.leaves.boxes, bounds)
     closest, least, total = 0, bounds[0], 0.0
@@ -72,28 +74,24 @@ def _prepare(
 
 
 @inlined
-def _list_pairs(formula: int, code: Codes, columns: Ints32) -> int:
-    """List and count the pairs that add to a score. Hashed text and categories have few."""
-    count = 0
-    for column in range(0, len(code), 2):
-        columns[count] = column
-        count += formula == MANHATTAN or code[column] != 0 or code[column + 1] != 0
-    return count
-
-
-@inlined
-def _scan_leaves(batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratch: Singles) -> None:
+def _scan_leaves(
+    batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratch: Singles, visitors: Ints
+) -> None:
     count, leaf_count = bounds.shape
     for q in range(count):
         _prepare(batch, q, data, bounds[q], scratch)
     for multiple in ROUNDS:
         # The queries take turns at each leaf, while it is in the cache.
         for leaf in range(leaf_count):
+            visits = 0
             for q in range(count):
                 limit = min(batch.states[q].box_limit, multiple * batch.states[q].mean_bound)
-                if bounds[q, leaf] <= limit:
-                    pruning.scan_leaf(batch, q, data, leaf)
-                    bounds[q, leaf] = VISITED
+                visitors[visits] = q
+                visits += bounds[q, leaf] <= limit
+            for q in visitors[:visits]:
+                bounds[q, leaf] = VISITED
+            for at in range(0, visits, TURN):
+                pruning.scan_leaf(batch, visitors[at : min(at + TURN, visits)], data, leaf)
     for q in range(count):
         top_k.sort(batch.distances[q], batch.rows[q])
 
@@ -104,18 +102,19 @@ def _search(
     vectors: In2D[Floats], first: int, formula: int, p: float,
     center: In1D[Floats], scale: float, points: In2D[Singles],
     gain: float, axes: In2D[Singles], error: float, order: In1D[Ints32], tiles: In3D[Codes],
-    biases: In2D[Ints32], remainders: In2D[Codes], boxes: In3D[Singles], size: int,
+    stops: In1D[Ints], biases: In3D[Ints32], boxes: In3D[Singles], size: int,
 ) -> None:  # fmt: skip
     row_range = RowRange(vectors, first, formula, p)
-    leaves = Leaves(order, tiles, biases, remainders, boxes, size)
+    leaves = Leaves(order, tiles, stops, biases, boxes, size)
     downcast, quantizer = Downcast(center, scale), ScalarQuantizer(gain, axes)
     data = QuantizedRows(row_range, allowed, downcast, points, quantizer, error, leaves)
     count, width = len(queries), len(center)
     batch = QueryBatch(
         queries, distances, rows, np.empty((count, width), np.float32),
-        np.zeros((count, 2 * tiles.shape[1] + remainders.shape[1]), np.int16),
-        np.empty((count, tiles.shape[1]), np.int32), np.empty(count, QUERY_STATE),
-        np.empty(size, np.int32), np.empty(size, np.int32),
+        np.zeros((count, stops[-1]), np.int16), np.empty((count, len(stops)), np.int64),
+        np.empty(count, QUERY_STATE), np.empty((min(count, TURN), size), np.int32),
+        np.empty(TURN, np.int64), np.empty(size, np.int32),
     )  # fmt: skip
     bounds = np.empty((count, boxes.shape[2]), np.float32)
-    _scan_leaves(batch, data, bounds, np.empty((2, max(width, len(axes))), np.float32))
+    scratch = np.empty((2, max(width, len(axes))), np.float32)
+    _scan_leaves(batch, data, bounds, scratch, np.empty(count, np.int64))

@@ -11,7 +11,7 @@ from vizinho.search import float32
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.float32 import ROUNDOFF
 from vizinho.search.sampling import sample_rows
-from vizinho.search.simd import STRIDE, Codes
+from vizinho.search.simd import Codes
 from vizinho.search.threads import parallel_for
 
 # No code is longer, so differences fit 16 bits, and squared distances 31: (2 × 16,000)² < 2³¹.
@@ -41,10 +41,9 @@ class ScalarQuantizer(NamedTuple):
             gain = min(gain, TYPICAL_MANHATTAN_NORM / np.median(np.abs(rows).sum(axis=1)))
         return cls(float(gain), axes)
 
-    def codes(self, formula: int, points: Singles, tiled: int, threads: int) -> tuple[Codes, float]:
-        """Return the rows' codes, in whole strides past `tiled`, and their largest error."""
-        remainder = -(-max(len(self.axes) - tiled, 0) // STRIDE) * STRIDE
-        codes, errors = np.zeros((len(points), tiled + remainder), np.int16), []
+    def codes(self, formula: int, points: Singles, width: int, threads: int) -> tuple[Codes, float]:
+        """Return the rows' codes, padded to this width, and their largest error."""
+        codes, errors = np.zeros((len(points), width), np.int16), []
 
         def fill(part: slice) -> None:
             scratch = np.empty((2, max(points.shape[1], len(self.axes))), np.float32)

@@ -31,6 +31,8 @@ Load = Callable[[str, int], Speed]
 PEER_SETUPS = {"grid": [(1, 1), (1, 2), (2, 1), (2, 2)], "others": [(1, 2), (2, 1)]}
 CHECKED_QUERIES = 8
 EDITED_ROWS = 500
+HEADER = """| data | load | vizinho, rows/s | best peer, rows/s | ratio | p99, ms | peer's p99, ms |
+|---|---|--:|--:|--:|--:|--:|"""
 
 
 def start_peers(
@@ -38,7 +40,7 @@ def start_peers(
 ) -> dict[str, str]:
     (folder / "workload").write_bytes(pickle.dumps(replace(workload, queries=[])))
     peers = {}
-    for engine, (workers, threads) in product(("faiss", "sklearn"), setups):
+    for engine, (workers, threads) in product(workload.engines, setups):
         env = {"PEER_WORKLOAD": str(folder / "workload"), "PEER_ENGINE": engine}
         env |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
         command = [sys.executable, "-m", "bench.peers", f"--workers={workers}"]
@@ -66,6 +68,8 @@ def upload(http: httpx.Client, workload: Workload) -> None:
     if isinstance(features, np.ndarray):
         features, options["scaling"] = pl.DataFrame({"features": features}), "none"
     rows = features.with_columns(target=workload.targets)
+    if workload.shops is not None:
+        rows, options["ignore"] = rows.with_columns(shop=workload.shops), "shop"
     first = rows.head(-EDITED_ROWS) if workload.edited else rows
     http.put(
         "/datasets/bench", params=options | {"target": "target"}, content=_arrow(first)
@@ -84,7 +88,7 @@ def check_exact(http: httpx.Client, workload: Workload) -> None:
     if isinstance(workload.features, np.ndarray):
         queries = workload.queries[:CHECKED_QUERIES]
         answer = http.post(
-            "/predict", json=_request(workload, queries) | {"neighbors": True}
+            "/predict", json=request_body(workload, queries) | {"neighbors": True}
         ).json()
         expected, _ = oracle.neighbours(workload.features, queries, answer["k"], workload.metric)
         found = [[neighbour["distance"] for neighbour in row] for row in answer["neighbors"]]
@@ -94,9 +98,9 @@ def check_exact(http: httpx.Client, workload: Workload) -> None:
 def request_loads(workload: Workload, folder: Path) -> dict[str, Load]:
     lines = folder / "singles"
     lines.write_bytes(
-        b"\n".join(orjson.dumps(_request(workload, [query])) for query in workload.queries)
+        b"\n".join(orjson.dumps(request_body(workload, [query])) for query in workload.queries)
     )
-    bodies = [orjson.dumps(_request(workload, batch)) for batch in _batches(workload)]
+    bodies = [orjson.dumps(request_body(workload, batch)) for batch in _batches(workload)]
     return {
         "1 connection": partial(loads.singles, bodies=lines, connections=1, key=workload.key),
         "32 connections": partial(loads.singles, bodies=lines, connections=32, key=workload.key),
@@ -180,10 +184,7 @@ def main() -> None:
         if arguments.set == "grid"
         else workloads.others(seed, arguments.tables, arguments.embeddings)
     )
-    print(
-        "| data | load | vizinho, rows/s | best peer, rows/s | ratio | p99, ms | peer's p99, ms |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print(HEADER)
     measured = []
     for name in arguments.only or known:
         workload = (
@@ -196,7 +197,7 @@ def main() -> None:
         arguments.json.write_text(json.dumps(measured))
 
 
-def _request(workload: Workload, instances: list) -> dict:
+def request_body(workload: Workload, instances: list) -> dict:
     return {
         "dataset": "bench",
         "instances": instances,

@@ -6,6 +6,7 @@ It is written to be quick: async handlers, pydantic models, no access log and a 
 import argparse
 import os
 import pickle
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from pydantic import BaseModel
 
 from bench.workloads import Workload
 
+NUGGET = 0.05
+
 
 class Options(BaseModel):
     k: int
@@ -22,6 +25,7 @@ class Options(BaseModel):
     neighbors: bool = False
     weights: str = "uniform"
     aggregator: str = "mean"
+    where: dict[str, dict[str, int]] | None = None
 
 
 class Vectors(Options):
@@ -38,8 +42,10 @@ class Response(BaseModel):
     neighbors: list[list[dict[str, int | float]]] | None = None
 
 
-def faiss_search(vectors: np.ndarray, targets: np.ndarray, metric: str):
+def faiss_search(vectors: np.ndarray, targets: np.ndarray, workload: Workload):
     import faiss
+
+    metric = workload.metric
 
     def placed(points: np.ndarray) -> np.ndarray:
         if metric == "haversine":
@@ -56,16 +62,26 @@ def faiss_search(vectors: np.ndarray, targets: np.ndarray, metric: str):
     is_l1 = metric == "manhattan"
     index = faiss.IndexFlat(width, faiss.METRIC_L1) if is_l1 else faiss.IndexFlatL2(width)
     index.add(stored)
-    return lambda queries, k: index.search(placed(queries), k)
+
+    @cache
+    def shops_below(limit: int) -> faiss.SearchParameters:
+        bitmap = np.packbits(workload.shops < limit, bitorder="little")
+        return faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
+
+    def search(queries: np.ndarray, request: Options):
+        selector = request.where and shops_below(request.where["shop"]["lt"])
+        return index.search(placed(queries), request.k, params=selector)
+
+    return search
 
 
-def sklearn_search(vectors: np.ndarray, targets: np.ndarray, metric: str):
+def sklearn_search(vectors: np.ndarray, targets: np.ndarray, workload: Workload):
     from sklearn.neighbors import KNeighborsClassifier
 
-    placed = np.radians if metric == "haversine" else np.asarray
-    model = KNeighborsClassifier(metric=metric).fit(placed(vectors), targets)
+    placed = np.radians if workload.metric == "haversine" else np.asarray
+    model = KNeighborsClassifier(metric=workload.metric).fit(placed(vectors), targets)
     # `predict` is slower than this with the vote below.
-    return lambda queries, k: model.kneighbors(placed(queries), k)
+    return lambda queries, request: model.kneighbors(placed(queries), request.k)
 
 
 def record_encoder(table):
@@ -90,15 +106,24 @@ def record_encoder(table):
     return encode
 
 
+def tuned_encoder(stored: str):
+    """vizinho's own map, so that both sides search the same coordinates."""
+    from vizinho.catalog.model import FittedModel
+
+    model = FittedModel.model_validate_json(stored)
+    return lambda records: model.project(model.encoder.encode_instances(records)[0])
+
+
 def create_app() -> FastAPI:
     workload: Workload = pickle.loads(Path(os.environ["PEER_WORKLOAD"]).read_bytes())
     named = not isinstance(workload.features, np.ndarray)
     encode = record_encoder(workload.features) if named else np.array
+    encode = tuned_encoder(workload.model) if workload.model else encode
     vectors = encode(workload.features.to_dicts()) if named else workload.features
     targets, is_regression = workload.targets, workload.task == "regression"
     classes, codes = np.unique(targets * 0 if is_regression else targets, return_inverse=True)
     engine = {"faiss": faiss_search, "sklearn": sklearn_search}[os.environ["PEER_ENGINE"]]
-    search = engine(vectors, codes, workload.metric)
+    search = engine(vectors, codes, workload)
     app = FastAPI()
 
     @app.get("/health")
@@ -107,7 +132,9 @@ def create_app() -> FastAPI:
 
     @app.post("/predict", response_model_exclude_none=True)
     async def predict(request: Records if named else Vectors) -> Response:
-        distances, rows = search(encode(request.instances), request.k)
+        distances, rows = search(encode(request.instances), request)
+        if request.weights == "kriging":
+            return Response(predictions=krige(distances, vectors[rows], targets[rows]).tolist())
         if is_regression:
             return Response(predictions=average(request, distances, targets[rows]).tolist())
         cells = codes[rows] + len(classes) * np.arange(len(rows))[:, None]
@@ -142,6 +169,18 @@ def average(request: Options, distances: np.ndarray, values: np.ndarray) -> np.n
     running = np.take_along_axis(1 / (distances + 1e-12), order, 1).cumsum(1)
     middle = (running > running[:, -1:] / 2).argmax(1)
     return np.take_along_axis(values, order, 1)[np.arange(len(values)), middle]
+
+
+def krige(distances: np.ndarray, neighbours: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Ordinary kriging under a Matérn 3/2 kernel, with vizinho's defaults, for a whole batch."""
+    products = neighbours @ neighbours.transpose(0, 2, 1)
+    squares = np.einsum("qii->qi", products)
+    spacings = np.sqrt((squares[:, :, None] + squares[:, None] - 2 * products).clip(0))
+    length = distances.mean(1, keepdims=True)
+    among, toward = ((1 + u) * np.exp(-u) for u in (spacings / length[:, None], distances / length))
+    sides = np.stack([toward, np.ones_like(toward)], axis=2)
+    a, b = np.linalg.solve(among + NUGGET * np.eye(values.shape[1]), sides).T
+    return ((a + b * (1 - a.sum(0)) / b.sum(0)).T * values).sum(1)
 
 
 if __name__ == "__main__":

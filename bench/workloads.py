@@ -24,6 +24,11 @@ class Workload:
     key: str | None = None
     edited: bool = False
     """Whether some rows reach vizinho by appends, among others that are then deleted."""
+    shops: np.ndarray | None = None
+    """A column `shop` that is no feature, for `where`."""
+    model: str | None = None
+    """A tuned dataset's stored model, which gives the peers the same coordinates."""
+    engines: tuple[str, ...] = ("faiss", "sklearn")
 
     @property
     def task(self) -> str:
@@ -41,6 +46,13 @@ def clusters(rows: int, width: int, seed: int) -> Workload:
 
 def isotropic(rows: int, width: int, seed: int) -> Workload:
     return _unlabelled(np.random.default_rng(seed).normal(size=(rows + QUERIES, width)))
+
+
+def far_apart(rows: int, width: int, count: int, gap: float, seed: int) -> Workload:
+    """Isotropic clusters whose centres differ by about `gap` in each column."""
+    random = np.random.default_rng(seed)
+    centres = gap * random.normal(size=(count, width))[random.integers(count, size=rows + QUERIES)]
+    return _unlabelled(centres + random.normal(size=centres.shape))
 
 
 def binary(rows: int, width: int, seed: int) -> Workload:

@@ -96,7 +96,7 @@ def test_a_threshold_is_chosen_on_a_hold_out_file_and_used(console, api):
     tested = ok(api.post("/datasets/data/test", content=table(range(1, 80, 2))))
     lowest = min(row["threshold"] for row in tested["thresholds"] if row["threshold"])
     console.open("quality")
-    expect(console.card("Choose a threshold")).to_contain_text("fraud rows that are caught")
+    expect(console.card("Choose a threshold")).to_contain_text("“fraud” rows that are caught")
     console.choose(table(range(1, 80, 2)))
     card = console.card("Test on other rows")
     expect(card).to_contain_text(f"AUC {tested['score']['auc']:.3f}")

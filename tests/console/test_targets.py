@@ -10,8 +10,8 @@ def preview(console, how_many):
     console.home()
     console.choose(HALVES)
     expect(console.button("Upload and predict")).to_be_enabled()
-    console.page.get_by_text("Does the table look wrong?").click()
-    console.page.get_by_text(how_many).click()
+    console.page.get_by_text("Predict several columns, or none").click()
+    console.page.locator("label", has_text=how_many).click()
 
 
 def test_a_dataset_with_no_target_finds_similar_rows_and_can_be_given_one(console, api):

@@ -35,7 +35,7 @@ export function scoreTab(context) {
         table(
           "First scored rows",
           first.columns,
-          first.rows.map((row) => row.map(valueCell)),
+          first.rows.map((row) => row.map((value) => valueCell(value))),
         ),
     ];
   }

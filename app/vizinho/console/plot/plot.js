@@ -2,7 +2,7 @@
 
 import { featuresOf } from "../dataset/schema.js";
 import { chart } from "../shared/chart.js";
-import { card, field, fill, h, muted, select } from "../shared/dom.js";
+import { card, checkbox, field, fill, h, muted, select } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { latest } from "../shared/latest.js";
 import { axesOf, openingPair } from "./axes.js";
@@ -42,7 +42,8 @@ export function plot(dataset, rows, colours, query, signal) {
   const across = select([[PROJECTION, "Projection"], ...choices], x, { onchange: reframe });
   const up = select(choices, y, { onchange: reframe });
   const upField = field("Up", up);
-  const zoom = h("input", { type: "checkbox", onchange: reframe });
+  const zoomField = checkbox("Zoom in", { onchange: reframe });
+  const zoom = zoomField.control;
 
   function chosenAxes() {
     if (across.value === PROJECTION) return (projected ??= projection(features, rows));
@@ -117,13 +118,7 @@ export function plot(dataset, rows, colours, query, signal) {
     element: card(
       "The neighbourhood",
       { class: "map" },
-      h(
-        "div",
-        { class: "actions" },
-        field("Across", across),
-        upField,
-        h("label", { class: "check" }, zoom, "Zoom in"),
-      ),
+      h("div", { class: "actions" }, field("Across", across), upField, zoomField),
       canvas,
       h(
         "div",

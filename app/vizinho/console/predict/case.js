@@ -4,15 +4,15 @@ import { featuresOf } from "../dataset/schema.js";
 import { rowForm } from "../rows/form.js";
 import { button, card, fill, h, notes } from "../shared/dom.js";
 
-/** Where the form starts: the first row, with its measurements off the crowded middle. */
+/** Where the form starts: the first row, with its measurements and dates off the crowded middle. */
 function opening(features, rows) {
   const isMeasured = ({ name, kind }) =>
-    kind === "number" && new Set(rows.map((row) => row[name])).size > 20;
+    ["number", "date"].includes(kind) && new Set(rows.map((row) => row[name])).size > 20;
   const high = ({ name }) => {
     const values = rows
       .map((row) => row[name])
       .filter((value) => value !== null)
-      .sort((a, b) => a - b);
+      .sort((a, b) => (a > b) - (a < b));
     return [name, values[Math.floor(0.85 * values.length)]];
   };
   return { ...rows[0], ...Object.fromEntries(features.filter(isMeasured).map(high)) };

@@ -28,14 +28,15 @@ function shareSlider(label, hint, share, off, change) {
 export function decisionControls({ threshold, min_probability }, dataset, rows, change) {
   if (dataset.task !== "classification") return null;
   const hasTwoClasses = new Set(rows.map((row) => row[dataset.target])).size === 2;
-  const positive = dataset.settings.positive ?? "the rarer class";
+  const { positive } = dataset.settings;
+  const named = positive == null ? "the rarer class" : `“${positive}”`;
   return disclosure(
     "When to answer",
     threshold != null || min_probability != null,
     (hasTwoClasses || threshold != null) &&
       shareSlider(
         "Threshold",
-        `Answer ${positive} from this probability on.`,
+        `From this probability, answer ${named}.`,
         threshold,
         "the majority",
         (share) => change({ threshold: share }),

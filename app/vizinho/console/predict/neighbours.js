@@ -1,9 +1,9 @@
 // The nearest rows, with their stored columns.
 
 import { otherNames, targetsOf } from "../dataset/schema.js";
-import { columnsLeftOut, MOST_COLUMNS, valueCell } from "../rows/cells.js";
+import { cellsOf, columnsLeftOut, MOST_COLUMNS } from "../rows/cells.js";
 import { bar, swatch } from "../shared/colours.js";
-import { button, fill, h, muted, table } from "../shared/dom.js";
+import { actions, button, fill, h, muted, table } from "../shared/dom.js";
 import { cell, outcome, percent } from "../shared/format.js";
 
 // A tuned K can be hundreds, and the table is made again at every keystroke.
@@ -15,6 +15,7 @@ export function neighbourTable(dataset, neighbours, colours) {
   const [first, ...targets] = targetsOf(dataset);
   const names = [...targets.map(({ name }) => name), ...otherNames(dataset)];
   const shown = names.slice(0, MOST_COLUMNS);
+  const values = cellsOf(dataset, shown);
   const heaviest = Math.max(...neighbours.map(({ weight }) => weight));
   const vote = ({ target, weight }) => [
     h("td", { class: "vote" }, swatch(colours.css(target)), outcome(first, target)),
@@ -24,7 +25,7 @@ export function neighbourTable(dataset, neighbours, colours) {
     h("td", { class: "muted" }, String(neighbour.id)),
     ...(first ? vote(neighbour) : []),
     cell(Number(neighbour.distance.toPrecision(3))),
-    ...shown.map((name) => valueCell(neighbour.row[name])),
+    ...values(neighbour.row),
   ];
   const distance = dataset.settings.metric === "haversine" ? "Distance (km)" : "Distance";
   const head = [dataset.id ?? "Row", ...(first ? [first.name, "Weight"] : []), distance, ...shown];
@@ -34,7 +35,8 @@ export function neighbourTable(dataset, neighbours, colours) {
     fill(
       element,
       table("Neighbours", head, neighbours.slice(0, most).map(line)),
-      neighbours.length > most && button(`Show all ${neighbours.length}`, () => list(Infinity)),
+      neighbours.length > most &&
+        actions(button(`Show all ${neighbours.length}`, () => list(Infinity))),
       h("small", {}, columnsLeftOut(names)),
     );
   return list(FIRST_ROWS);

@@ -28,7 +28,7 @@ const RULES = {
 };
 
 /** An input for a number from `least` up. Its `read` gives null for a blank or what is no number. */
-export function amountInput(value, least, attributes) {
+function amountInput(value, least, attributes) {
   const element = h("input", { value, inputmode: "decimal", class: "amount", ...attributes });
   function read() {
     const text = element.value.trim().replace(/,(?!\d{3}$)/, ".");

@@ -1,7 +1,7 @@
 // The current request as code to copy.
 
 import { hasKey } from "../shared/api.js";
-import { card, checkbox, h, segments } from "../shared/dom.js";
+import { button, card, checkbox, h, segments } from "../shared/dom.js";
 
 const server = () => new URL(".", location.href).href.replace(/\/$/, "");
 const json = JSON.stringify;
@@ -57,7 +57,7 @@ console.log(await response.json());`;
 export function snippets(columns) {
   let [write, request, extra] = [curl, null, {}];
   const code = h("pre", { tabindex: 0 });
-  const copy = h("button", { onclick: copyCode, "aria-live": "polite" });
+  const copy = button("Copy", copyCode, { "aria-live": "polite" });
 
   function render() {
     code.textContent = write({ ...request, ...extra });

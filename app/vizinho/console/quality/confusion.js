@@ -1,9 +1,9 @@
 // Which classes are taken for which. A table, so that a screen reader can follow it.
 
 import { h, muted, table } from "../shared/dom.js";
-import { number } from "../shared/format.js";
+import { number, setting } from "../shared/format.js";
 
-export function confusionTable({ labels, matrix }) {
+export function confusionTable({ labels, matrix }, voting) {
   const names = labels.map(String);
   const order = [...names.keys()].sort((a, b) =>
     names[a].localeCompare(names[b], "en", { numeric: true }),
@@ -22,7 +22,7 @@ export function confusionTable({ labels, matrix }) {
   return h(
     "div",
     { class: labels.length > 8 ? "stack confusion wide" : "stack confusion" },
-    muted("Each line is a true class, split by what was predicted for it."),
+    muted(`Each line is a true class, split by what was predicted for it at ${setting(voting)}.`),
     table("Counts", ["True ↓ Predicted →", ...order.map((i) => names[i])], order.map(line)),
   );
 }

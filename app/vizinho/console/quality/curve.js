@@ -15,7 +15,7 @@ export function errorCurve({ results, best }) {
     results.some((one) => one.weights === name),
   );
   // A tuned K can lie far beyond the others.
-  const type = results.some(({ k }) => k > 100) ? "log" : "linear";
+  const scale = results.some(({ k }) => k > 100) && { type: "log", dtick: "D2", tickformat: "d" };
 
   function draw(aggregator) {
     const lines = weightings.map(([weights, name], i) => {
@@ -39,7 +39,7 @@ export function errorCurve({ results, best }) {
         data: aggregator === best.aggregator ? [...lines, lowest] : lines,
         layout: {
           hovermode: "x unified",
-          xaxis: { title: "K", type, dtick: type === "log" ? "D2" : null },
+          xaxis: { title: "K", ...scale },
           yaxis: { title: errorName(best), tickformat: tickFormat(best) },
         },
       };

@@ -25,7 +25,8 @@ export function holdOutCard(context) {
         baselineTile(target, tested.baseline),
       ),
       notes(tested.notes),
-      confusion && disclosure("Which classes were mixed up", false, confusionTable(confusion)),
+      confusion &&
+        disclosure("Which classes were mixed up", false, confusionTable(confusion, score)),
       thresholds &&
         disclosure(
           "Choose a threshold on this file",

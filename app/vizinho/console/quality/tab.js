@@ -47,7 +47,8 @@ function overview(dataset, target, evaluation, changed) {
     remediesIn(note, namesOf(dataset.columns), {}).map(({ label, change }) =>
       changeButton(label, change),
     );
-  const isBest = now && setting(now) === setting(best);
+  // A tuning chose its setting on rows that it had not learned from, which these are not.
+  const mayAdopt = !dataset.tuned && !(now && setting(now) === setting(best));
   return [
     muted(
       `Each of ${count(evaluation.evaluated_rows, "row")} was predicted from ${judges(dataset)}.`,
@@ -59,7 +60,7 @@ function overview(dataset, target, evaluation, changed) {
       scoreTile("Best setting", best, setting(best)),
       baselineTile(target, evaluation.baseline),
     ),
-    !isBest &&
+    mayAdopt &&
       actions(
         changeButton("Use the best setting", {
           k: best.k,
@@ -86,13 +87,7 @@ export function qualityTab(context) {
     fill(
       charts,
       errorCurve(evaluation),
-      confusion &&
-        card(
-          "Confusion matrix",
-          {},
-          h("small", {}, `At the best setting, ${setting(best)}`),
-          confusionTable(confusion),
-        ),
+      confusion && card("Confusion matrix", {}, confusionTable(confusion, best)),
       thresholds && card("Choose a threshold", {}, thresholdChooser(context, evaluation, best)),
     );
   }

@@ -12,7 +12,7 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
   const choices = thresholds
     .filter(({ threshold }) => threshold > 0)
     .sort((a, b) => a.threshold - b.threshold);
-  if (!choices.length) return muted(`No row has any probability of ${positive}. Try a larger K.`);
+  if (!choices.length) return muted(`No row has any probability of “${positive}”. Try a larger K.`);
   const balanced = choices.map(f1).indexOf(Math.max(...choices.map(f1)));
   const slider = h("input", {
     type: "range",
@@ -28,8 +28,8 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
     const { threshold, precision, recall } = choices[slider.value];
     slider.ariaValueText = shown.textContent = percent(threshold);
     const entries = [
-      [`${positive} rows that are caught`, recall, percent(recall)],
-      [`${positive} answers that are right`, precision, percent(precision)],
+      [`“${positive}” rows that are caught`, recall, percent(recall)],
+      [`“${positive}” answers that are right`, precision, percent(precision)],
     ];
     fill(effect, bars(entries));
     fill(status);
@@ -54,9 +54,9 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
   show();
   return [
     muted(
-      `A lower threshold catches more ${positive} rows, with more false alarms. Measured at ${setting({ k: voting.k, weights: voting.weights })}.`,
+      `A lower threshold catches more “${positive}” rows, with more false alarms. Measured at ${setting({ k: voting.k, weights: voting.weights })}.`,
     ),
-    field([`Answer ${positive} from a probability of`, shown], slider),
+    field([`Answer “${positive}” from a probability of`, shown], slider),
     effect,
     actions(button("Use this threshold", adopt)),
     status,

@@ -25,9 +25,9 @@ function typedRow(context, rows, append) {
   const { dataset } = context;
   const others = (names) => names.filter(Boolean).map((name) => columnFrom(name, rows));
   const columns = [
-    ...others([dataset.id]),
+    ...others([dataset.id, ...namesOf(targetsOf(dataset))]),
     ...formColumns(dataset, rows).map((column) => ({ ...column, isOpen: true })),
-    ...others([dataset.row_weight, ...namesOf(targetsOf(dataset))]),
+    ...others([dataset.row_weight]),
   ];
   const form = rowForm(context, columns);
   const submit = h("button", { class: "primary" }, "Add this row");

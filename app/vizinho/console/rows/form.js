@@ -13,9 +13,9 @@ const [MOST_SUGGESTED, MOST_SEARCHED_ROWS] = [10_000, 200_000];
 // are text, and the server reads what is typed as it reads a cell, or says why it cannot.
 const textInput = () => h("input", { placeholder: "missing", autocomplete: "off" });
 
-/** A number where the text can mean only one. In `1,234` the comma could mark thousands. */
+/** A number where that loses nothing. `1,234` could have thousands, and `007` may be a code. */
 function numberOrText(text) {
-  const isPlain = /^[-+]?\d*([.,]\d+|\d)(e[-+]?\d+)?$/i.test(text) && !/,\d{3}$/.test(text);
+  const isPlain = /^[-+]?\d*([.,]\d+|\d)(e[-+]?\d+)?$/i.test(text) && !/^0\d|,\d{3}$/.test(text);
   const value = Number(text.replace(",", "."));
   return isPlain && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : text;
 }
@@ -26,7 +26,7 @@ function numberControl({ unit }) {
 
 const dateControl = () => ({
   element: textInput(),
-  hint: "such as 2024-03-31 or 2024-03-31 14:30",
+  hint: "as 2024-03-31, with any time",
 });
 
 function menuControl(values) {

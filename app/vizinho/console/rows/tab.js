@@ -21,7 +21,7 @@ import {
 import { count, outcome, percent } from "../shared/format.js";
 import { superseding } from "../shared/latest.js";
 import { addingCard } from "./adding.js";
-import { columnsLeftOut, MOST_COLUMNS, valueCell } from "./cells.js";
+import { cellsOf, columnsLeftOut, MOST_COLUMNS } from "./cells.js";
 import { browse, doubts, search } from "./listings.js";
 
 /** `doubted` is the target that the entries have a suggestion for. `mark` gets each tick. */
@@ -29,6 +29,7 @@ function rowTable(dataset, entries, doubted, mark) {
   const targets = new Set([...(doubted ? [doubted.name] : []), ...namesOf(targetsOf(dataset))]);
   const names = [...targets, ...otherNames(dataset)];
   const shown = names.slice(0, MOST_COLUMNS);
+  const values = cellsOf(dataset, shown);
   const withDoubt = (cells, doubt) => (doubted ? cells.toSpliced(1, 0, ...doubt()) : cells);
   function line({ id, row, suggested, disagreement }) {
     const onchange = ({ target }) => mark(id, target.checked);
@@ -37,13 +38,7 @@ function rowTable(dataset, entries, doubted, mark) {
       h("td", { class: "vote" }, outcome(doubted, suggested)),
       percent(disagreement),
     ];
-    return [
-      h("label", { class: "row-id" }, tick, String(id)),
-      ...withDoubt(
-        shown.map((name) => valueCell(row[name])),
-        doubt,
-      ),
-    ];
+    return [h("label", { class: "row-id" }, tick, String(id)), ...withDoubt(values(row), doubt)];
   }
   const head = [dataset.id ?? "Row", ...withDoubt(shown, () => ["Neighbours say", "Doubt"])];
   return [table("Stored rows", head, entries.map(line)), h("small", {}, columnsLeftOut(names))];
@@ -88,7 +83,7 @@ export async function rowsTab(context) {
   /** `trail` has the offset of each page up to the one to show. */
   async function load(trail) {
     const doubted = targets[view.value];
-    text.disabled = Boolean(doubted);
+    text.hidden = Boolean(doubted);
     remove.disabled = listing.inert = true;
     markWaiting(listing, true);
     try {

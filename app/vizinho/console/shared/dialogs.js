@@ -1,10 +1,10 @@
 // Questions that must be answered before the work goes on.
 
-import { actions, field, h, muted, newId } from "./dom.js";
+import { actions, button, field, h, muted, newId } from "./dom.js";
 
 function ask(title, content, verb) {
   const heading = h("h2", { id: newId() }, title);
-  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const cancel = button("Cancel", () => dialog.close());
   const agree = h("button", { class: "primary", value: "yes" }, verb);
   const form = h("form", { method: "dialog" }, heading, content, actions(cancel, agree));
   const dialog = h("dialog", { "aria-labelledby": heading.id }, form);

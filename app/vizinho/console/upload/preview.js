@@ -6,6 +6,7 @@ import {
   actions,
   alertFor,
   button,
+  disclosure,
   done,
   field,
   fill,
@@ -61,13 +62,21 @@ export async function previewPage(signal) {
     how = next;
     preview({ task: how === "none" ? "none" : null });
   });
-  const settings = h("div", { class: "card" }, sheets, firstRows, choices, reading.element);
+  const targets = disclosure("Predict several columns, or none", how !== "one", howMany);
+  const settings = h(
+    "div",
+    { class: "card" },
+    sheets,
+    firstRows,
+    choices,
+    reading.element,
+    targets,
+  );
   const finish = actions(
     field("Dataset name", name),
     submit,
     h("a", { class: "button", href: "#/" }, "Cancel"),
   );
-  reading.element.lastChild.append(howMany);
 
   function adopt(change) {
     options = { ...options, ...change };

@@ -149,11 +149,10 @@ class Plan(SearchPlan):
 
     def answers(self, request: SearchRequest) -> Iterator[Answer]:
         """Search and vote, a slice of the request at a time."""
-        # First, since it reads stored rows, which a write during a long search may remove.
+        # At once: `notes` needs it, and a write during a long search may remove the rows it reads.
         if self._must_calibrate:
             self._calibrate()
-        for found in self.searched(request):
-            yield self.answer(found)
+        return map(self.answer, self.searched(request))
 
     def _calibrate(self) -> None:
         if self.options.coverage:

@@ -53,6 +53,16 @@ def test_numbers_under_group_equal_leave_one_group_out(api):
     assert found["baseline"]["rmse"] == rmse(DummyRegressor())
 
 
+def test_rows_with_no_group_are_not_one_group_for_the_baseline(api):
+    table = visits("regression").with_columns(
+        patient=pl.when(pl.col("patient") > 9).then("patient")
+    )
+    upload(api, table, group="patient")
+    truth, patients = table["y"].to_numpy(), table["patient"].to_numpy()
+    means = [truth[patients != patient].mean() for patient in patients]
+    assert evaluated(api, k_max=1)["baseline"]["mae"] == pytest.approx(np.abs(means - truth).mean())
+
+
 def test_probabilities_under_group_equal_leave_one_group_out(api):
     upload(api, table := visits("classification"), group="patient")
     found = evaluated(api, **GRID)

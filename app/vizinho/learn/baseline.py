@@ -67,6 +67,7 @@ def baseline_for(rows: Sample, known: Sample, task: Task, positive: float | None
         mean = float(guess.predictions[0])
         own = np.bincount(known.groups + 1, weights * (known.targets - mean)).astype(np.float64)
         others = 1 - np.bincount(known.groups + 1, weights).astype(np.float64)
+        own[0] = 0  # Rows with no group are not one group: all others judge them.
         return Predicted(mean - _ratio(own, others, 0.0)[rows.groups + 1])
     return guess
 

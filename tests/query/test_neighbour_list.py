@@ -52,3 +52,13 @@ def test_any_column_name_is_a_key(api):
     [[shown]] = api.predict([[1]], neighbors=['5% "off" %b'])["neighbors"]
     assert shown["row"] == {'5% "off" %b': "%s"}
     assert api.predict([[1]], neighbors=[])["neighbors"][0][0]["row"] == {}
+
+
+def test_an_id_that_names_several_rows_gets_no_list(api):
+    api.upload("id,x,y\n100,0,0.5\n100,1,1.5\n101,5,2.5\n", target="y", features="x")
+
+    def around(*ids):
+        return api.post("/datasets/data/neighbors", json={"ids": ids, "by": "column", "k": 1})
+
+    assert [one["id"] for [one] in ok(around(101, 101))["neighbors"]] == [1, 1]
+    assert "2 ids name 3 rows" in refusal(around(100, 101), 422)

@@ -11,6 +11,7 @@ from vizinho.catalog import Snapshot
 from vizinho.catalog.chunk_reader import ID
 from vizinho.catalog.neighbours import Neighbours, SearchRequest
 from vizinho.catalog.row_lookup import positions_of
+from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.models.predictions import NeighborsRequest
 from vizinho.query.answer_size import neighbour_bytes
 from vizinho.query.json_body import joined_lists, written
@@ -49,6 +50,12 @@ class NeighboursPlan(SearchPlan):
     def _around_stored_rows(self, ids: list[str]) -> Iterator[Neighbours]:
         self.check_instances(len(ids))
         positions, done = positions_of(self.snapshot, ids, self._asked.by), 0
+        if len(positions) > len(ids):
+            raise InvalidInputError(
+                f"The {len(ids):,} ids name {len(positions):,} rows, since values of the column "
+                "`id` repeat, and each id gets one list. Give row numbers, with `by` as `row`.",
+                json_pointer("ids"),
+            )
         for found in self.searched(self._request_for(positions)):
             own = positions[done : done + len(found.distances)]
             done += len(own)

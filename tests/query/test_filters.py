@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.calls import refusal
+from tests.calls import ok, refusal
 
 TABLE = """code,x,city,year,sold,note,price
 a,0,Recife,2019,2024-01-15,first,1.5
@@ -104,3 +104,14 @@ def test_a_k_that_nobody_set_does_not_make_a_filter_fail(api):
     assert answer["predictions"] == pytest.approx([2.5])
     for options in {"where": {"x": {"lt": 4}}}, {"where": {"x": {"lt": 5}}, "k": 6}:
         assert "match `where`" in refusal(api.ask([[2]], **options), 422)
+
+
+def test_numerals_in_a_category_are_ordered_only_where_their_texts_agree(api):
+    def ask(test):
+        return api.ask([[1]], k=2, min_k=1, where={"floor": test})
+
+    api.upload("floor,y\n1,1.5\n9,2.5\n", target="y", categorical="floor")
+    assert ok(ask({"gt": 5}))["predictions"] == [2.5]
+    assert "10 comes before 9" in refusal(ask({"lt": 10}), 422)
+    api.append("floor,y\n10,3.5\n")
+    assert "10 comes before 9" in refusal(ask({"gte": "9"}), 422)

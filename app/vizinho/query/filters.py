@@ -63,11 +63,7 @@ def _match(model: FittedModel, name: str, rule: object) -> Match:
                 return Match(name, rule, equality="numerals")
             return Match(name, rule, equality="words" if _is_free_text(model, name) else "exact")
         case "lt" | "lte" | "gt" | "gte":
-            if name in model.spellings and _sorts_unlike_numbers(model.spellings[name].values):
-                raise InvalidInputError(
-                    f"'{name}' is a category, in which 10 comes before 9. Make it a number, or "
-                    "use `eq` or `ne`."
-                )
+            _check_order(model, name)
             return Match(name, rule)
         case {"within": int(reach) | float(reach), **others} if not others:
             if type(reach) is bool or not 0 <= reach <= MAX_NUMBER:
@@ -81,15 +77,17 @@ def _match(model: FittedModel, name: str, rule: object) -> Match:
     )
 
 
-def _sorts_unlike_numbers(values: list[Any]) -> bool:
-    """Tell whether the order of these texts differs from that of the numbers that they spell."""
-    numbers = (
-        pl.Series(values, dtype=pl.String, strict=False)
-        .drop_nulls()
-        .sort()
-        .cast(float, strict=False)
-    )
-    return not (numbers.has_nulls() or numbers.is_sorted())
+def _check_order(model: FittedModel, name: str, *bounds: object) -> None:
+    """Refuse a category of numerals whose order as texts is not that of their numbers."""
+    if name not in model.spellings:
+        return
+    texts = pl.Series([*model.spellings[name].values, *bounds], dtype=pl.String, strict=False)
+    numbers = texts.drop_nulls().sort().cast(float, strict=False)
+    if not (numbers.has_nulls() or numbers.is_sorted()):
+        raise InvalidInputError(
+            f"'{name}' is a category, in which 10 comes before 9. Make it a number, or use `eq` "
+            "or `ne`."
+        )
 
 
 def _is_free_text(model: FittedModel, name: str) -> bool:
@@ -136,6 +134,8 @@ def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr
     if operator in ORDERINGS:
         if values[0] is None:
             raise InvalidInputError(f"`{operator}` on '{name}' needs a value to compare with.")
+        # A bound that comes as text may be meant as one, such as the start of a postcode.
+        _check_order(model, name, *([] if isinstance(operand, str) else values))
         return ORDERINGS[operator](column, pl.lit(values[0], dtype))
     if name in model.spellings:
         values = model.spellings[name].every_spelling(values)

@@ -4,6 +4,7 @@ import pytest
 from sklearn import metrics
 
 from tests import oracle as search_oracle
+from tests.calls import ok
 from tests.learn.tables import InMemory, table
 from tests.predict import oracle
 from vizinho.errors import InvalidInputError
@@ -130,3 +131,17 @@ def test_refusals(rows, request_, message):
     dataset = InMemory.of(table("classification", rows), "classification")
     with pytest.raises(InvalidInputError, match=message):
         evaluate([dataset], EvaluateRequest(**request_))
+
+
+def test_the_datasets_own_setting_is_scored_unless_the_request_rules_it_out(api):
+    def scored(weights, **request):
+        results = ok(api.post("/datasets/data/evaluate", json=request))["results"]
+        return [(one["k"], one["aggregator"]) for one in results if one["weights"] == weights]
+
+    rows = pl.DataFrame(np.random.default_rng(0).normal(size=(3000, 10)))
+    api.upload(rows.head(50).write_csv(), target=-1, k=3, weights="exponential")
+    assert scored("exponential") == [(3, "mean")]
+    assert scored("exponential", aggregators=["median"]) == []
+    # On this many rows the default grid has no `linear`.
+    api.upload(rows.write_csv(), target=-1, k=20, aggregator="linear")
+    assert [one for one in scored("uniform") if "linear" in one] == [(20, "linear")]

@@ -44,7 +44,7 @@ def _evaluate(
     positive = dataset.positive if task == "classification" else None
     search = _SharedSearch(dataset, sample, votings, positive)
     rows = sample.take(np.isin(sample.positions, search.positions))
-    for voting in stored_beside_grid(dataset, request):
+    for voting in stored_beside_grid(dataset, request, votings):
         search.add_apart(dataset, rows, voting)
         votings = [*votings, voting]
 

@@ -50,12 +50,18 @@ def grid(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> list[V
     return votings
 
 
-def stored_beside_grid(dataset: Dataset, request: EvaluateRequest) -> list[Voting]:
+def stored_beside_grid(
+    dataset: Dataset, request: EvaluateRequest, votings: list[Voting]
+) -> list[Voting]:
     """Return the dataset's own setting, if only a default keeps it out of the grid."""
     stored = dataset.voting._replace(k=min(dataset.voting.k, dataset.rows - 1))
-    is_past_k_max = stored.k > request.k_max
-    is_ruled_out = request.weights or (is_past_k_max and "k_max" in request.model_fields_set)
-    if is_ruled_out or (stored.weights in DEFAULT_WEIGHTINGS and not is_past_k_max):
+    aggregators = request.aggregators if stored.task == "regression" else None
+    is_ruled_out = (
+        request.weights
+        or (aggregators and stored.aggregator not in aggregators)
+        or (stored.k > request.k_max and "k_max" in request.model_fields_set)
+    )
+    if is_ruled_out or stored in votings:
         return []
     return [stored] if work(dataset, [stored]) <= MAX_WORK else []
 

@@ -156,6 +156,20 @@ def test_a_mistake_is_one_plain_line(vizinho, houses, words, message):
     assert message in failure(vizinho, *words)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "predict houses area=80 --neighbors --neighbor-column area",
+        "configure houses --no-public --public-column area",
+        "configure houses --public-column area --public",
+    ],
+)
+def test_two_flags_for_one_option_are_refused(words, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(words.split())
+    assert "not allowed with" in capsys.readouterr().err
+
+
 def test_no_server_is_told_plainly(vizinho):
     url = f"http://127.0.0.1:{free_port()}"
     assert f"No server answers at {url}" in failure(vizinho, "list", "--url", url)

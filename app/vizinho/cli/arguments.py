@@ -236,8 +236,19 @@ def parse(argv: list[str] | None) -> dict[str, Any]:
         command = commands.add_parser(
             name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False
         )
-        for spellings, flag in (flags | CONNECTION if name in CLIENT_COMMANDS else flags).items():
-            command.add_argument(*spellings.split(), **flag)
+        _add_flags(command, flags | CONNECTION if name in CLIENT_COMMANDS else flags)
     if config := os.environ.get("VIZINHO_CONFIG"):
         commands.choices["serve"].set_defaults(config=config)
     return vars(parser.parse_args(argv))
+
+
+def _add_flags(command: ArgumentParser, flags: Flags) -> None:
+    # Flags that set one option exclude each other, such as --public and --public-column.
+    groups = {
+        f"--{flag['dest']}": command.add_mutually_exclusive_group()
+        for flag in flags.values()
+        if f"--{flag.get('dest')}" in flags
+    }
+    for spellings, flag in flags.items():
+        option = f"--{flag['dest']}" if "dest" in flag else spellings
+        groups.get(option, command).add_argument(*spellings.split(), **flag)

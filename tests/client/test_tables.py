@@ -122,6 +122,13 @@ def test_a_large_matrix_may_hold_category_codes(client, api, hold):
     assert client.predict("data", hold(rows[:, :2]), where=where) == expected
 
 
+@pytest.mark.parametrize(("hold", "x"), [(np.array, 1), (list, 1), (list, 1.0)])
+def test_a_long_code_keeps_its_digits_in_a_large_batch(client, hold, x):
+    rows = [{"code": str(2**60 + at), "x": at % 2, "y": f"class {at}"} for at in range(4)]
+    client.upload("data", rows, target="y", categorical=["code"], k=1)
+    assert set(client.predict("data", hold([[2**60 + 3, x]] * 1100)).predictions) == {"class 3"}
+
+
 def test_large_batches_go_in_binary_and_in_parts(server, api):
     sent, done = [], []
     hooks = {"request": [lambda request: sent.append(request.read()[:6])]}

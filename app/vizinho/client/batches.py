@@ -88,7 +88,7 @@ class BatchPredictor:
             from vizinho.client import frames
 
             return self._as_file(frames.as_arrow(rows))
-        if isinstance(rows, list) or rows.ndim != 2 or rows.dtype.kind not in "iuf":
+        if isinstance(rows, list) or not _fits_npy(rows):
             return self._as_json(rows)
         import numpy as np
 
@@ -148,7 +148,17 @@ def _as_matrix(rows: list[Any]) -> Any:
     is_bare = kinds == {np.ndarray} or (
         kinds <= {list, tuple} and {*map(type, chain.from_iterable(rows))} <= {int, float}
     )
-    return np.array(rows) if is_bare and len({*map(len, rows)}) == 1 else rows
+    if is_bare and len({*map(len, rows)}) == 1 and _fits_npy(matrix := np.array(rows)):
+        return matrix
+    return rows
+
+
+def _fits_npy(array: Any) -> bool:
+    """The server reads a .npy file as float64, which would round a long code into another."""
+    import numpy as np
+
+    is_matrix = array.ndim == 2 and array.dtype.kind in "iuf"
+    return is_matrix and not (np.abs(array) >= np.float64(2**53)).any()
 
 
 def _merged(whole: PredictResponse, part: PredictResponse) -> PredictResponse:

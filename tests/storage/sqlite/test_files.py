@@ -78,13 +78,27 @@ def test_commits_ask_for_a_full_flush(live):
         assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
 
 
-def test_a_database_restored_from_a_dump_takes_large_deletes(live, tmp_path):
+@pytest.fixture
+def from_dump(live, tmp_path):
     with (
         closing(sqlite3.connect(tmp_path / "live" / "db")) as source,
         closing(sqlite3.connect(tmp_path / "db")) as target,
     ):
         target.executescript("\n".join(source.iterdump()))
-    store = Store(url_of(tmp_path / "db"))
+    return url_of(tmp_path / "db")
+
+
+def test_a_database_restored_from_a_dump_takes_a_copy_as_its_first_write(from_dump):
+    with closing(Store(from_dump)) as store:
+        with store.write("b") as writer, store.read("a") as reader:
+            writer.copy_contents(reader)
+            writer.put_manifest(reader.manifest())
+            writer.commit()
+        assert store.versions() == {"a": 1, "b": 1}
+
+
+def test_a_database_restored_from_a_dump_takes_large_deletes(from_dump, tmp_path):
+    store = Store(from_dump)
     put(store, "b", bytes(2 * CHECKPOINT_BYTES))
     with store.read("b"):
         delete(store, "b")

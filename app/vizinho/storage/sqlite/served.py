@@ -69,6 +69,10 @@ class ServedSQLite(SQLiteFile):
             connection = held.enter_context(self.engine.connect())
             # A view held until `storing` would be too old to write in, and keep the log growing.
             connection.exec_driver_sql("COMMIT")
+            # A file restored from `.dump` or `VACUUM INTO` has lost this setting. By `storing` it
+            # is too late to change, as a copy is then reading its source.
+            if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+                self.prepare()
             yield connection
 
     @contextmanager
@@ -77,8 +81,6 @@ class ServedSQLite(SQLiteFile):
             if self._release_reserve(RESERVE_BYTES):
                 self._shrink_files()
             driver = cast("sqlite3.Connection", connection.connection.driver_connection)
-            # A file restored from `.dump` or `VACUUM INTO` has lost this setting.
-            driver.execute("PRAGMA journal_mode = WAL").fetchall()
             driver.execute("BEGIN IMMEDIATE")
             try:
                 used = _page_bytes(driver).used

@@ -1,9 +1,12 @@
 import io
+import json
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from tests.calls import ok
+from vizinho.storage import Store
 
 TABLE = "area,floor,kind,y\n1,1,a,x\n2,,b,z\n3,3,a,x\n"
 
@@ -41,3 +44,21 @@ def test_a_marker_or_a_gap_in_a_vector_is_noted_on_every_way_in(api, gap, place,
     assert notes() == [[f"No stored row lacks '{column}'"]] * 3
     api.append([instance | {"y": "a"}])
     assert notes() == [[]] * 3
+
+
+def test_gaps_in_vectors_are_counted_for_a_dataset_of_format_1(server, api):
+    spots = [[0, None], [1, None], [2, 2], [3, 3]]
+    api.upload([{"spot": spot, "y": "ab"[n % 2]} for n, spot in enumerate(spots)], target="y")
+    url = f"sqlite:///{server.data_dir}/vizinho.db"
+    with closing(Store(url)) as store, store.write("data") as writer:
+        uncounted = {"version": writer.version, "format": 1, "missing": {}}
+        writer.put_manifest(json.dumps(json.loads(writer.manifest()) | uncounted).encode())
+        writer.commit()
+
+    def is_noted():
+        return "notes" in api.predict([{"spot": [1, None]}])
+
+    assert not is_noted()
+    for row, lacks_none in (0, False), (1, True):
+        ok(api.delete("/datasets/data/rows", params={"id": row}))
+        assert is_noted() == lacks_none

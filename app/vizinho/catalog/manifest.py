@@ -4,7 +4,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from vizinho.catalog.migration import upgraded
+from vizinho.catalog.migration import upgraded, vector_gaps
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, metric_of
 from vizinho.errors import DamagedError, NotFoundError, StaleError
@@ -38,6 +38,7 @@ class Manifest(BaseModel):
     footprint: int = 0
     """Roughly how many bytes of memory a row takes when indexed."""
     missing: dict[str, int] = {}
+    """How many rows lack each column's value, or any number of its vector."""
     settings: DatasetSettings
     options: ColumnOptions | None = None
     """None where they were not recorded, and the columns have to tell."""
@@ -85,10 +86,14 @@ class Version(NamedTuple):
         """Read the stored version, taking the model from `earlier` if it has not changed."""
         manifest = read_manifest(reader)
         if earlier and earlier.manifest.model_at == manifest.model_at:
-            return cls(manifest, earlier.model)
-        model = _parse(FittedModel, reader.model())
-        if manifest.format == 1:
-            model = upgraded(model, reader, manifest.notes)
+            model = earlier.model
+        else:
+            model = _parse(FittedModel, reader.model())
+            if manifest.format == 1:
+                model = upgraded(model, reader, manifest.notes)
+        # Each shard would read the whole dataset, for the sake of a note.
+        if manifest.format == 1 and manifest.shards == 1:
+            manifest.missing |= vector_gaps(model.table, reader)
         return cls(manifest, model)
 
 

@@ -138,7 +138,7 @@ def test_the_datasets_own_setting_is_scored_unless_the_request_rules_it_out(api)
         results = ok(api.post("/datasets/data/evaluate", json=request))["results"]
         return [(one["k"], one["aggregator"]) for one in results if one["weights"] == weights]
 
-    rows = pl.DataFrame(np.random.default_rng(0).normal(size=(3000, 10)))
+    rows = pl.DataFrame(np.random.default_rng(0).normal(size=(4000, 10)))
     api.upload(rows.head(50).write_csv(), target=-1, k=3, weights="exponential")
     assert scored("exponential") == [(3, "mean")]
     assert scored("exponential", aggregators=["median"]) == []

@@ -58,8 +58,11 @@ class BinaryBatch:
         source, options, rows = self._source, self._options, len(self.instances)
         check_rows(plan, rows, options, only_if_quick=False)
         source.notes += notes
-        content = b"".join(rendered(plan, source, options, self._with_cells(answers)))
-        return content, ScoredFile(media_type(source, options), rows, source.notes)
+        content = bytearray()
+        for piece in rendered(plan, source, options, self._with_cells(answers)):
+            content += piece
+            plan.check_answer(len(content))
+        return bytes(content), ScoredFile(media_type(source, options), rows, source.notes)
 
     def _with_cells(self, answers: Iterable[Answer]) -> Answered:
         done = 0

@@ -17,11 +17,12 @@ from vizinho.api.problems import response_for
 from vizinho.api.service import Service
 from vizinho.api.telemetry.requests import ROUTE
 from vizinho.errors import InvalidInputError
+from vizinho.models.datasets import NAME_PATTERN
 from vizinho.models.options import Strict
 from vizinho.models.predictions import ScoreOptions
 
 # A name with other letters is left to the router.
-FILE_PATH = re.compile(r"/datasets/(\w[\w.-]{0,99})/predict", re.ASCII)
+FILE_PATH = re.compile(f"/datasets/({NAME_PATTERN.strip('^$')})/predict", re.ASCII)
 
 
 class DirectRoute:

@@ -5,9 +5,9 @@ python -m bench.writes
 
 import statistics
 import tempfile
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from bench.ingest import Table, seconds
 from bench.servers import vizinho
 
 APPENDS, WIDTH, WORDS = 100, 8, 2_000
+APPENDS_AFTER, PAUSE_SECONDS = 5, 0.05
 # Rows, and how many towns they are in; with no towns, each row has a text.
 SHAPES = [(9_000, 20), (9_000, 3_000), (9_000, 0), (200_000, 20), (200_000, 50_000), (20_000, 0)]
 UPLOADS = [((1_000_000, 16), {}), ((20_000, 16), {"tune": "true"})]
@@ -79,18 +80,20 @@ def during_uploads(http: httpx.Client) -> Iterator[str]:
     yield "|---|--:|--:|--:|--:|"
     upload(http, "ordinary", rows := table(200_000, None))
 
-    def put(body: bytes, options: dict[str, str]) -> None:
+    def put(body: bytes, name: str, options: dict[str, str]) -> None:
         query = {"target": "target", **options}
-        http.put("/datasets/other", params=query, content=body).raise_for_status()
+        http.put(f"/datasets/{name}", params=query, content=body).raise_for_status()
 
-    for shape, options in UPLOADS:
+    for number, (shape, options) in enumerate(UPLOADS):
         with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
             other = Table(*shape, Path(folder))
-            uploading, waits = pool.submit(seconds, put, other.as_csv().read_bytes(), options), []
-            for at in count():
-                waits.append(1000 * seconds(append, http, "ordinary", rows.row(at, named=True)))
-                if uploading.done():
-                    break
+            body, waits, later = other.as_csv().read_bytes(), [], 0
+            uploading = pool.submit(seconds, put, body, f"other{number}", options)
+            # SQLite copies its log into the database after the answer, which appends wait for.
+            while (later := later + uploading.done()) < APPENDS_AFTER:
+                row = rows.row(len(waits), named=True)
+                waits.append(1000 * seconds(append, http, "ordinary", row))
+                time.sleep(PAUSE_SECONDS)
         what = ", ".join([other.name, *(f"`{name}={value}`" for name, value in options.items())])
         figures = f"{len(waits):,} | {statistics.median(waits):.1f} | {max(waits):.0f}"
         yield f"| {what} | {uploading.result():.1f} | {figures} |"

@@ -1,8 +1,13 @@
 """Paging, appending, replacing and deleting, and what each refuses."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 
 from tests.calls import ok, refusal
+from tests.watching import Scraped, eventually
+from vizinho.storage import Store
 
 ROWS = "/datasets/data/rows"
 NUMBERED = "x,price\n0,10.5\n1,20.5\n2,30.5\n"
@@ -125,3 +130,14 @@ def test_a_stored_column_named_id_is_not_a_row_number(api):
     api.upload("id,x,price\n1,0,1.5\n0,1,2.5\n", target="price")
     changed = api.append("id,x,price\n0,2,3.5\n")
     assert (changed["added"], changed["first_id"]) == (1, 2)
+
+
+def test_appends_that_wait_for_one_dataset_hold_up_no_other(api, server):
+    for name in ("data", "other"):
+        api.upload(NUMBERED, name, target="price")
+    store = Store(f"sqlite:///{server.data_dir}/vizinho.db")
+    with closing(store), ThreadPoolExecutor(6) as pool, store.write("data"):
+        waiting = [pool.submit(api.append, NUMBERED) for _ in range(6)]
+        eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 6)
+        assert api.append(NUMBERED, "other")["rows"] == 6
+    assert sorted(one.result()["rows"] for one in waiting) == [6, 9, 12, 15, 18, 21]

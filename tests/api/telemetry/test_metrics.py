@@ -109,10 +109,10 @@ def test_a_dataset_is_reported_until_it_is_deleted(api):
 def test_waiting_work_shows_in_its_queue(server, api):
     store = Store(f"sqlite:///{server.data_dir}/vizinho.db")
     with store.write("data"):
-        for _ in range(3):
+        for _ in range(2):
             with pytest.raises(httpx.ReadTimeout):
                 api.patch("/datasets/data", json={"k": 2}, timeout=httpx.Timeout(30, read=0.3))
-        eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 3)
+        eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 2)
     store.close()
     eventually(lambda: Scraped(api).total("queue_depth") == 0)
 

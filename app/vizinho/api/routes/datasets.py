@@ -51,7 +51,7 @@ async def upload(
     received = received_file(request, service, service.writing, options, UploadOptions)
     async with received as (file, options):
         description, is_new = await service.writing.run(
-            upload_file, service.catalog, name, file, options, precondition
+            upload_file, service.catalog, name, file, options, precondition, key=name
         )
     response.status_code = 201 if is_new else 200
     return tagged(response, description)
@@ -79,6 +79,7 @@ async def upload_form(
             file,
             form,
             precondition,
+            key=form.name,
         )
     return tagged(response, description)
 
@@ -121,7 +122,7 @@ async def copy(
     """Copy rows, ids, settings and tuning in one write. Conditions are on the dataset `to`."""
     asked = await read_options(request, CopyRequest)
     description, is_new = await service.writing.queue(
-        copy_dataset, service.catalog, name, asked, precondition
+        copy_dataset, service.catalog, name, asked, precondition, key=asked.to
     )
     response.status_code = 201 if is_new else 200
     return tagged(response, description)
@@ -145,7 +146,7 @@ async def change_settings(
     """Change settings or correct the columns, with no new upload."""
     change = await read_options(request, DatasetChange)
     changed = await service.writing.queue(
-        operations.change_dataset, service.catalog, name, change, precondition
+        operations.change_dataset, service.catalog, name, change, precondition, key=name
     )
     return tagged(response, changed)
 
@@ -153,7 +154,7 @@ async def change_settings(
 @router.delete("/datasets/{name}", status_code=204, dependencies=NO_QUERY)
 async def delete_dataset(name: Name, precondition: ThePrecondition, service: TheService) -> None:
     """Delete a dataset and its rows."""
-    await service.writing.queue(service.catalog.delete, name, precondition)
+    await service.writing.queue(service.catalog.delete, name, precondition, key=name)
 
 
 @router.post("/preview", openapi_extra=file_body())

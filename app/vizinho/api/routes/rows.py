@@ -69,7 +69,7 @@ async def append_rows(
     received = received_file(request, service, service.writing, options, FileOptions)
     async with received as (file, options):
         changed = await service.writing.run(
-            operations.append, service.catalog, name, file, options, precondition
+            operations.append, service.catalog, name, file, options, precondition, key=name
         )
     return tagged(response, changed)
 
@@ -84,6 +84,6 @@ async def delete_rows(
 ) -> RowsChanged:
     """Delete rows. If one of the ids is unknown, none is deleted."""
     changed = await service.writing.queue(
-        operations.delete_rows, service.catalog, name, rows, precondition
+        operations.delete_rows, service.catalog, name, rows, precondition, key=name
     )
     return tagged(response, changed)

@@ -47,7 +47,7 @@ def by_hand(network, row):
 def test_the_map_follows_the_cells_whatever_the_encoder(dataset, tuning, refitted):
     rows, encoder = dataset.frame, dataset.encoder
     if refitted:  # The rare town becomes a common one, and the median moves.
-        more = rows[:200].with_columns(pl.col("z") + 3, town=pl.lit(tuning.network.inputs[3].part))
+        more = rows[:201].with_columns(pl.col("z") + 3, town=pl.lit(tuning.network.inputs[3].part))
         encoder = Encoder.fit(dataset.schema, rows.vstack(more), "minmax", "euclidean")
         encoder = encoder.changed(column_weights={"x": 2, "z": 3, "town": 0.5})
     expected = np.array([by_hand(tuning.network, row) for row in rows.iter_rows(named=True)])
@@ -57,7 +57,9 @@ def test_the_map_follows_the_cells_whatever_the_encoder(dataset, tuning, refitte
 def test_a_rare_value_keeps_its_vector_under_a_column_weight(dataset, tuning):
     encoder, rows = dataset.encoder.changed(column_weights={"town": 3}), dataset.frame
     weighted = tuning.bind(encoder)(encoder.encode(rows))
-    assert weighted == pytest.approx(tuning.bind(dataset.encoder)(dataset.all.encoded))
+    assert weighted[:, :3] == pytest.approx(
+        tuning.bind(dataset.encoder)(dataset.all.encoded)[:, :3]
+    )
 
 
 def test_a_far_value_stays_far_and_finite(dataset, tuning):

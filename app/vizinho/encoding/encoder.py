@@ -182,7 +182,7 @@ class Encoder(BaseModel):
         vectors = np.zeros((1, self.width))
         for name in self.number_fits:
             self._columns[name].encode_values([None], vectors)
-        return np.asarray(vectors[0])
+        return np.asarray(self._weighted(vectors)[0])
 
     def rare_key(self, name: str, value: str) -> list[int]:
         """Return the key of a category's sparse entry, in a list that is empty if it has none."""

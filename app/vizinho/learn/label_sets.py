@@ -62,11 +62,10 @@ class LabelSets:
         codes[classes.take(codes, mode="clip") != voted] = len(classes)
         # To leave out a class that has the whole vote would make no set more useful.
         passes = (-support <= bounds.by_class[codes]) | (support >= 1)
-        # The prediction comes first among classes that tie with it.
-        support += WIDER_WEIGHT * (voted == outcome.predictions[queries])
-        shares[queries, places] = support
         is_likeliest = places == shares.argmax(axis=1)[queries]
         passes |= is_likeliest & (np.bincount(queries, passes) == 0)[queries]
+        # The prediction comes first among classes that tie with it.
+        support += WIDER_WEIGHT * (voted == outcome.predictions[queries])
         members = queries[passes], voted[passes], support[passes]
         if len(bounds.unvoted):
             scores = _unvoted(self._priors[bounds.unvoted], difficulties[:, None])

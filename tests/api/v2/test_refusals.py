@@ -35,10 +35,12 @@ def error(response, status=400):
     return response.json()["error"]
 
 
-@pytest.mark.parametrize("data", [[1, 1.5], [[1, None]]])
-def test_plain_json_is_answered_in_plain_json(api, data):
+@pytest.mark.parametrize(("data", "has_gap"), [([1, 1.5], False), ([[1, None]], True)])
+def test_plain_json_is_answered_in_plain_json(api, data, has_gap):
     version = api.upload(TABLE)["version"]
-    assert ok(infer(api, GOOD | {"data": data}, parameters={"k": 1})) == {
+    answer = ok(infer(api, GOOD | {"data": data}, parameters={"k": 1}))
+    assert ("No stored row lacks" in answer["parameters"].pop("notes", "")) == has_gap
+    assert answer == {
         "model_name": "data",
         "model_version": str(version),
         "parameters": {"task": "classification", "k": 1, "weights": "uniform"},

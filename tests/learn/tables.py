@@ -25,7 +25,7 @@ def read(path, **options):
 
 
 class InMemory:
-    threads, split, positive, dates = 1, "rows", None, ()
+    split, positive, dates = "rows", None, ()
     group, time, missing = None, None, {}
 
     def __init__(self, schema, frame, metric="euclidean", scaling=None, tuned=None):

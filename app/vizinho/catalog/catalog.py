@@ -123,8 +123,7 @@ class Catalog:
         """Give an unsharded draft as it stands, for its own writer to learn from."""
         with self._finished(draft) as version:
             shard = Shard(self._resources, version, draft.rows, is_draft=True)
-            threads = self._resources.threads
-            yield Snapshot(version, shard, lambda: nullcontext(draft.rows), threads, self.embedder)
+            yield Snapshot(version, shard, lambda: nullcontext(draft.rows), self.embedder)
 
     def publish(self, draft: Draft) -> Snapshot:
         """Build the snapshot first: readers here never wait, and other datasets' writes barely."""
@@ -230,4 +229,4 @@ class Catalog:
             kept = held if isinstance(held, Shard) else None
             shards = Shard.load(self._resources, version, stored, kept)
         reopen = partial(open_rows, self.store, version.manifest)
-        return Snapshot(version, shards, reopen, self._resources.threads, self.embedder)
+        return Snapshot(version, shards, reopen, self.embedder)

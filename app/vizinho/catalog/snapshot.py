@@ -19,12 +19,7 @@ class Snapshot:
     """Answers for one version."""
 
     def __init__(
-        self,
-        version: Version,
-        shards: Shard | Cluster,
-        stored: OpenRows,
-        threads: int,
-        embedder: Embedder,
+        self, version: Version, shards: Shard | Cluster, stored: OpenRows, embedder: Embedder
     ) -> None:
         self.version, self.shards, self.stored = version, shards, stored
         self.embedder = embedder
@@ -36,7 +31,7 @@ class Snapshot:
         self.least_k = (model.untuned or manifest.settings).k or DEFAULT_K
         """The k that a user has set, which a tuning or kriging may have raised."""
         self.targets = {
-            name: TargetView(version, target, shards, stored, threads)
+            name: TargetView(version, target, shards, stored)
             for name, target in model.targets.items()
         }
         self.vote_columns = tuple(model.vote_columns)

@@ -39,12 +39,11 @@ class TargetView:
     """The `Dataset` that `learn` works on. It holds no snapshot, so that old ones go at once."""
 
     def __init__(
-        self, version: Version, target: Target, shards: Shard | Cluster, stored: OpenRows,
-        threads: int,
-    ) -> None:  # fmt: skip
+        self, version: Version, target: Target, shards: Shard | Cluster, stored: OpenRows
+    ) -> None:
         manifest, model = version
         self._model, self._settings = model, manifest.settings
-        self._shards, self._stored, self.threads = shards, stored, threads
+        self._shards, self._stored = shards, stored
         self.rows, self.metric = manifest.rows, manifest.metric
         self.encoder, self.tuning = model.encoder, model.tuning
         self.column, self.target, self.labels = target, target.name, target.decode

@@ -47,15 +47,7 @@ class Sample(NamedTuple):
         return self.take(np.sort(np.random.default_rng(0).permutation(self.size)[:limit]))
 
 
-class VoterSource(Protocol):
-    def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
-        """Find each stored row's k nearest among those that may judge it, which may be none.
-
-        Those are not the row itself, nor of its group, nor as late as it.
-        """
-
-
-class Dataset(VoterSource, Protocol):
+class Dataset(Protocol):
     """One target of one version of a dataset, whether it is held here or in shards."""
 
     rows: int
@@ -64,7 +56,6 @@ class Dataset(VoterSource, Protocol):
     encoder: Encoder
     tuning: Tuning | None
     target: str
-    threads: int
     group: str | None
     time: str | None
     missing: dict[str, int]
@@ -94,6 +85,12 @@ class Dataset(VoterSource, Protocol):
         """Return a seeded sample, or every row if there are no more than `limit`.
 
         With `among`, only those of them are kept that it holds out.
+        """
+
+    def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
+        """Find each stored row's k nearest among those that may judge it, which may be none.
+
+        Those are not the row itself, nor of its group, nor as late as it.
         """
 
     def labels(self, targets: Targets) -> list[Label]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from vizinho.arrays import Ints, Targets
 from vizinho.errors import InvalidInputError
-from vizinho.learn.dataset import Dataset, Sample, VoterSource
+from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.hold_out import MIN_SHARE
 from vizinho.predict import Voters
 
@@ -24,14 +24,14 @@ def unlearned_rows(dataset: Dataset, limit: int, *, by_class: bool = False) -> S
 
 
 def leave_one_out(
-    source: VoterSource, rows: Sample, k: int, *, offsets: bool = False
+    dataset: Dataset, rows: Sample, k: int, *, offsets: bool = False
 ) -> Iterator[tuple[Sample, Voters]]:
     """Yield the rows piece by piece, each with the k nearest rows that may judge it."""
     cells = (k + 1) * (2 * rows.encoded.shape[1] if offsets else 4)
     step = max(1, PIECE_CELLS // cells)
     for start in range(0, rows.size, step):
         piece = rows.take(slice(start, start + step))
-        yield piece, source.find_judges(piece, k, offsets=offsets)
+        yield piece, dataset.find_judges(piece, k, offsets=offsets)
 
 
 def with_judges(pieces: Iterable[tuple[Sample, Voters]]) -> Iterator[tuple[Sample, Voters]]:
@@ -46,11 +46,11 @@ def with_judges(pieces: Iterable[tuple[Sample, Voters]]) -> Iterator[tuple[Sampl
 
 
 def judged(
-    source: VoterSource, rows: Sample, k: int, *, offsets: bool = False
+    dataset: Dataset, rows: Sample, k: int, *, offsets: bool = False
 ) -> Iterator[tuple[Sample, Voters]]:
     """As `leave_one_out`, but only rows that have a judge, and refuse if none has."""
     piece = None
-    for piece in with_judges(leave_one_out(source, rows, k, offsets=offsets)):
+    for piece in with_judges(leave_one_out(dataset, rows, k, offsets=offsets)):
         yield piece
     if piece is None:
         raise InvalidInputError(

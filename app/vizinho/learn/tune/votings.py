@@ -70,7 +70,7 @@ class VotingSearch:
         def lengths(powers: Iterable[float]) -> list[float]:
             return [float(f"{usual * 2**power:.3g}") for power in powers]
 
-        ks = [k for k in KS if k <= distances.shape[1] or k <= voters[0].distances.shape[1]]
+        ks = [k for k in KS if k <= voters[0].distances.shape[1]]
         near = [k for k in ks if k <= MAX_OFFSETS]
         start = Voting("regression", ks[-1], "exponential", "mean")
         scales = lengths(np.arange(-8, 4, 0.5))

@@ -41,7 +41,8 @@ class Answer(NamedTuple):
 
     def by_threshold(self, threshold: float) -> "Answer":
         """Predict the positive class where its probability reaches this, and else the other."""
-        positive = self.target.positive
+        if (positive := self.target.positive) is None:  # Another of the targets has two classes.
+            return self
         [negative] = self.target.class_counts.keys() - {positive}
         predictions = np.where(self.share_of(positive) >= threshold, positive, negative)
         return self._replace(outcome=self.outcome._replace(predictions=predictions))

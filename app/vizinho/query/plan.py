@@ -171,9 +171,7 @@ class Plan(SearchPlan):
             outcome = decide(voters, voting)
             answer = Answer(target, options, voting, found, voters, outcome, calibration, has_vote)
             if options.threshold is not None and voting.task == "classification":
-                answer = (
-                    answer if target.positive is None else answer.by_threshold(options.threshold)
-                )
+                answer = answer.by_threshold(options.threshold)
             answers.append(answer)
         if self._novelty:
             answers[0] = answers[0]._replace(novelty=self._novelty.of(answers[0].voters))

@@ -94,6 +94,15 @@ class Prediction(Generic[Result]):
         return result
 
 
+async def answer_by_size(
+    service: Service, body_bytes: int, parse: Callable[[], Prediction[Response]]
+) -> Response:
+    """Parse a small body on the event loop, and a large one in the thread that answers it."""
+    if body_bytes <= SMALL_BODY_BYTES:
+        return await parse().dispatch()
+    return await service.run_by_size(body_bytes, lambda quick: parse().in_thread(quick))
+
+
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
     request = parse_large_json(PredictRequest, body, "instances", itself, service.settings)
     return Prediction(service, scope, request, render_json)

@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Scope
 
 from vizinho.api.bodies import saved_file
-from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, Prediction, read_body
+from vizinho.api.predict.dispatch import Prediction, answer_by_size, read_body
 from vizinho.api.predict.plans import plan_for
 from vizinho.api.service import Service
 from vizinho.api.spool import PIECE_BYTES, Spool
@@ -57,7 +57,7 @@ async def _from_memory(
 ) -> Response:
     table = (await service.current(name)).table
 
-    def prediction() -> Prediction[Response]:
+    def parse() -> Prediction[Response]:
         batch = BinaryBatch(body.read(), table, options, service.settings)
         asked = {option: getattr(options, option) for option in PredictOptions.model_fields}
         request = PredictRequest.model_construct(dataset=name, instances=batch.instances, **asked)
@@ -68,9 +68,7 @@ async def _from_memory(
 
         return Prediction(service, scope, request, render)
 
-    if body.size <= SMALL_BODY_BYTES:
-        return await prediction().dispatch()
-    return await service.run_by_size(body.size, lambda quick: prediction().in_thread(quick))
+    return await answer_by_size(service, body.size, parse)
 
 
 async def _from_disk(

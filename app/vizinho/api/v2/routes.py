@@ -6,7 +6,7 @@ from importlib import metadata
 from fastapi import APIRouter, Request, Response
 
 from vizinho.api.openapi import NO_QUERY, Name, json_body
-from vizinho.api.predict.dispatch import SMALL_BODY_BYTES, Prediction, read_body
+from vizinho.api.predict.dispatch import Prediction, answer_by_size, read_body
 from vizinho.api.public import check_public
 from vizinho.api.service import Service, TheService
 from vizinho.api.spool import Spool
@@ -136,6 +136,4 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
             inference = Inference(request, body.read(), snapshot, version, service.settings)
             return Prediction(service, scope, inference.request, inference.render)
 
-        if body.size <= SMALL_BODY_BYTES:
-            return await parse().dispatch()
-        return await service.run_by_size(body.size, lambda quick: parse().in_thread(quick))
+        return await answer_by_size(service, body.size, parse)

@@ -64,8 +64,8 @@ class Rig:
         self._folder, self._postgres, self._nodes = folder, postgres, nodes
 
     def memory(self, rows: int, shard_counts: list[int]) -> None:
-        """Print resident MiB. One shard means no Ray: the front holds the rows itself."""
-        print("| rows | shards | each shard | its peak | front | peak in upload | in export |")
+        """Print resident MiB. One shard means no Ray: the server holds the rows itself."""
+        print("| rows | shards | each shard | its peak | server | peak in upload | in export |")
         print("|---:" * 7 + "|")
         for size, counts in ((rows // 20, [2]), (rows // 4, [2]), (rows, shard_counts)):
             table = Table(size, WIDTH, self._folder)

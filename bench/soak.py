@@ -84,7 +84,7 @@ class Soak:
                 time.sleep(1)
             self.counts["database crashes"] += 1
 
-    def weigh(self, _: np.random.Generator) -> None:
+    def measure_memory(self, _: np.random.Generator) -> None:
         self.memory.append(psutil.Process(self._replicas[0].process.pid).memory_info().rss)
 
     def check_rows(self, random: np.random.Generator) -> None:
@@ -146,7 +146,7 @@ def run(soak: Soak, seconds: float) -> None:
         (soak.write, 1 / WRITES_A_SECOND),
         *[(soak.predict, 2 / PREDICTIONS_A_SECOND)] * 2,
         (soak.kill, KILL_SECONDS),
-        (soak.weigh, 1),
+        (soak.measure_memory, 1),
     ]
     with ThreadPoolExecutor(len(steps)) as pool:
         running = [pool.submit(repeat, seed, *step) for seed, step in enumerate(steps, 1)]

@@ -16,10 +16,10 @@ from vizinho.cancellation import CALLER_LEFT
 STALL_SECONDS_AT_SHUTDOWN = 5
 
 
-class WatchfulProtocol(NoUpgradeProtocol):
+class MonitoredProtocol(NoUpgradeProtocol):
     """Tells a connection's work when it closes, and closes one that has stalled."""
 
-    _patience = STALL_SECONDS
+    _stall_limit = STALL_SECONDS
     _stall_check: asyncio.TimerHandle | None = None
     _transfers = 0
 
@@ -52,7 +52,7 @@ class WatchfulProtocol(NoUpgradeProtocol):
 
     def shutdown(self) -> None:
         super().shutdown()
-        self._patience = STALL_SECONDS_AT_SHUTDOWN
+        self._stall_limit = STALL_SECONDS_AT_SHUTDOWN
         self._watch()
 
     def _start_asgi_task(self, *arguments: Any) -> None:
@@ -71,9 +71,9 @@ class WatchfulProtocol(NoUpgradeProtocol):
         is_waiting = self.flow.write_paused or self._awaits_body()
         now = (self._transfers, self._unsent_bytes()) if is_waiting else None
         seconds = seconds + 1 if now and now == before else 0
-        if seconds >= self._patience:
+        if seconds >= self._stall_limit:
             self.transport.abort()
-        elif self.flow.write_paused or self._patience < STALL_SECONDS:
+        elif self.flow.write_paused or self._stall_limit < STALL_SECONDS:
             self._stall_check = self.loop.call_later(1, self._check_stall, now, seconds)
 
     def _awaits_body(self) -> bool:

@@ -49,8 +49,8 @@ def _audit(dataset: Dataset, request: AuditRequest) -> Audit:
         measures.append([(voters.distances[:, :k] < math.inf).mean(axis=1), *measured])
     audited = np.concatenate(places)
     notes = unjudged_notes(dataset, len(audited), rows.size)
-    attendance, *measured = np.hstack(measures)
-    suggested, disagreement = concatenated(suggestions), attendance * judge.disagreement(*measured)
+    share_of_k, *measured = np.hstack(measures)
+    suggested, disagreement = concatenated(suggestions), share_of_k * judge.disagreement(*measured)
 
     worst = np.argsort(-disagreement, kind="stable")[: request.limit]
     worst = worst[disagreement[worst] > 0]

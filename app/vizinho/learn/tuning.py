@@ -43,8 +43,8 @@ class Tuning(BaseModel):
     """The metric that the dataset had untuned. Under cosine, the map starts from unit vectors."""
     width: int
     terms: list[Term] = []
+    """The map of a tuning that was stored in format 1. Later ones have a network instead."""
     network: Network | None = None
-    """It adds to the first coordinates. A map may have terms, a network, or both."""
     kept: dict[str, float] = {}
     """The columns whose encoded dimensions are further coordinates, each with its weight."""
     meaning_only: bool = False

@@ -44,7 +44,7 @@ class Setting(ResponseModel):
     k: int
     """How many neighbours vote."""
     weights: Weighting
-    """How a neighbour's say falls with distance."""
+    """How a neighbour's weight falls with distance."""
     aggregator: Aggregator | None = _left_out_when_absent()
     """Regression only."""
 

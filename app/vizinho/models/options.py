@@ -95,7 +95,7 @@ class TableOptions(FileOptions):
     row_weight: str | None = None
     """A column of non-negative numbers: how much each row's vote counts."""
     group: str | None = None
-    """Rows that share a value never judge each other. A repeating identifier; empty for none."""
+    """Rows that share a value never judge each other. Inferred; empty for none."""
     time: str | None = None
     """A date or number column: a row is judged only by earlier ones."""
     features: list[str] = []

@@ -25,7 +25,7 @@ DEFAULT_NUGGETS = {"classification": 0.3, "regression": 0.05}
 
 # Past this many length scales the kernel is below rounding; the cap keeps infinity out of it.
 _FARTHEST = 50.0
-# A row this much lighter than the others has no say; the floor keeps its nugget finite.
+# A row this much lighter than the others counts for nothing; the floor keeps its nugget finite.
 _LIGHTEST = 1e-100
 
 
@@ -37,7 +37,7 @@ def _matern(spacing: float, length: float) -> float:
 
 @inlined
 def _choose_voters(
-    distances: Floats, row_weights: Floats, query: int, k: int, places: Ints, says: Floats
+    distances: Floats, row_weights: Floats, query: int, k: int, places: Ints, relative: Floats
 ) -> int:
     """List the neighbours that count, with weights whose mean is 1, and return how many."""
     while k and distances[query, k - 1] == math.inf:
@@ -47,12 +47,12 @@ def _choose_voters(
         heaviest = max(heaviest, row_weights[query, j])
     for j in range(k):
         if heaviest == 0 or row_weights[query, j] > 0:
-            says[count] = max(row_weights[query, j] / heaviest, _LIGHTEST) if heaviest else 1.0
+            relative[count] = max(row_weights[query, j] / heaviest, _LIGHTEST) if heaviest else 1.0
             places[count] = j
-            total += says[count]
+            total += relative[count]
             count += 1
     for j in range(count):
-        says[j] *= count / total
+        relative[j] *= count / total
     return count
 
 
@@ -63,10 +63,10 @@ def krige(
 ) -> None:  # fmt: skip
     """Fill in the weights. A row's own weight divides its nugget, as repeating the row would."""
     k = weights.shape[1]
-    system, a, b, says = np.empty((k, k)), np.empty(k), np.empty(k), np.empty(k)
+    system, a, b, relative = np.empty((k, k)), np.empty(k), np.empty(k), np.empty(k)
     places, starts = np.empty(k, np.int64), np.empty(k, np.int64)
     for query in range(len(weights)):
-        count = _choose_voters(distances, row_weights, query, k, places, says)
+        count = _choose_voters(distances, row_weights, query, k, places, relative)
         euclidean = measured = 0.0
         for i in range(count):
             starts[i] = places[i] * (places[i] + 1) // 2
@@ -78,7 +78,7 @@ def krige(
 
         for i in range(count):
             a[i], b[i] = _matern(spacings[query, starts[i]], length), 1.0
-            system[i, i] = 1 + nugget / says[i]
+            system[i, i] = 1 + nugget / relative[i]
             for j in range(i):
                 system[j, i] = _matern(spacings[query, starts[i] + 1 + places[j]], length)
         eliminate(system, count)

@@ -143,4 +143,4 @@ OUTPUTS = (
     Output("novelty", "novelty", None, [_NOVELTY]),
 )
 VOTERS = Output("voters", None, None, [_VOTERS])
-"""Given wherever fewer than k rows may vote."""
+"""Given under `match`, `radius` or `min_k`."""

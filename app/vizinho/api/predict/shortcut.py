@@ -13,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
 from vizinho.api.access import AccessControl
-from vizinho.api.connections import WatchfulProtocol
+from vizinho.api.connections import MonitoredProtocol
 from vizinho.api.predict.dispatch import PARSED, SMALL_BODY_BYTES, parse_prediction
 from vizinho.api.service import Service
 from vizinho.api.telemetry.requests import ROUTE, RequestTracker
@@ -67,7 +67,7 @@ class Application:
         return RESPONSE % (*date, len(answer), request_id, answer)
 
 
-class ShortcutProtocol(WatchfulProtocol):
+class ShortcutProtocol(MonitoredProtocol):
     """Holds a small `POST /predict` back from uvicorn until its body is whole."""
 
     app: Application

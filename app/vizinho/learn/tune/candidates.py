@@ -7,7 +7,7 @@ from vizinho.learn.tune.losses import Judged, Losses
 from vizinho.learn.tune.sample_index import SampleIndex
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tune.training_set import Candidate, TrainingSet
-from vizinho.learn.tune.votings import VotingSearch, judge
+from vizinho.learn.tune.votings import VotingSearch, find_voters
 from vizinho.learn.tune.wide_columns import TEXT_VOTING, classifies_texts, with_wide_columns
 from vizinho.predict import Voting
 
@@ -51,7 +51,8 @@ def choose(rows: TrainingSet, budget: TimeBudget) -> list[Choice]:
         candidates += [network, *with_wide_columns(rows, network)]
 
     comparing = budget.part(budget.left, (LEARNING, 1.0))
-    searches = _find_voters(rows, candidates, comparing.part(comparing.left * SEARCHING, (0, 0.5)))
+    searching = comparing.part(comparing.left * SEARCHING, (0, 0.5))
+    searches = _voting_searches(rows, candidates, searching)
     if not len(searches[0].places):
         return []
     by_candidate = []
@@ -86,7 +87,7 @@ def _best(choices: list[Choice]) -> Choice:
     )
 
 
-def _find_voters(
+def _voting_searches(
     rows: TrainingSet, candidates: list[Candidate], budget: TimeBudget
 ) -> list[VotingSearch]:
     """Search under every candidate for the same rows: as many as there is time for."""
@@ -99,7 +100,7 @@ def _find_voters(
             budget.announce("finding each row's neighbours")
             places = fold.validation[start : start + SEARCHED_AT_ONCE]
             for own, index in zip(found, indexes, strict=True):
-                own += judge(index, places)
+                own += find_voters(index, places)
             done += len(places)
             if done >= MIN_VALIDATION_ROWS and not budget.left:
                 return [VotingSearch(rows, own) for own in found]

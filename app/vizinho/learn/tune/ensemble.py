@@ -90,8 +90,8 @@ class _Networks:
         dimensions = term_dimensions(rows.encoder, rows.metric)
         values = term_values(rows.encoded, rows.encoder, rows.metric)
         self._rows, self._seeds = rows, itertools.count()
-        self._encodings = choose_inputs(values, rows.encoder, dimensions, rows.missing)
-        inputs = [one.input for one in self._encodings]
+        self._inputs = choose_inputs(values, rows.encoder, dimensions, rows.missing)
+        inputs = [one.input for one in self._inputs]
         self._entries = InputReader(inputs, rows.encoder, dimensions).read(values)
         self._labels, self._classify = _labels(rows)
         self.size = sum(one.vectors for one in inputs) * (HIDDEN + WIDTH)
@@ -125,13 +125,11 @@ class _Networks:
     def tuning(self, networks: list[Layers]) -> Tuning:
         shown = self._rows.folds[0].train[:CHECK_VOTERS]
         placed = [(layers, layers.forward(self._entries, shown)[0]) for layers in networks]
-        return joined(self._rows, self._encodings, placed)
+        return joined(self._rows, self._inputs, placed)
 
     def _trainer(self, rows: Ints, start: Start) -> Trainer:
         seed = next(self._seeds)
-        return Trainer(
-            self._encodings, self._entries, self._labels, self._classify, rows, start, seed
-        )
+        return Trainer(self._inputs, self._entries, self._labels, self._classify, rows, start, seed)
 
     def _summed_losses(self, layers: Layers, fold: Fold) -> Floats:
         queries, voters = fold.validation, fold.train[:CHECK_VOTERS]
@@ -156,7 +154,7 @@ def _labels(rows: TrainingSet) -> tuple[Labels, Mask]:
         targets += [(plain, False), (ranked, False)][: 1 + (np.mean(plain * ranked) < SKEWED)]
     # The vote is shared, so with several targets it cannot follow each one's class weights.
     weights = normalised_weights(rows.weights, rows.size) * rows.size
-    weights = rows.says(rows.targets[0]) if len(rows.targets) == 1 else weights
+    weights = rows.loss_weights(rows.targets[0]) if len(rows.targets) == 1 else weights
     times = np.zeros(rows.size) if rows.times is None else rows.times
     deadlines = times + 1 if rows.times is None else times
     numbers, classify = zip(*targets, strict=True)

@@ -20,7 +20,7 @@ MIN_RARE_ROWS, MAX_RARE = 3, 1000
 BLANKED_ROWS = 5.0
 
 
-class Encoding(NamedTuple):
+class LearnedInput(NamedTuple):
     """An input, and how its vectors are learned."""
 
     input: Input
@@ -32,7 +32,7 @@ class Encoding(NamedTuple):
 
 def choose_inputs(
     rows: Floats, encoder: Encoder, dimensions: list[Dimension], missing: Mapping[str, float]
-) -> list[Encoding]:
+) -> list[LearnedInput]:
     """`missing` is each column's share of missing cells. Curves come first."""
     entries = len(encoder.sparse_columns)
     dense = dimensions[: len(dimensions) - entries]
@@ -47,17 +47,17 @@ def choose_inputs(
             continue
         if kind == "category":
             blanking = _blanking(int(np.count_nonzero(values)))
-            found.append(Encoding(Input(column=column, part=part, span=scale), None, blanking))
+            found.append(LearnedInput(Input(column=column, part=part, span=scale), None, blanking))
         elif kind not in ("number", "date", "vector"):
             # Parts of a unit vector keep their scale, or the rarest words would count the most.
-            found.append(Encoding(Input(column=column, part=part, span=scale / CLIP)))
+            found.append(LearnedInput(Input(column=column, part=part, span=scale / CLIP)))
         else:
             low, span, knots, basis = _curve(values, ramps)
             shape = {"low": low * scale + center, "span": span * scale}
-            found.append(Encoding(Input(column=column, part=part, knots=knots, **shape), basis))
+            found.append(LearnedInput(Input(column=column, part=part, knots=knots, **shape), basis))
             # The encoder fills gaps, so they can be told only where few cells have that value.
             if missing.get(column, 0) > np.mean(values == encoder.gaps[place]) / 2 > 0:
-                found.append(Encoding(Input(column=column, part=part, gap=True, **shape)))
+                found.append(LearnedInput(Input(column=column, part=part, gap=True, **shape)))
     found += _rare_categories(rows[:, rows.shape[1] - entries :], encoder)
     return sorted(found, key=lambda one: one.basis is None)
 
@@ -66,7 +66,7 @@ def _blanking(rows: int) -> float:
     return BLANKED_ROWS / (BLANKED_ROWS + rows)
 
 
-def _rare_categories(keys: Floats, encoder: Encoder) -> Iterator[Encoding]:
+def _rare_categories(keys: Floats, encoder: Encoder) -> Iterator[LearnedInput]:
     counts = dict(zip(*np.unique(keys, return_counts=True), strict=True))
     known = [
         (count, column, value or "")
@@ -75,7 +75,7 @@ def _rare_categories(keys: Floats, encoder: Encoder) -> Iterator[Encoding]:
         if (count := counts.get(encoder.rare_key(column, value or "")[0], 0)) >= MIN_RARE_ROWS
     ]
     for count, column, value in sorted(known, reverse=True)[:MAX_RARE]:
-        yield Encoding(Input(column=column, part=value), None, _blanking(count))
+        yield LearnedInput(Input(column=column, part=value), None, _blanking(count))
 
 
 def _curve(values: Floats, ramps: int) -> tuple[float, float, list[float], Singles | None]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from vizinho.arrays import Floats, Singles
 from vizinho.learn.network import Matrix, Network
-from vizinho.learn.tune.inputs import Encoding
+from vizinho.learn.tune.inputs import LearnedInput
 from vizinho.learn.tune.training import WIDTH, Layers
 from vizinho.learn.tune.training_set import TrainingSet
 from vizinho.learn.tuning import Tuning
@@ -17,7 +17,7 @@ UNSEEN_SHARE = 0.3
 
 
 def joined(
-    rows: TrainingSet, encodings: list[Encoding], networks: list[tuple[Layers, Singles]]
+    rows: TrainingSet, inputs: list[LearnedInput], networks: list[tuple[Layers, Singles]]
 ) -> Tuning:
     """Join the networks, each given with some rows' coordinates, in their principal components."""
     points = np.hstack([points for _, points in networks], dtype=np.float64) / len(networks) ** 0.5
@@ -29,11 +29,11 @@ def joined(
     straight = np.hstack([table[:, :WIDTH] for table in tables]) @ axes
     turned = zip(outputs, np.split(axes, len(networks)), strict=True)
     network = Network(
-        inputs=[one.input for one in encodings],
+        inputs=[one.input for one in inputs],
         table=Matrix.of(np.hstack([straight, *(table[:, WIDTH:] for table in tables)])),
         output=Matrix.of(np.vstack([output @ own for output, own in turned])),
     )
-    columns = {one.input.column for one in encodings}
+    columns = {one.input.column for one in inputs}
     categories = [
         name
         for name in rows.encoder.category_fits

@@ -58,7 +58,7 @@ def predict(
 
 
 class Losses(NamedTuple):
-    """[targets, rows], each row's times its say."""
+    """[targets, rows], each row's times its weight."""
 
     losses: Floats
     """Log-loss, or squared error over the target's variance."""
@@ -84,9 +84,9 @@ class Losses(NamedTuple):
                 losses[at] = mistakes[at] = np.square(errors.clip(-1e50, 1e50))
             else:
                 losses[at], mistakes[at] = -np.log(shares.clip(least, 1)), guesses != truth
-            says = rows.says(target)[places]
-            losses[at] *= says
-            mistakes[at] *= says
+            weights = rows.loss_weights(target)[places]
+            losses[at] *= weights
+            mistakes[at] *= weights
         return cls(losses, mistakes, rows.groups[places])
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints
 from vizinho.learn.splits import PIECE_CELLS
-from vizinho.learn.tune.training_set import Outcomes, TrainingSet
+from vizinho.learn.tune.training_set import TargetValues, TrainingSet
 from vizinho.learn.tuning import Tuning
 from vizinho.predict import Voters
 from vizinho.search import Conditions, Index, Metric, RowKeys, split_keys
@@ -50,6 +50,6 @@ class SampleIndex:
             yield piece, voters
 
 
-def for_target(voters: Voters, target: Outcomes) -> Voters:
+def for_target(voters: Voters, target: TargetValues) -> Voters:
     balance = None if target.class_weights is None else target.class_weights[voters.positions]
     return voters._replace(targets=target.values[voters.positions], class_weights=balance)

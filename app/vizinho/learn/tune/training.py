@@ -7,7 +7,7 @@ import numpy as np
 from vizinho.arrays import Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, Out1D, Out2D, kernel
 from vizinho.learn.network import Entries, Slots, add_vectors
-from vizinho.learn.tune.inputs import Encoding
+from vizinho.learn.tune.inputs import LearnedInput
 from vizinho.learn.tune.soft_vote import Labels, coordinate_gradients, vote_losses
 
 # These were chosen on the tables that docs/reference/tuning.md names as having guided the method.
@@ -63,20 +63,20 @@ class _Weights:
 
 class Trainer:
     def __init__(
-        self, encodings: list[Encoding], entries: Entries, labels: Labels, classify: Mask,
+        self, inputs: list[LearnedInput], entries: Entries, labels: Labels, classify: Mask,
         rows: Ints, start: Start, seed: int,
     ) -> None:  # fmt: skip
         """It learns from these `rows` of `entries` and `labels`."""
         self._entries, self._labels, self._classify, self._rows = entries, labels, classify, rows
         self._random = random = np.random.default_rng(seed)
-        self._bases = [one.basis for one in encodings if one.basis is not None]
-        blanking = [one.blanking for one in encodings for _ in range(one.input.vectors)]
+        self._bases = [one.basis for one in inputs if one.basis is not None]
+        blanking = [one.blanking for one in inputs for _ in range(one.input.vectors)]
         self._blanking = np.array([*blanking, 0], np.float32)
 
         # Each input has a gain, and a curve's ramps one more. Gains learn quickly, so a useless
         # input fades before its many weights can fit noise.
         sizes = [size for basis in self._bases for size in (1, basis.shape[1] - 1)]
-        sizes += [1] * (1 + len(encodings) - len(self._bases))
+        sizes += [1] * (1 + len(inputs) - len(self._bases))
         self._gain_of = np.repeat(np.arange(len(sizes)), sizes)
         gains = np.ones(len(sizes), np.float32)
         gains[1 : 2 * len(self._bases) : 2] = start.ramp_gain

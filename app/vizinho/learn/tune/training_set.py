@@ -18,7 +18,7 @@ from vizinho.vocabulary import Task
 FOLDS, VALIDATION_ROWS = 6, 2_500
 
 
-class Outcomes(NamedTuple):
+class TargetValues(NamedTuple):
     """One target's value in each row."""
 
     task: Task
@@ -54,7 +54,7 @@ class TrainingSet:
         rows = samples[0]
         self.size, self.encoded, self.weights = rows.size, rows.encoded, rows.weights
         self.targets = [
-            Outcomes(task, sample.targets, sample.class_weights)
+            TargetValues(task, sample.targets, sample.class_weights)
             for task, sample in zip(tasks, samples, strict=True)
         ]
         self.times, alone = rows.times, np.arange(rows.size)
@@ -69,7 +69,7 @@ class TrainingSet:
         others = [one._replace(encoded=self.encoded[:, :0]).take(rows) for one in self._samples[1:]]
         return TrainingSet([first, *others], self._tasks, self.encoder, self.metric, self.missing)
 
-    def says(self, target: Outcomes) -> Floats:
+    def loss_weights(self, target: TargetValues) -> Floats:
         """Return how much each row counts in a target's loss, with a mean of 1."""
         weights = normalised_weights(self.weights, self.size)
         if target.class_weights is not None:

@@ -28,7 +28,7 @@ AS_GOOD = 0.002
 Axes = Mapping[str, Sequence[Any]]
 
 
-def judge(index: SampleIndex, places: Ints) -> Iterator[Judged]:
+def find_voters(index: SampleIndex, places: Ints) -> Iterator[Judged]:
     """Find the voters that any way of voting may need."""
     for piece, voters in index.search(places, KS[-1], MAX_OFFSETS):
         voters = with_spacings(voters, MAX_OFFSETS)

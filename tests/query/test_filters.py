@@ -102,8 +102,8 @@ def test_a_k_that_nobody_set_does_not_make_a_filter_fail(api):
     answer = api.predict([[2]], where={"x": {"lt": 5}}, neighbors=True)
     assert (answer["k"], len(answer["neighbors"][0])) == (64, 5)
     assert answer["predictions"] == pytest.approx([2.5])
-    for options in {"where": {"x": {"lt": 4}}}, {"where": {"x": {"lt": 5}}, "k": 6}:
-        assert "match `where`" in refusal(api.ask([[2]], **options), 422)
+    assert "k is 5, but 4 rows match" in refusal(api.ask([[2]], where={"x": {"lt": 4}}), 422)
+    assert "k is 6, but 5 rows match" in refusal(api.ask([[2]], where={"x": {"lt": 5}}, k=6), 422)
 
 
 def test_numerals_in_a_category_are_ordered_only_where_their_texts_agree(api):

@@ -94,8 +94,8 @@ class SearchPlan:
         if not self.filter.min_k:
             passing = "rows match `where`" if self.filter.where is not None else "rows are there"
             raise InvalidInputError(
-                f"k is {self.k}, but {found.counts.min()} {passing}. Lower k, widen the filter, "
-                "or set `min_k` to make do with fewer.",
+                f"k is {self._fewest}, but {found.counts.min()} {passing}. Lower k, widen the "
+                "filter, or set `min_k` to make do with fewer.",
                 json_pointer("k" if self.filter.where is None else "where"),
             )
         return enough

@@ -51,7 +51,7 @@ def table_row(name: str, workload: Workload, rounds: int) -> str:
     found = index.search(queries, K)[1]
     for query, own in zip(queries[:SINGLES], found, strict=False):
         np.testing.assert_array_equal(own, np.square(rows - query).sum(axis=1).argsort()[:K])
-    same = np.mean(np.sort(flat.search(points, K)[1]) == np.sort(found))
+    same = (flat.search(points, K)[1][:, :, None] == found[:, None]).any(axis=2).mean()
     cells = [name]
     for step, count in (BATCH, BATCH), (1, SINGLES):
         parts = [slice(at, at + step) for at in range(0, count, step)]

@@ -4,8 +4,6 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-import polars as pl
-
 DecimalMark = Literal[".", ","]
 OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
@@ -78,13 +76,3 @@ def parse_number(text: str, notation: Notation) -> float | None:
     if digits is None:
         return float(text) if INFINITY.fullmatch(text) else None
     return float(digits)
-
-
-def cast_numbers(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
-    """Read the bare numbers of a text column; any other cell gives null."""
-    if decimal == ",":
-        # A point must fail the cast: here it can only stand between thousands.
-        bare = ~pl.first().str.contains(".", literal=True)
-        text = pl.when(bare).then(pl.first().str.replace(",", ".", literal=True))
-        cells = cells.to_frame().select(text).to_series()
-    return cells.cast(pl.Float64, strict=False)

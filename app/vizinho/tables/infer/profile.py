@@ -10,7 +10,7 @@ from vizinho.arrays import Mask
 from vizinho.cells.dates import DAY_FIRST, parse_date, quick_dates
 from vizinho.cells.durations import typed_seconds
 from vizinho.cells.missing import Missing
-from vizinho.cells.numbers import FEW_CELLS, cast_numbers
+from vizinho.cells.numbers import FEW_CELLS
 from vizinho.cells.quantities import Marks, Quantity, quick_quantities, read_quantity
 from vizinho.cells.units import ELAPSED, NO_UNIT, Unit, unit_key
 from vizinho.formats.names import SHOWN
@@ -121,7 +121,7 @@ class Profile:
         # Longer ones may be codes, whose leading zeros count.
         if all(map(_SMALL_INTEGER.fullmatch, texts)):
             return pl.Int64()
-        if cast_numbers(first, ".").null_count() > first.null_count():
+        if first.cast(pl.Float64, strict=False).null_count() > first.null_count():
             return None
         if 2 * len(set(texts)) <= len(texts) and any(map(_SPELLED_CODE.search, texts)):
             return None

@@ -24,7 +24,7 @@ _BUCKETS, _LONGEST = 1024, 4
 _MULTIPLIER, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 # Judgements: the first bounds a fit's time, and the second keeps the terms in the cache.
 _FITTED_TEXTS, _TEXTS_AT_ONCE = 50_000, 32
-_ACCENTS = re.compile("[\u0300-\u036f\0]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese leave no spaces between words, and one character may be a word.
 _IDEOGRAPHS = "\u3400-\u9fff"
 _PUNCTUATION = "!-/:-@\\[-`{-~¡«»¿\u060c\u061f\u0964\u2010-\u205e\u3001\u3002"
@@ -39,8 +39,8 @@ class _Ngrams(NamedTuple):
 # Stored fits name these by number. On Banking77's training file, the second gains 1 point of
 # accuracy from all rows and 2.5 from ten a class, mostly as "card?" then ends as "card" does.
 _NGRAMS = {
-    1: _Ngrams(3, re.compile(f"[{_IDEOGRAPHS}]")),
-    2: _Ngrams(2, re.compile(f"[{_IDEOGRAPHS}{_PUNCTUATION}]")),
+    1: _Ngrams(3, re.compile(f"([{_IDEOGRAPHS}])")),
+    2: _Ngrams(2, re.compile(f"([{_IDEOGRAPHS}{_PUNCTUATION}])")),
 }
 
 
@@ -83,24 +83,28 @@ class TextEncoder(ColumnEncoder):
 
     def encode_values(self, values: list[str | None], vectors: Floats) -> None:
         for rows, terms in _term_frequencies(values, self._ngrams):
-            weighted = terms * self._idf
+            terms *= self._idf
             # A length is at least 1, unless all of a text's n-grams cancel.
-            lengths = np.sqrt(np.square(weighted).sum(axis=1, keepdims=True)).clip(1)
-            vectors[rows, self.start : self.start + _BUCKETS] = weighted / (lengths / self.weight)
+            lengths = np.sqrt(np.square(terms).sum(axis=1, keepdims=True)).clip(1)
+            np.divide(terms, lengths / self.weight, vectors[rows, self.start :][:, :_BUCKETS])
 
 
-def _normalized(text: str | None, ngrams: _Ngrams) -> str:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text or "")).casefold()
-    words = ngrams.standing_alone.sub(r" \g<0> ", plain).split()
+def _normalized(texts: list[str | None], ngrams: _Ngrams) -> str:
+    """Return the texts' words between single spaces, with a zero after each text."""
+    # A text's own zeros go with the accents, as a grapheme joiner does.
+    joined = "\0".join([(text or "").replace("\0", "\u034f") for text in texts])
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", joined)).casefold()
+    spaced = " ".join(ngrams.standing_alone.split(plain)).split("\0")
     # An empty text gets an n-gram of its own: as a zero vector it would be everyone's neighbour.
-    return f" {' '.join(words) or ' '} \0"
+    return "".join([f" {' '.join(text.split()) or ' '} \0" for text in spaced])
 
 
 def _term_frequencies(texts: list[str | None], ngrams: _Ngrams) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         some = texts[start : start + _TEXTS_AT_ONCE]
-        joined = "".join([_normalized(text, ngrams) for text in some])
-        letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
+        letters = np.frombuffer(
+            _normalized(some, ngrams).encode("utf-32-le", "surrogatepass"), "<u4"
+        )
         terms = np.zeros((len(some), _BUCKETS))
         _hash_ngrams(letters, ngrams.shortest, terms)
         yield slice(start, start + len(some)), terms

@@ -16,8 +16,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from vizinho.kernels import inlined
-
 Codes = NDArray[np.int16]
 Ints32 = NDArray[np.int32]
 
@@ -214,12 +212,9 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 
 
 @_instruction(numba.void)
-def _prefetch_start(builder: Any, array: Any) -> None:
-    _prefetch(builder, array.data)
-
-
-@inlined
-def prefetch(row: NDArray[Any]) -> None:
+def prefetch(builder: Any, row: Any) -> None:
     """Start loading a row's first lines, so that several waits for memory overlap."""
-    for at in range(0, min(len(row), PREFETCHED // row.itemsize), CACHE_LINE // row.itemsize):
-        _prefetch_start(row[at:])
+    size, first = builder.mul(row.nitems, row.itemsize), builder.bitcast(row.data, cgutils.voidptr_t)
+    stop = _call(builder, "llvm.umin.i64", _INT64, size, _INT64(PREFETCHED))
+    with cgutils.for_range_slice(builder, _ZERO, stop, _INT64(CACHE_LINE)) as (at, _):
+        _prefetch(builder, builder.gep(first, [at]))

@@ -68,4 +68,5 @@ def _numba_type(hint: Any) -> Any:
 def _steps_digest(package: str) -> str:
     """Return a checksum of the package's files that hold steps for kernels to inline."""
     sources = map(Path.read_bytes, sorted(Path(__file__).with_name(package).rglob("*.py")))
-    return f"_{zlib.crc32(b''.join(text for text in sources if b'@inlined' in text)):x}"
+    steps = [text for text in sources if b"@inlined" in text or b"import intrinsic" in text]
+    return f"_{zlib.crc32(b''.join(steps)):x}"

@@ -214,7 +214,10 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 @_instruction(numba.void)
 def prefetch(builder: Any, row: Any) -> None:
     """Start loading a row's first lines, so that several waits for memory overlap."""
-    size, first = builder.mul(row.nitems, row.itemsize), builder.bitcast(row.data, cgutils.voidptr_t)
+    size, first = (
+        builder.mul(row.nitems, row.itemsize),
+        builder.bitcast(row.data, cgutils.voidptr_t),
+    )
     stop = _call(builder, "llvm.umin.i64", _INT64, size, _INT64(PREFETCHED))
     with cgutils.for_range_slice(builder, _ZERO, stop, _INT64(CACHE_LINE)) as (at, _):
         _prefetch(builder, builder.gep(first, [at]))

@@ -79,14 +79,18 @@ def update_limits(batch: QueryBatch, q: int, data: QuantizedRows) -> None:
 def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) -> None:
     """Push the leaf's rows that no lower bound prunes into each of a few queries' top k."""
     begin = leaf * data.leaves.size
-    count = min(data.leaves.size, len(data.leaves.order) - begin)
-    for at in range(0, count, TILE_ROWS):
+    order = data.leaves.order[begin : begin + data.leaves.size]
+    for at in range(0, len(order), TILE_ROWS):
         _score_tile(batch, queries, data, (begin + at) // TILE_ROWS, at)
     for member in range(len(queries)):
         # The last tile's padding slots lie past this slice, yet inside the array.
-        q, scores = queries[member], batch.scores[member, :count]
+        q, scores = queries[member], batch.scores[member, : len(order)]
         floor, ceiling = batch.states[q].threshold, -PADDING
         passing = _count_above(scores, floor)
+        if passing and len(data.allowed):
+            for slot in batch.candidates[: _select(scores, floor, ceiling, batch.candidates)]:
+                is_hidden = not data.allowed[order[slot]]
+                scores[slot], passing = PADDING if is_hidden else scores[slot], passing - is_hidden
         if not passing:
             continue
         # Where many pass, the best scorers go first, which spares measuring most others.
@@ -94,7 +98,7 @@ def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) 
         cut = _kth_score(k, scores, floor) if 2 * passing > 3 * k + 4 else PADDING
         while ceiling > PADDING:
             chosen = _select(scores, max(cut, batch.states[q].threshold), ceiling, batch.candidates)
-            _refine(batch, q, data, data.leaves.order[begin:], scores, batch.candidates[:chosen])
+            _refine(batch, q, data, order, scores, batch.candidates[:chosen])
             cut, ceiling = PADDING, cut
 
 
@@ -141,10 +145,14 @@ def _count_above(scores: Ints32, floor: int) -> int:
 @inlined
 def _kth_score(k: int, scores: Ints32, floor: int) -> int:
     """Return a score that k rows, or a few more, are above. At least k are above the floor."""
-    least = most = scores[0]
+    least = unseen = np.int32(-PADDING)
+    most = np.int32(PADDING)
     for at in range(len(scores)):
-        least, most = min(least, scores[at]), max(most, scores[at])
-    low, high = max(int(least) - 1, floor), int(most)
+        least, most = (
+            min(least, scores[at] if scores[at] > floor else unseen),
+            max(most, scores[at]),
+        )
+    low, high = int(least) - 1, int(most)
     for _ in range(BISECTIONS):
         middle = (low + high) // 2
         count = _count_above(scores, middle)
@@ -182,9 +190,8 @@ def _refine(
         if scores[slot] <= batch.states[q].threshold:
             continue
         row = order[slot]
-        hidden = len(data.allowed) > 0 and not data.allowed[row]
         # Nothing after k rows at distance zero can displace them.
-        if hidden or (distances[-1] == 0 and first + row > rows[-1]):
+        if distances[-1] == 0 and first + row > rows[-1]:
             continue
         gap = float32.reduced_distance(formula, batch.points[q], data.points[row])
         if gap > batch.states[q].point_limit:

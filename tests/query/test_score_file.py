@@ -92,7 +92,7 @@ def test_a_binary_batch_is_answered_as_it_would_be_from_disk(api, server):
     compare(
         [
             npy(rows),
-            npy(rows[:3].astype("f4")),
+            npy(np.asfortranarray(rows[:3], ">f4")),
             arrow(b=[1, 2], a=[0.5, 3.0]),
             arrow(both=rows[:2]),
         ],

@@ -1,6 +1,5 @@
 """Frames back into bytes, in any dialect."""
 
-import io
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -12,6 +11,7 @@ import orjson
 import polars as pl
 
 from vizinho.formats.binary.arrow_size import CONTINUATION
+from vizinho.formats.binary.npy import npy_bytes
 from vizinho.formats.csv.write_csv import write_delimited
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.json.raw_vectors import COLUMNS
@@ -34,8 +34,7 @@ def write_table(
 
 
 def write_npy(values: np.ndarray, dialect: Dialect) -> Iterator[bytes]:
-    np.save(file := io.BytesIO(), values, allow_pickle=False)
-    chunks = iter([file.getvalue()])
+    chunks = iter([npy_bytes(values)])
     return _gzipped(chunks) if dialect.gzip else chunks
 
 

@@ -42,7 +42,7 @@ class BinaryBatch:
             raise _not_plain()
         self.instances: Any
         if (matrix := self._source.matrix) is not None and len(matrix):
-            self._cells, self.instances = _NO_CELLS, np.ascontiguousarray(matrix, np.float64)
+            self._cells, self.instances = _NO_CELLS, matrix.astype(np.float64, "C")
         elif len(batches := list(self._source.batches())) == 1:
             self._cells = batches[0]
             self._cells.drop_in_place(LINE)

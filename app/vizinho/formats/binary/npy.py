@@ -1,7 +1,8 @@
-"""A NumPy matrix, mapped from disk."""
+"""A NumPy matrix, mapped from disk or from a body in memory."""
 
 import io
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from tokenize import TokenError
 
@@ -14,14 +15,15 @@ from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 from vizinho.formats.source import Source, batch_rows, numbered
 
 _NPY = Dialect("npy")
+# In version 1 of the format, the two bytes before this place give the length of the header.
+_HEADER_START = 10
 
 
 def open_npy(file: Path | bytes, limit: MemoryLimit) -> Source:
     """Open a .npy matrix as raw vectors; float64 rows are not copied."""
     try:
-        loadable, mode = (file, "r") if isinstance(file, Path) else (io.BytesIO(file), None)
-        matrix = np.asarray(np.load(loadable, mode, allow_pickle=False))  # type: ignore[arg-type]
-    except (ValueError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError, TypeError):
+        matrix = _in_memory(file) if isinstance(file, bytes) else _mapped(file)
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError):
         raise InvalidInputError(
             "The .npy file is damaged, cut short, or holds Python objects, which are never "
             "loaded. Save a matrix of numbers with `numpy.save`."
@@ -40,3 +42,31 @@ def open_npy(file: Path | bytes, limit: MemoryLimit) -> Source:
             yield numbered(pl.Series("features", rows).to_frame(), start + 1)
 
     return Source(["features"], _NPY, batches, "row", raw_vectors=True, matrix=matrix)
+
+
+def npy_bytes(values: np.ndarray) -> bytes:
+    return _written_header(values.dtype, values.shape) + values.tobytes()
+
+
+def _mapped(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def _in_memory(body: bytes) -> np.ndarray:
+    start = _HEADER_START + int.from_bytes(body[_HEADER_START - 2 : _HEADER_START], "little")
+    shape, is_fortran, dtype = _read_header(body[:start])
+    return np.frombuffer(body, dtype, offset=start).reshape(shape, order="F" if is_fortran else "C")
+
+
+# A header takes longer than a small search does, and a caller repeats its shapes.
+@lru_cache(maxsize=64)
+def _read_header(head: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    np.lib.format.read_magic(file := io.BytesIO(head))
+    return np.lib.format.read_array_header_1_0(file)
+
+
+@lru_cache(maxsize=64)
+def _written_header(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
+    return file.getvalue()

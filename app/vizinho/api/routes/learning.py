@@ -10,7 +10,7 @@ from vizinho.api.bodies import read_options, received_file
 from vizinho.api.conditional import MetPrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
 from vizinho.api.predict.plans import plan_for
-from vizinho.api.progress_lines import ReportingTask
+from vizinho.api.progress_lines import LINES, ReportingTask
 from vizinho.api.service import TheService
 from vizinho.catalog import Snapshot
 from vizinho.catalog.write.operations import tune_dataset
@@ -25,7 +25,6 @@ from vizinho.models.learning import (
     TuneRequest,
 )
 from vizinho.models.predictions import LabelledFileOptions
-from vizinho.progress import report_progress
 from vizinho.query.labelled_file import score_labelled
 
 router = APIRouter(tags=["learning"])
@@ -71,7 +70,7 @@ async def test(
     dependencies=NO_QUERY,
     response_model=TuneResult,
     response_model_exclude_none=True,
-    responses={200: {"content": {JSON_LINES: {}}}},
+    responses=LINES,
     openapi_extra=json_body(TuneRequest),
 )
 async def tune(
@@ -89,8 +88,8 @@ async def tune(
     seconds = (await read_options(request, TuneRequest)).seconds
     job = partial(tune_dataset, service.catalog, name, seconds, precondition)
     if JSON_LINES not in request.headers.get("accept", ""):
-        return tagged(response, await service.learning.queue(job, lambda _: None))
-    return ReportingTask(service.learning.queue(job, report_progress)).response()
+        return tagged(response, await service.learning.queue(job))
+    return ReportingTask(service.learning.queue(job)).response()
 
 
 @router.post("/datasets/{name}/audit", dependencies=NO_QUERY, openapi_extra=json_body(AuditRequest))

@@ -1,6 +1,5 @@
 """The ways in which a stored dataset changes. Each is one transaction: whole or absent."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +23,8 @@ from vizinho.models.datasets import (
     RowsChanged,
     TuneResult,
 )
-from vizinho.models.learning import Progress
 from vizinho.models.options import FileOptions
+from vizinho.progress import report_progress
 from vizinho.tables import read_rows
 
 
@@ -114,11 +113,11 @@ def tune_dataset(
     name: str,
     seconds: float,
     precondition: Precondition,
-    report: Callable[[Progress], None],
 ) -> TuneResult:
     """Tune without holding the lock, then give the result to whichever version is the latest."""
     start, tuned = catalog.using(
-        name, lambda snapshot: (snapshot, tune(snapshot.required_targets(), seconds, report))
+        name,
+        lambda one: (one, tune(one.required_targets(), seconds, report_progress)),
     )
     if tuned.stored:
         description = _store_tuning(catalog, name, precondition, start, tuned)

@@ -29,18 +29,12 @@ def shapes(seed: int) -> dict[str, Callable[[], Workload]]:
     }
 
 
-def race(
-    ours: Callable[[], object], peer: Callable[[], object], rounds: int
-) -> tuple[float, float]:
-    """Return the median CPU seconds of each, taking turns."""
-
-    def seconds(work: Callable[[], object]) -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    own, other = zip(*[(seconds(ours), seconds(peer)) for _ in range(rounds)], strict=True)
-    return median(own), median(other)
+def rate(search: Callable[[np.ndarray, int], object], queries: np.ndarray, step: int) -> float:
+    """Return the queries that a second of CPU time answers, `step` at a time."""
+    start = time.process_time()
+    for at in range(0, len(queries), step):
+        search(queries[at : at + step], K)
+    return len(queries) / (time.process_time() - start)
 
 
 def table_row(name: str, workload: Workload, rounds: int) -> str:
@@ -54,14 +48,14 @@ def table_row(name: str, workload: Workload, rounds: int) -> str:
     same = (flat.search(points, K)[1][:, :, None] == found[:, None]).any(axis=2).mean()
     cells = [name]
     for step, count in (BATCH, BATCH), (1, SINGLES):
-        parts = [slice(at, at + step) for at in range(0, count, step)]
-        own, other = race(
-            lambda parts=parts: [index.search(queries[part], K) for part in parts],
-            lambda parts=parts: [flat.search(points[part], K) for part in parts],
-            rounds,
-        )
-        cells += f"{count / own:,.0f}", f"{count / other:,.0f}", f"**{other / own:.1f}×**"
-    return f"| {' | '.join(cells)} | {same:.0%} |"
+        turns = [
+            (rate(index.search, queries[:count], step), rate(flat.search, points[:count], step))
+            for _ in range(rounds)
+        ]
+        own, other = np.median(turns, axis=0)
+        cells += f"{own:,.0f}", f"{other:,.0f}", f"**{own / other:.1f}×**"
+    reranked = rate(Index(rows, Metric(), accelerate=False).search, queries, BATCH)
+    return f"| {' | '.join(cells)} | {same:.0%} | {reranked:,.0f} |"
 
 
 def main() -> None:

@@ -21,8 +21,8 @@ from vizinho.search.simd import Codes, Ints32
 # In each round, a query visits the leaves whose lower bound is within this multiple of the mean.
 # Near leaves go first, which shrinks the radius, without the cost of sorting.
 ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
-# A judgement: so many queries share each tile while it is in the first cache.
-TURN = 16
+# A judgement: so many queries share each tile while it is in the cache.
+TURN = 64
 # In place of a lower bound: one is within every limit, the other within none.
 NEAREST, VISITED = -math.inf, math.nan
 

@@ -3,7 +3,6 @@
 import argparse
 import time
 from collections.abc import Callable
-from statistics import median
 
 import faiss
 import numpy as np
@@ -67,7 +66,8 @@ def main() -> None:
     faiss.omp_set_num_threads(1)
     print(
         "| data | batch, rows/s on one thread | FAISS | ratio | one at a time | FAISS | ratio "
-        "| FAISS's neighbours that are right |\n|---|--:|--:|--:|--:|--:|--:|--:|"
+        "| FAISS's neighbours that are right | batch with search=flat |\n"
+        "|---|--:|--:|--:|--:|--:|--:|--:|--:|"
     )
     for name, make in shapes(arguments.seed).items():
         if arguments.only in name:

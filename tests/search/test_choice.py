@@ -37,6 +37,7 @@ def two_islands(rng, count, width):
         (shapes.normal, 500, 50, "manhattan", True, QuantizedScan),
         (shapes.normal, 500, 50, "chebyshev", True, FaissFlat),
         (shapes.sparse_binary, 500, 300, "cosine", True, ColumnScan),
+        (shapes.sparse_binary, 11_000, 100, "cosine", True, QuantizedScan),
         (shapes.sparse_binary, 500, 300, "manhattan", True, QuantizedScan),
     ],
 )

@@ -31,8 +31,9 @@ QUANTIZED_ADVANTAGE = 500
 QUANTIZED_RESOLUTION = 2000
 # Rows mostly repeat if a sample of this size holds each this many times, on average.
 REPEAT_SAMPLE_ROWS, REPEATS = 4096, 4
-# From this width on, and up to this share of nonzeros, skipping zeros beats pruning whole leaves.
-FEWEST_SPARSE_COLUMNS, MOST_NONZEROS, ZERO_SAMPLE_ROWS = 64, 1 / 2, 256
+# Skipping zeros pays up to this share of nonzeros, and from the first width on. A range large
+# enough for PCA needs the second: narrower, its leaves' boxes prune more than its zeros save.
+MOST_NONZEROS, ZERO_SAMPLE_ROWS, SPARSE_WIDTH, LARGE_SPARSE_WIDTH = 1 / 2, 256, 64, 512
 
 
 def choose_finder(
@@ -69,7 +70,8 @@ def _mostly_repeats(vectors: Floats) -> bool:
 
 def _is_wide_and_mostly_zeros(vectors: Floats) -> bool:
     rows = sample_rows(vectors, ZERO_SAMPLE_ROWS)
-    is_wide = FEWEST_SPARSE_COLUMNS <= rows.shape[1] <= MOST_COLUMNS
+    narrowest = LARGE_SPARSE_WIDTH if len(vectors) >= FEWEST_SAMPLED else SPARSE_WIDTH
+    is_wide = narrowest <= rows.shape[1] <= MOST_COLUMNS
     return bool(is_wide and np.count_nonzero(rows) <= MOST_NONZEROS * rows.size)
 
 

@@ -41,7 +41,7 @@ def test_answers_and_offsets_are_those_of_the_full_rows_through_edits(name, weig
 @pytest.mark.parametrize("k", [5, BLOCK_ROWS + 1])
 def test_rows_past_the_first_block_are_found(k):
     rng = np.random.default_rng(0)
-    vectors = numbers_and_text(rng, BLOCK_ROWS + 100, 40)
+    vectors = numbers_and_text(rng, BLOCK_ROWS + 100, 150)
     queries, allowed = vectors[[0, -2]], np.arange(len(vectors)) % 400 != 1
     _, rows = forced(ColumnScan, vectors, Metric()).search(queries, k, allowed)
     assert_array_equal(rows, oracle.neighbours(vectors, queries, k, allowed=allowed)[1])

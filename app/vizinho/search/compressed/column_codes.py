@@ -88,13 +88,13 @@ def lower_bounds(
         count = taken = total = 0
         for column in waiting:
             value, step = _clipped(point[column], steps[column]), steps[column]
-            weight = int(np.rint(value * step / unit))
+            weight = np.rint(value * step / unit)
             if abs(weight) < LEAST_WEIGHT:
                 waiting[count] = column
                 count += 1
                 continue
             terms.offsets[taken], terms.weights[taken] = column * words.shape[1], weight
-            taken, total, rounded = taken + 1, total + weight, weight * unit / step
+            taken, total, rounded = taken + 1, total + int(weight), weight * unit / step
             square, error = square + rounded**2, error + (rounded - value) ** 2
         terms.offsets[taken], terms.weights[taken] = 0, 0
         offsets, factor = terms.offsets[: taken + taken % 2], np.float32(-2 * unit)

@@ -104,7 +104,7 @@ def test_a_tuning_keeps_rare_and_new_values_apart(api):
     y = 2 * rng.normal(size=1500)[towns] + x[:, 0]
     rows = pl.DataFrame(x).with_columns(town=pl.Series([f"t{n}" for n in towns]), y=y)
     api.upload(rows.write_csv(), target="y")
-    tuned = ok(api.post("/datasets/data/tune", json={"seconds": 4}))
+    tuned = ok(api.post("/datasets/data/tune", json={"seconds": 12}))
     assert tuned["after"]["rmse"] < tuned["before"]["rmse"]
     api.append([{**rows.row(0, named=True), "town": town} for town in ("new", "newer")])
     for town, row in (rows["town"][0], 0), ("new", LARGE), ("newer", LARGE + 1):

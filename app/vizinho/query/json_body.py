@@ -16,13 +16,13 @@ _dumps = partial(orjson.dumps, option=orjson.OPT_NON_STR_KEYS)
 
 def render_json(plan: Plan, answers: Iterable[Answer], notes: list[str]) -> bytes:
     """Return a `PredictResponse`, written without building the model."""
-    manifest, outputs, answers = plan.snapshot.manifest, plan.outputs, iter(answers)
+    outputs, answers = plan.outputs, iter(answers)
     first = next(answers)
     lists: list[Any] = [output.json(first) for output in outputs]
     if (second := next(answers, None)) is not None:
         later = ([output.json(one) for output in outputs] for one in chain([second], answers))
         lists = joined_lists(plan, chain([lists], later))
-    body = {"dataset": manifest.name, "version": manifest.version, **plan.describe()}
+    body = plan.heading.copy()
     for output, values in zip(outputs, lists, strict=True):
         if not output.target:
             body[output.field] = values

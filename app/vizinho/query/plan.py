@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -123,6 +124,12 @@ class Plan(SearchPlan):
         if not (coverage := self.options.coverage):
             return []
         return [note for one in self._calibrations if one for note in one.notes(coverage)]
+
+    @cached_property
+    def heading(self) -> dict[str, Any]:
+        """The fields that every JSON answer starts with."""
+        manifest = self.snapshot.manifest
+        return {"dataset": manifest.name, "version": manifest.version, **self.describe()}
 
     def describe(self) -> dict[str, Any]:
         """Return the first target's way of voting, as an answer reports it."""

@@ -47,6 +47,8 @@ class SearchPlan:
         self.k = min(k, snapshot.rows)
         # A k that nobody asked for, such as a tuning's 500, must not make a filter fail.
         self._fewest = min_k or min(self.k, options.k or snapshot.least_k)
+        self._most_encoded = limits.max_encoded_bytes // (8 * snapshot.encoder.width)
+        self._most_answer_bytes = limits.max_answer_bytes
 
     @property
     def instance_bytes(self) -> int:
@@ -101,9 +103,9 @@ class SearchPlan:
         return enough
 
     def check_instances(self, instances: int) -> None:
-        width, limits = self.snapshot.encoder.width, self.limits
         self.check_size(instances)
-        if instances * width * 8 > limits.max_encoded_bytes:
+        if instances > self._most_encoded:
+            width, limits = self.snapshot.encoder.width, self.limits
             raise TooLargeError(
                 f"{instances:,} instances × {width:,} encoded columns would take over "
                 f"{limits.max_encoded_bytes:,} bytes: half of `max_request_memory`, or a quarter "
@@ -121,7 +123,7 @@ class SearchPlan:
             )
 
     def check_answer(self, nbytes: int) -> None:
-        if nbytes > (limit := self.limits.max_answer_bytes):
+        if nbytes > (limit := self._most_answer_bytes):
             raise TooLargeError(
                 f"The answer would take over {limit:,} bytes, an eighth of `max_request_memory`. "
                 "Send fewer instances at a time, lower k, or ask for fewer outputs."

@@ -35,7 +35,8 @@ class AppendBuffer:
         self._is_whole = self.values.dtype.kind == "i"
 
     def take(self, rows: Ints) -> np.ndarray:
-        return self.values[rows].astype(np.int64) if self._is_whole else self.values[rows]
+        found = self.values.take(rows)
+        return found.astype(np.int64) if self._is_whole else found
 
     def extended(self, more: np.ndarray) -> "AppendBuffer":
         if more.dtype.kind == "i":

@@ -30,6 +30,8 @@ MAX_VALUES, MAX_PART_BYTES = 2**17, 2**23
 MAX_LISTED_FAULTS = 10_000
 # A client that stalls must not keep its connection and its files for ever.
 STALL_SECONDS = 60
+# A browser sends the fields that were left blank, too. Only in these does that mean "none".
+MEANT_BLANK = ("group", "thousands")
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -122,9 +124,10 @@ async def _save_file(request: Request, limit: int, file: Path) -> FormData:
             if not isinstance(upload := form.get("file"), UploadFile):
                 raise InvalidInputError("The form needs the table as a file, in the field `file`.")
             await asyncio.to_thread(shutil.copyfileobj, upload.file, sink)
-            # A browser sends the fields that were left blank, too. Only `group` means it.
             fields = [(name, value) for name, value in form.multi_items() if name != "file"]
-            return FormData([(name, value) for name, value in fields if value or name == "group"])
+            return FormData(
+                [(name, value) for name, value in fields if value or name in MEANT_BLANK]
+            )
 
 
 def with_fields(

@@ -71,6 +71,13 @@ def test_a_browser_form_creates_but_never_replaces(api):
     assert "name" in refusal(api.post("/datasets", content=HOUSES), 422)
 
 
+def test_a_blank_thousands_field_says_that_there_is_no_such_mark(api):
+    file = {"file": ("a.csv", 'x,y\n"1,250",a\n"2,500",b\n')}
+    fields = {"name": "marks", "target": "y", "thousands": ""}
+    ok(api.post("/datasets", data=fields, files=file))
+    assert "1.25" in api.get("/datasets/marks/rows").text
+
+
 def test_changed_settings_answer_as_an_upload_with_them(api):
     settings = {"k": 9, "weights": "gaussian", "metric": "minkowski", "p": 3, "scaling": "robust"}
     api.upload(HOUSES, "fresh", target="price", **settings)

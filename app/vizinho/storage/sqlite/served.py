@@ -63,9 +63,12 @@ class ServedSQLite(SQLiteFile):
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
         """Lock one dataset. Its file is named by a hash, as a disk may ignore letter case."""
+        file = self._locks / f"{zlib.crc32(name.encode()):08x}"
         with ExitStack() as held:
             with noticing_full_disk():
-                held.enter_context(_file_lock(self._locks / f"{zlib.crc32(name.encode()):08x}"))
+                held.enter_context(_file_lock(file))
+            # It goes while still locked. A waiter that then locks the nameless file starts again.
+            held.callback(file.unlink, missing_ok=True)
             connection = held.enter_context(self.engine.connect())
             # A view held until `storing` would be too old to write in, and keep the log growing.
             connection.exec_driver_sql("COMMIT")

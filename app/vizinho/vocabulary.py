@@ -18,6 +18,8 @@ IdMeaning = Literal["row", "column"]
 
 # Squared distances between larger numbers would overflow a float64.
 MAX_NUMBER = 1e100
+# From here on, a float64 cannot hold every whole number.
+EXACT_UP_TO = 2**53
 
 Label = bool | int | float | str
 RowId = int | str

@@ -119,6 +119,16 @@ def test_a_matrix_may_hold_category_codes(upload):
     assert table.score(npy([[5.0, 8.0]])) == [(5, "8")]
 
 
+def test_a_long_code_in_a_matrix_is_never_rounded(upload):
+    code = 2**53 + 1
+    table = upload(f"a,b,y\n1.5,{code},p\n2.5,{code - 1},q\n", categorical=["b"])
+    for dtype in ("<i8", ">i8", "u8"):
+        assert table.score(npy(np.array([[5, code]], dtype))) == [(5, str(code))]
+    for among_floats in (npy([[5.5, code]]), {"features": [[5.5, code]]}, f'v\n"[5, {code}]"\n'):
+        with pytest.raises(InvalidInputError, match="may be a rounded code"):
+            table.score(among_floats)
+
+
 def test_a_matrix_encodes_as_its_columns_would(upload):
     table = upload("a,b,c,y\n1,7,0,p\n2,9,0,q\n5,4,0,q\n", missing=["-1"])
     scored = table.typed(npy([[5.0, np.nan, 1.0], [-1.0, 3.0, 0.0]]))

@@ -154,7 +154,7 @@ def _as_matrix(rows: list[Any]) -> Any:
 
 
 def _fits_npy(array: Any) -> bool:
-    """The server reads a .npy file as float64, which would round a long code into another."""
+    """Among floats, a long code would be rounded into another."""
     import numpy as np
 
     is_matrix = array.ndim == 2 and array.dtype.kind in "iuf"

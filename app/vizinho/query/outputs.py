@@ -10,8 +10,8 @@ from vizinho.arrays import Floats
 from vizinho.catalog.target_view import TargetView
 from vizinho.errors import InvalidInputError
 from vizinho.query.answer import Answer, with_gaps
-from vizinho.tables.convert.cell_reader import EXACT_UP_TO, as_text
-from vizinho.vocabulary import Task
+from vizinho.tables.convert.cell_reader import as_text
+from vizinho.vocabulary import EXACT_UP_TO, Task
 
 # More columns than this would bury a scored file's own.
 MOST_CLASS_COLUMNS = 20

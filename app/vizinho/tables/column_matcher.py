@@ -10,13 +10,14 @@ from vizinho.cells.missing import Missing
 from vizinho.cells.numbers import FEW_CELLS
 from vizinho.errors import InvalidInputError
 from vizinho.formats import LINE, Source, unknown_column
-from vizinho.formats.names import listed
+from vizinho.formats.names import listed, quoted
 from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.convert.cell_error import CellError
 from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.tables.convert.series import is_number_list, read_series, simplified
 from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.schema import Schema
+from vizinho.vocabulary import EXACT_UP_TO
 
 CellsByName = dict[str, pl.Series]
 
@@ -151,14 +152,24 @@ class ColumnMatcher:
         if self._packed is None:
             return {}
         try:
-            reader = CellReader(self._whole(self._packed), Missing(), float("inf"))
-            values = read_series(simplified(batch[self._packed]), reader).to_numpy()
+            return dict(self._parts(simplified(batch[self._packed])))
         except CellError as error:
             line = batch[LINE][error.row]
             raise cell_refusal(self.source.unit, line, self._packed, f"{error}.") from None
-        cells, start = {}, 0
+
+    def _parts(self, lists: pl.Series) -> Iterator[tuple[str, pl.Series]]:
+        reader = CellReader(self._whole(lists.name), Missing(), float("inf"))
+        values, dtype, start = read_series(lists, reader).to_numpy(), lists.dtype, 0
         for column in self.schema.features:
-            part = slice(start, start + column.size) if column.kind == "vector" else start
-            cells[column.name] = simplified(pl.Series(values[:, part].copy()))
+            if column.kind == "vector":
+                cells = pl.Series(values[:, start : start + column.size].copy())
+            elif isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_integer():
+                cells = (lists.arr if dtype == pl.Array else lists.list).get(start)
+            else:
+                cells = simplified(pl.Series(values[:, start].copy()))
+                if column.kind == "category" and (is_long := abs(cells) >= EXACT_UP_TO).any():
+                    row = is_long.arg_true()[0]
+                    advice = f"Send {quoted(column.name)} as a column of its own"
+                    raise CellError(cells[row], f"may be a rounded code. {advice}", row)
+            yield column.name, cells
             start += column.size
-        return cells

@@ -16,14 +16,14 @@ from vizinho.models.options import FileOptions
 from vizinho.tables.column import STAND_IN, Column
 from vizinho.tables.column_matcher import CellsByName, ColumnMatcher
 from vizinho.tables.convert.cell_error import AmbiguousCellError, CellError
-from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, trim
+from vizinho.tables.convert.cell_reader import CellReader, trim
 from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number, stated_decimal
 from vizinho.tables.convert.series import read_series
 from vizinho.tables.evidence import cell_refusal
 from vizinho.tables.schema import Schema, no_usable_row
 from vizinho.tables.strays import Strays
 from vizinho.tables.written import WRITTEN, differing_text
-from vizinho.vocabulary import MAX_NUMBER
+from vizinho.vocabulary import EXACT_UP_TO, MAX_NUMBER
 
 
 def read_rows(

@@ -13,6 +13,7 @@ from vizinho.errors import InvalidInputError
 from vizinho.formats.dialect import Dialect
 from vizinho.formats.memory_limit import CELL_BYTES, MemoryLimit
 from vizinho.formats.source import Source, batch_rows, numbered
+from vizinho.vocabulary import EXACT_UP_TO
 
 _NPY = Dialect("npy")
 # In version 1 of the format, the two bytes before this place give the length of the header.
@@ -37,8 +38,9 @@ def open_npy(file: Path | bytes, limit: MemoryLimit) -> Source:
     step = batch_rows(matrix.shape[1])
 
     def batches() -> Iterator[pl.DataFrame]:
+        dtype = matrix.dtype.newbyteorder("=") if _has_long_integers(matrix) else np.float64
         for start in range(0, len(matrix), step):
-            rows = np.ascontiguousarray(matrix[start : start + step], dtype=np.float64)
+            rows = np.ascontiguousarray(matrix[start : start + step], dtype)
             yield numbered(pl.Series("features", rows).to_frame(), start + 1)
 
     return Source(["features"], _NPY, batches, "row", raw_vectors=True, matrix=matrix)
@@ -46,6 +48,12 @@ def open_npy(file: Path | bytes, limit: MemoryLimit) -> Source:
 
 def npy_bytes(values: np.ndarray) -> bytes:
     return _written_header(values.dtype, values.shape) + values.tobytes()
+
+
+def _has_long_integers(matrix: np.ndarray) -> bool:
+    """Tell whether float64 might round a number, which could be a category's code."""
+    is_whole = matrix.dtype.kind in "iu"
+    return is_whole and max(int(matrix.max(initial=0)), -int(matrix.min(initial=0))) >= EXACT_UP_TO
 
 
 def _mapped(path: Path) -> np.ndarray:

@@ -6,9 +6,9 @@ from vizinho.formats.names import quoted
 class CellError(Exception):
     """A cell does not fit its column. Whoever knows where it stands adds that."""
 
-    def __init__(self, value: object, problem: str) -> None:
+    def __init__(self, value: object, problem: str, row: int = 0) -> None:
         super().__init__(f"{quoted(value)} {problem}")
-        self.row = 0
+        self.row = row
         self.position: int | None = None
         """Within a vector."""
 

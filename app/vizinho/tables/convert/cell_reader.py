@@ -17,13 +17,11 @@ from vizinho.cells.missing import Missing
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_error import AmbiguousCellError, CellError, StrayCellError
 from vizinho.tables.convert.number_reader import NumberReader
-from vizinho.vocabulary import MAX_NUMBER
+from vizinho.vocabulary import EXACT_UP_TO, MAX_NUMBER
 
 BOOLEANS = {"true": True, "false": False}
 PADDED = r"^\s*[-+]?0[0-9]"
 LIST_OF_TEXTS = r"""^\s*[\[{]\s*["'].*[\]}]\s*$"""
-EXACT_UP_TO = 2**53
-"""From here on, a float64 cannot hold every whole number."""
 ASK_DATE_FORMAT = f"Say which with date_format={DAY_FIRST} or date_format={MONTH_FIRST}"
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}", re.DOTALL)

@@ -16,7 +16,8 @@ from vizinho.cells.dates import quick_dates
 from vizinho.cells.durations import typed_seconds
 from vizinho.cells.numbers import FEW_CELLS
 from vizinho.tables.convert.cell_error import CellError, StrayCellError
-from vizinho.tables.convert.cell_reader import EXACT_UP_TO, CellReader, Stray, trim
+from vizinho.tables.convert.cell_reader import CellReader, Stray, trim
+from vizinho.vocabulary import EXACT_UP_TO
 
 # Python goes through about this many cells in the time that Polars takes to start a query.
 _MANY_CELLS = 2000

@@ -9,12 +9,13 @@ from vizinho.cells.units import CLOCKS, DATED_CLOCK, is_currency
 from vizinho.errors import InvalidInputError
 from vizinho.formats.names import quoted
 from vizinho.tables.column import Column
-from vizinho.tables.convert.cell_reader import ASK_DATE_FORMAT, EXACT_UP_TO
+from vizinho.tables.convert.cell_reader import ASK_DATE_FORMAT
 from vizinho.tables.convert.number_reader import ASK_DECIMAL, ambiguous_number
 from vizinho.tables.evidence import LocatedCell, cell_refusal
 from vizinho.tables.infer.main_type import main_type
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import percent_note
+from vizinho.vocabulary import EXACT_UP_TO
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
 _IDENTIFIERS = frozenset(("id", "uuid", "guid"))

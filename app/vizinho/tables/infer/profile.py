@@ -17,7 +17,6 @@ from vizinho.formats.names import SHOWN
 from vizinho.models.options import FileOptions
 from vizinho.tables.convert.cell_reader import (
     BOOLEANS,
-    EXACT_UP_TO,
     as_text,
     normalize_category,
     parse_list,
@@ -26,6 +25,7 @@ from vizinho.tables.convert.series import distinct, is_number_list
 from vizinho.tables.evidence import LocatedCell
 from vizinho.tables.infer.date_tally import DateTally
 from vizinho.tables.infer.number_tally import MOST_CODED_LEVELS, NumberTally
+from vizinho.vocabulary import EXACT_UP_TO
 
 # Past this many distinct words a column is no category, so remembering more would only cost memory.
 _MOST_WORDS = 100_000

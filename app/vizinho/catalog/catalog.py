@@ -25,6 +25,7 @@ from vizinho.embedding import Embedder
 from vizinho.errors import ConflictError, DamagedError, NotFoundError, StaleError, in_background
 from vizinho.settings import Settings
 from vizinho.storage import Reader, Store, Writer
+from vizinho.working_memory import WorkingMemory
 
 # Work is repeated when a delete overtakes it; past this many times the caller gets a 503.
 ATTEMPTS = 16
@@ -47,6 +48,7 @@ class Catalog:
         )
         self.embedder = Embedder(settings.embedding_model, threads)
         self._budget = settings.memory_budget // settings.workers
+        self.working_memory = WorkingMemory(self._budget)
         self.loaded: dict[str, Snapshot] = {}
         self._building: dict[str, Manifest] = {}
         self._taking_room = threading.Lock()

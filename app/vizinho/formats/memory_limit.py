@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vizinho.errors import TooLargeError
+from vizinho.working_memory import claim_memory
 
 # A float64, the size of a stored number.
 CELL_BYTES = 8
@@ -25,6 +26,7 @@ class MemoryLimit:
                 f"{what} would take at least {_size(needed)} of memory, over the `memory_budget` "
                 f"setting of {_size(self.nbytes)}. Send less data, or raise that setting."
             )
+        claim_memory(needed)
 
     def check_width(self, columns: int) -> None:
         if columns > _ALWAYS_ALLOWED_COLUMNS:

@@ -26,6 +26,7 @@ from vizinho.storage import Writer
 from vizinho.storage.ddl import FORMAT_VERSION
 from vizinho.tables import Schema
 from vizinho.tables.written import WRITTEN, without_written
+from vizinho.working_memory import claim_memory
 
 # Up to this size a refit is quick enough for every write; above it, one waits for enough change.
 ALWAYS_REFIT_ROWS = 10_000
@@ -75,9 +76,7 @@ class Draft:
         columns, unpacked = no_rows(self.table).columns, 0
         for batch in filter(len, self._vectors.attached_to_all(self.table, batches)):
             unpacked += int(batch.estimated_size())
-            self._check_room(
-                unpacked, self._room, f"{self.added + len(batch):,} rows of this table"
-            )
+            self._hold(unpacked, self.added + len(batch))
             numbered = row_ids.assign(batch)
             rows = numbered[columns]
             texts = [numbered[name] for name in numbered.columns if name.startswith(WRITTEN)]
@@ -114,7 +113,7 @@ class Draft:
         for number, typed in chunks:
             rows = self._vectors.attached(self.table, typed)
             unpacked += int(rows.estimated_size())
-            self._check_room(unpacked, self._room, f"{self.manifest.rows:,} rows of this table")
+            self._hold(unpacked, self.manifest.rows)
             self.rows.replace(number, rows)
             self._missing.update(count_gaps(without_written(rows)))
         self.manifest.missing = dict(self._missing)
@@ -264,6 +263,11 @@ class Draft:
                     raise InvalidInputError(
                         f"The row with id {rows[ID][row]!r} cannot be used: {reason}"
                     )
+
+    def _hold(self, unpacked: int, rows: int) -> None:
+        self._check_room(unpacked, self._room, f"{rows:,} rows of this table")
+        if self.manifest.shards == 1:
+            claim_memory(unpacked)
 
     def _check_room(self, needed: int, room: int, what: str) -> None:
         if needed // self.manifest.shards > room:

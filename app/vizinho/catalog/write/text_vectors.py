@@ -98,13 +98,14 @@ class TextVectors:
 def embedding_between_runs(
     write: Callable[Concatenate[TextVectors, "Catalog", Arguments], Result],
 ) -> Callable[Concatenate["Catalog", Arguments], Result]:
-    """Give a write its `TextVectors`, and run it until it lacks none."""
+    """Give a write its `TextVectors`, and run it until it lacks none. Each run's memory counts."""
 
     def run(catalog: "Catalog", /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         vectors = TextVectors()
         for _ in range(_ATTEMPTS):
             try:
-                return write(vectors, catalog, *arguments, **named)
+                with catalog.working_memory.counting():
+                    return write(vectors, catalog, *arguments, **named)
             except _VectorsLackingError as lacking:
                 table = lacking.table
             # Out here, the traceback no longer holds the rows of that run.

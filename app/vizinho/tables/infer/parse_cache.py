@@ -11,6 +11,7 @@ from vizinho.formats import Source
 from vizinho.tables.column import Column
 from vizinho.tables.infer.profile import Profile
 from vizinho.tables.schema import Schema
+from vizinho.working_memory import claim_memory
 
 # Arrow's string view, which `estimated_size` leaves out.
 _TEXT_CELL_BYTES = 16
@@ -20,7 +21,7 @@ class ParseCache:
     """Batches whose plain number columns are parsed, kept while they fit in `room` bytes."""
 
     def __init__(self, source: Source, room: int) -> None:
-        self._source, self._room = source, room
+        self._source, self._room, self._nbytes = source, room, 0
         self._from_file = source.batches
         self._batches: deque[pl.DataFrame] = deque()
         self._parsed: set[str] = set()
@@ -41,12 +42,13 @@ class ParseCache:
     def keep(self, batch: pl.DataFrame, parsed: dict[str, pl.Series]) -> None:
         """Keep a batch, with the `parsed` columns in place of their text."""
         stop_if_abandoned()
-        if self._room > 0 and batch.height:
+        if self._nbytes < self._room and batch.height:
             self._batches.append(pl.DataFrame(batch.to_dict() | parsed))
             self._parsed.update(parsed)
             texts = batch.height * (batch.width - len(parsed))
-            self._room -= int(self._batches[-1].estimated_size()) + _TEXT_CELL_BYTES * texts
-        if self._room <= 0:
+            self._nbytes += int(self._batches[-1].estimated_size()) + _TEXT_CELL_BYTES * texts
+            claim_memory(self._nbytes)
+        if self._nbytes >= self._room:
             self._batches.clear()
 
     def second_pass(self, schema: Schema, profiles: dict[str, Profile]) -> Iterator[pl.DataFrame]:

@@ -21,7 +21,7 @@ RUNNABLE = [
     "../README", "guides/house-prices", "guides/rare-class",
     "reference/api", "reference/changing", "reference/cli", "reference/client",
     "reference/comparables", "reference/kserve", "reference/publishing", "reference/rows",
-    "reference/scores",
+    "reference/scores", "reference/tuning",
 ]  # fmt: skip
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Some code, then comments that each show a part of what it prints.

@@ -10,7 +10,7 @@ from vizinho.learn.network import Entries, Slots, add_vectors
 from vizinho.learn.tune.inputs import LearnedInput
 from vizinho.learn.tune.soft_vote import Labels, coordinate_gradients, vote_losses
 
-# These were chosen on the tables that docs/reference/tuning.md names as having guided the method.
+# These were chosen on the tables that docs/accuracy.md names as having guided the method.
 WIDTH, HIDDEN = 32, 160
 BATCH, QUERIES = 1024, 384
 RATE, GAIN_RATE, DECAY, DROPOUT = 0.003, 0.04, 0.1, 0.15

@@ -34,9 +34,10 @@ def split_keys(vectors: Floats, entries: int) -> tuple[Floats, Ints]:
 
 def packed(vectors: Floats, keys: Ints) -> tuple[Floats, Ints]:
     """Move each row's entries to the front, in their order, and drop the columns left empty."""
-    if keys.all():
+    is_used = keys != 0
+    if not keys.size or (is_used[:, -1].any() and (is_used[:, :-1] >= is_used[:, 1:]).all()):
         return vectors, keys
-    dense, used = vectors.shape[1] - keys.shape[1], np.count_nonzero(keys, axis=1).max()
+    dense, used = vectors.shape[1] - keys.shape[1], is_used.sum(axis=1).max()
     order = np.argsort(keys == 0, axis=1, kind="stable")[:, :used]
     values = np.take_along_axis(vectors[:, dense:], order, axis=1)
     return np.hstack([vectors[:, :dense], values]), np.take_along_axis(keys, order, axis=1)

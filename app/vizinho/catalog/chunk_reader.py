@@ -24,12 +24,16 @@ def id_dtype(table: Schema) -> pl.DataType:
 
 
 def no_rows(table: Schema, names: Iterable[str] | None = None) -> pl.DataFrame:
-    """Return an empty frame with positions, ids and the named columns; by default all."""
+    return pl.DataFrame(schema=stored_dtypes(table, names))
+
+
+def stored_dtypes(table: Schema, names: Iterable[str] | None = None) -> dict[str, pl.DataType]:
+    """Return the types of positions, ids and the named columns; by default all."""
     dtypes = {name: table.by_name[name].dtype for name in (table.names if names is None else names)}
     dtypes |= {POSITION: pl.Int64(), ID: id_dtype(table)}
     if names is None and (model := table.embedding_model):
         dtypes |= {one.vectors_key: pl.Array(pl.Float32, model.size) for one in table.embedded}
-    return pl.DataFrame(schema=dtypes)
+    return dtypes
 
 
 def rows_before(rows: pl.DataFrame, position: int) -> int:

@@ -1,9 +1,9 @@
 """A dataset's vectors: the encoders of its feature columns, side by side."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self, cast
 
 import numpy as np
@@ -71,15 +71,20 @@ class Encoder(BaseModel):
         if metric == "haversine":
             encoder.longitude_first, scaling = longitude_comes_first(schema.features), "none"
 
-        def fitted(column: Column, cells: pl.Series) -> object:
-            options = FitOptions(scaling, fill, earlier.get(column.name, Spellings()))
-            return ENCODERS[column.kind].fit(cells, options)
+        def fitted(columns: list[Column], cells: pl.DataFrame) -> Sequence[object]:
+            options = FitOptions(scaling, fill, earlier.get(columns[0].name, Spellings()))
+            if columns[0].kind == "number":
+                return NumberEncoder.fit_each(cells, options)
+            return [ENCODERS[columns[0].kind].fit(cells.to_series(), options)]
 
-        features = schema.features
+        numbers = [column for column in schema.features if column.kind == "number"]
+        step = 1 + _PIECE_VALUES // max(1, rows.height)
+        groups = [numbers[at : at + step] for at in range(0, len(numbers), step)]
+        groups += ([column] for column in schema.features if column.kind != "number")
         with ThreadPoolExecutor(_FITTED_AT_ONCE) as pool:
             each = pool.map if rows.height > _ROWS_FOR_THREADS else map
-            fits = each(fitted, features, [rows[column.name] for column in features])
-            for column, fit in zip(features, fits, strict=True):
+            fits = each(fitted, groups, [rows[[one.name for one in group]] for group in groups])
+            for column, fit in zip(chain(*groups), chain(*fits), strict=True):
                 getattr(encoder, ENCODERS[column.kind].stored_in)[column.name] = fit
         return encoder
 

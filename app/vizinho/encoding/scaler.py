@@ -89,43 +89,50 @@ def _find_misfits(
 
 
 def fit_scaler(raw: Floats, scaling: Scaling, fill: float | None) -> NumberFit:
-    fits = [
-        _fit_position(values, scaling, fill)
-        for at in range(0, raw.shape[1], _POSITIONS_AT_ONCE)
-        for values in np.ascontiguousarray(raw[:, at : at + _POSITIONS_AT_ONCE]).T.copy()
-    ]
-    medians, centers, scales = map(list, zip(*fits, strict=True))
+    blocks = (
+        raw[:, at : at + _POSITIONS_AT_ONCE] for at in range(0, raw.shape[1], _POSITIONS_AT_ONCE)
+    )
+    fits = [fit_positions(np.ascontiguousarray(one).T.copy(), scaling, fill) for one in blocks]
+    medians, centers, scales = np.hstack(fits).tolist()
     return NumberFit(medians=medians, centers=centers, scales=scales)
 
 
-def _fit_position(
-    values: Floats, scaling: Scaling, fill: float | None
-) -> tuple[float, float, float]:
-    """Return what stands for a gap, the center and the scale. `values` is overwritten."""
+def fit_positions(values: Floats, scaling: Scaling, fill: float | None) -> Floats:
+    """Return what stands for a gap, the center and the scale, each for every position.
+
+    `values` has a row for each position, and is overwritten.
+    """
+    if not values.size:
+        values = np.zeros((len(values), 1))
     if fill is not None:
         values[np.isnan(values)] = fill
-    filled = len(values) - int(np.count_nonzero(np.isnan(values)))
-    if not filled:
-        return fill or 0.0, 0.0, float(scaling == "none")
-    middle = filled // 2
-    values.partition(middle)  # NaN counts as the largest
-    median = float(values[middle] + values[: middle + filled % 2].max()) / 2
-    gap = median if fill is None else fill
+    medians = np.array([_fill_with_median(one) for one in values])
+    gaps = medians if fill is None else np.full_like(medians, fill)
     if scaling == "none":
-        return gap, 0.0, 1.0
+        return np.array([gaps, np.zeros_like(gaps), np.ones_like(gaps)])
+    low, high = values.min(axis=1), values.max(axis=1)
+    if scaling == "minmax":
+        centers, scales = low, high - low
+    elif scaling == "robust":
+        first, third = np.percentile(values, [25, 75], axis=1)
+        centers, scales = medians, np.where(third > first, third - first, 1)
+    else:
+        # Squares of extreme values vanish or overflow. A power of two scales them exactly.
+        units = np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1])
+        values /= units[:, None]
+        means = values.mean(axis=1)
+        values -= means[:, None]
+        centers, scales = means * units, np.sqrt(np.square(values, out=values).mean(axis=1)) * units
+    return np.array([gaps, np.where(low < high, centers, low), np.where(low < high, scales, 0)])
+
+
+def _fill_with_median(values: Floats) -> float:
+    """Return the median, or 0 if there is no value, and put it in the gaps. The order is lost."""
+    median, filled = 0.0, len(values) - np.count_nonzero(np.isnan(values))
+    if filled:
+        middle = filled // 2
+        values.partition(middle)  # NaN counts as the largest
+        median = float(values[middle] + values[: middle + filled % 2].max()) / 2
     if filled < len(values):
         values[np.isnan(values)] = median
-    low, high = float(values.min()), float(values.max())
-    if low == high:
-        return gap, low, 0.0
-    if scaling == "minmax":
-        return gap, low, high - low
-    if scaling == "robust":
-        first, third = np.percentile(values, [25, 75])
-        return gap, median, float(third - first) or 1.0
-    # Squares of extreme values vanish or overflow; a power of two scales them and changes no digit.
-    unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
-    values /= unit
-    mean = values.mean()
-    values -= mean
-    return gap, float(mean * unit), math.sqrt(np.square(values, out=values).mean()) * unit
+    return median

@@ -75,9 +75,10 @@ def _is_clear(gains: Floats, standard_errors: float) -> bool:
 
 
 def _comparison(encoder: Encoder, rows: pl.DataFrame, metric: MetricName) -> "_Comparison | None":
-    table, count = encoder.table, min(rows.height, MAX_ROWS, MAX_CELLS // encoder.width)
-    has_choice = encoder.text_fits and len(table.features) > 1 and table.targets
-    if not has_choice or count < MIN_ROWS or metric not in METRICS:
+    has_choice = encoder.text_fits and len(encoder.table.features) > 1 and encoder.table.targets
+    if not has_choice or metric not in METRICS:
+        return None
+    if (count := min(rows.height, MAX_ROWS, MAX_CELLS // encoder.width)) < MIN_ROWS:
         return None
     sample = rows[np.random.default_rng(0).permutation(rows.height)[:count]]
     return _Comparison(encoder, sample, metric == "cosine")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from vizinho.arrays import Ints
-from vizinho.catalog.chunk_reader import ID, no_rows
+from vizinho.catalog.chunk_reader import ID, no_rows, stored_dtypes
 from vizinho.catalog.manifest import Manifest, Version
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.settings import Configuration, changes_distance, check_settings, updated
@@ -73,7 +73,7 @@ class Draft:
         self._has_new_positive = False
 
     def add(self, batches: Iterable[pl.DataFrame], row_ids: RowIdAssigner) -> None:
-        columns, unpacked = no_rows(self.table).columns, 0
+        columns, unpacked = list(stored_dtypes(self.table)), 0
         for batch in filter(len, self._vectors.attached_to_all(self.table, batches)):
             unpacked += int(batch.estimated_size())
             self._hold(unpacked, self.added + len(batch))
@@ -85,7 +85,9 @@ class Draft:
             self.manifest.rows += len(rows)
             self._missing.update(count_gaps(rows))
             if self._model and not self._must_refit:
-                self._must_refit = bool(self._misfits(self._model.encoder, rows))
+                self._must_refit = self._is_small() or bool(
+                    self._misfits(self._model.encoder, rows)
+                )
                 for name in self._spellings:
                     self._added_values[name].update(count_values(rows[name]))
 
@@ -185,11 +187,13 @@ class Draft:
         shape = f"{rows:,} rows × {model.encoder.width:,} encoded columns"
         self._check_room(rows * self.manifest.footprint, room, shape)
 
+    def _is_small(self) -> bool:
+        has_text = any(column.kind == "text" for column in self.table.features)
+        return self.manifest.rows <= (ALWAYS_REFIT_TEXT_ROWS if has_text else ALWAYS_REFIT_ROWS)
+
     def _needs_refit(self) -> bool:
         manifest = self.manifest
-        has_text = any(column.kind == "text" for column in self.table.features)
-        is_small = manifest.rows <= (ALWAYS_REFIT_TEXT_ROWS if has_text else ALWAYS_REFIT_ROWS)
-        is_due = is_small or manifest.changed_rows >= manifest.fitted_rows * REFIT_SHARE
+        is_due = self._is_small() or manifest.changed_rows >= manifest.fitted_rows * REFIT_SHARE
         if self._must_refit or (is_due and (self.added or self.removed)):
             return True
         gone = {

@@ -1,6 +1,7 @@
 """A number is one scaled dimension. Dates and vectors are encoded as numbers too."""
 
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from vizinho.arrays import Floats
 from vizinho.encoding.kinds.base import ColumnEncoder, Dimension, FitOptions
-from vizinho.encoding.scaler import NumberFit, Scaler, find_misfits, fit_scaler
+from vizinho.encoding.scaler import NumberFit, Scaler, find_misfits, fit_positions, fit_scaler
 from vizinho.tables.column import Column
 from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.vocabulary import Scaling
@@ -22,12 +23,22 @@ class NumberEncoder(ColumnEncoder):
 
     def __init__(self, column: Column, fit: NumberFit, start: int) -> None:
         super().__init__(column, fit, start)
-        self._fit, self._scaler = fit, Scaler([fit], start)
-        self.width = len(self._scaler.kept)
+        self._fit, self.width = fit, len(fit.scales) - fit.scales.count(0)
+
+    @cached_property
+    def _scaler(self) -> Scaler:
+        return Scaler([self._fit], self.start)
 
     @classmethod
     def fit(cls, cells: pl.Series, options: FitOptions) -> NumberFit:
         return fit_scaler(cls.matrix(cells), options.scaling or cls.default_scaling, options.fill)
+
+    @classmethod
+    def fit_each(cls, cells: pl.DataFrame, options: FitOptions) -> list[NumberFit]:
+        """Fit columns of single numbers together, which spares a short table most calls."""
+        values = cells.to_numpy(order="fortran", writable=True).astype(np.float64, copy=False).T
+        fits = fit_positions(values, options.scaling or cls.default_scaling, options.fill)
+        return [NumberFit(medians=[a], centers=[b], scales=[c]) for a, b, c in fits.T.tolist()]
 
     @staticmethod
     def matrix(cells: pl.Series) -> Floats:

@@ -110,8 +110,10 @@ class _SchemaInference:
             for (name, profile), column in zip(self.profiles.items(), batch, strict=False):
                 cells = simplified(column)
                 numbers = profile.add(cells, lines)
-                needs_text = self._needs_text(name, cells, numbers)
-                if numbers is not None and name not in verbatim and not needs_text:
+                self._judge_codes(name, cells)
+                if not (
+                    numbers is None or name in verbatim or self._needs_text(name, cells, numbers)
+                ):
                     parsed[name] = numbers
                 if name in kept:
                     kept[name].append(cells.clear() if cells.dtype.is_nested() else cells.unique())
@@ -125,12 +127,14 @@ class _SchemaInference:
             for name, parts in kept.items()
         }
 
-    def _needs_text(self, name: str, cells: pl.Series, numbers: pl.Series | None) -> bool:
-        """Tell whether a batch's numbers leave out a spelling that their column is to keep."""
+    def _judge_codes(self, name: str, cells: pl.Series) -> None:
         if name not in self.may_be_codes and len(cells):
             is_gone = cells.dtype.is_float() and not self.source.typed
             self.may_be_codes[name] = not is_gone and may_be_codes(cells, len(self.profiles))
-        if numbers is None or numbers is cells or not self.may_be_codes.get(name):
+
+    def _needs_text(self, name: str, cells: pl.Series, numbers: pl.Series) -> bool:
+        """Tell whether a batch's numbers leave out a spelling that their column is to keep."""
+        if numbers is cells or not self.may_be_codes.get(name):
             return False
         return differing_text(cells, numbers) is not None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -115,7 +116,7 @@ class Profile:
 
     def plain_dtype(self, first: pl.Series) -> pl.DataType | None:
         """Return a type to parse the column as, if its `first` cells settle its notation."""
-        texts = first.drop_nulls().to_list()
+        texts = [text for text in first.to_list() if text is not None]
         if self.dates.stated or not texts:
             return None
         # Longer ones may be codes, whose leading zeros count.
@@ -126,7 +127,8 @@ class Profile:
         if 2 * len(set(texts)) <= len(texts) and any(map(_SPELLED_CODE.search, texts)):
             return None
         read = (read_quantity(text, self.thousands) for text in texts[:_HEAD_CELLS])
-        self._has_plain_points = sum(bool(one and one.marks == Marks.POINT) for one in read) > 1
+        points = (one for one in read if one and one.marks == Marks.POINT)
+        self._has_plain_points = len([*islice(points, 2)]) == 2
         return pl.Float64() if self._has_plain_points else None
 
     def add(self, cells: pl.Series, lines: pl.Series) -> pl.Series | None:

@@ -1,7 +1,7 @@
 """Sends each prediction the shortest way that does not hold up the event loop."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -9,16 +9,14 @@ from starlette.types import Receive, Scope
 
 from vizinho.api.bodies import limited, receive_in_time
 from vizinho.api.download import spooled
-from vizinho.api.large_json import itself, parse_large_json
 from vizinho.api.predict.batch import batch_key
 from vizinho.api.predict.json_matrix import split_matrix
-from vizinho.api.predict.plans import plan_for
+from vizinho.api.predict.plans import Asked, parse_request, plan_for
 from vizinho.api.service import QUICK_BODY_BYTES, Service
 from vizinho.api.spool import Spool
 from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.models.predictions import PredictRequest
 from vizinho.query.answer import Answer
 from vizinho.query.json_body import render_json
 from vizinho.query.plan import Plan
@@ -40,28 +38,29 @@ class Prediction(Generic[Result]):
     """One parsed request, from `/predict` or V2, on its way to a rendered answer."""
 
     def __init__(
-        self, service: Service, scope: Scope, request: PredictRequest, render: Render[Result]
+        self, service: Service, scope: Scope, asked: Asked, instances: Any, render: Render[Result]
     ) -> None:
-        self._service, self._scope, self.request, self._render = service, scope, request, render
+        self._service, self._scope, self._render = service, scope, render
+        self._asked, self._instances = asked, instances
 
     def instantly(self) -> Result | None:
         """Answer here and now, unless that would mean waiting for anything."""
-        if snapshot := self._service.surely_current(self.request.dataset):
+        if snapshot := self._service.surely_current(self._asked.dataset):
             plan = self._plan_for(snapshot)
-            if plan.small_search_seconds(len(self.request.instances)) <= INSTANT_SECONDS:
+            if plan.small_search_seconds(len(self._instances)) <= INSTANT_SECONDS:
                 return self._answer_here(plan, "shortcut")
         return None
 
     async def dispatch(self) -> Result | Response:
         """Answer a request with a small body."""
         service = self._service
-        plan = self._plan_for(await service.current(self.request.dataset))
-        seconds = plan.small_search_seconds(len(self.request.instances))
+        plan = self._plan_for(await service.current(self._asked.dataset))
+        seconds = plan.small_search_seconds(len(self._instances))
         if seconds <= INSTANT_SECONDS:
             return self._answer_here(plan, "event_loop")
         if seconds > QUICK_SECONDS:
             return await service.run_by_size(0, self.in_thread)
-        search, notes = plan.read_instances(self.request.instances)
+        search, notes = plan.read_instances(self._instances)
         found = await service.batcher.submit(batch_key(plan.snapshot.shards, search), search)
         return self._rendered(plan, [plan.answer(found)], notes, "batch")
 
@@ -71,18 +70,18 @@ class Prediction(Generic[Result]):
         def answer(snapshot: Snapshot) -> Response:
             plan = self._plan_for(snapshot)
             if only_if_quick:
-                plan.check_quick(len(self.request.instances))
-            search, notes = plan.read_instances(self.request.instances)
+                plan.check_quick(len(self._instances))
+            search, notes = plan.read_instances(self._instances)
             return as_response(self._rendered(plan, plan.answers(search), notes, via))
 
-        response = self._service.catalog.using(self.request.dataset, answer)
+        response = self._service.catalog.using(self._asked.dataset, answer)
         return spooled(response, self._service.spool_space)
 
     def _plan_for(self, snapshot: Snapshot) -> Plan:
-        return plan_for(self._service, self._scope, snapshot, self.request)
+        return plan_for(self._service, self._scope, snapshot, self._asked)
 
     def _answer_here(self, plan: Plan, via: str) -> Result:
-        search, notes = plan.read_instances(self.request.instances)
+        search, notes = plan.read_instances(self._instances)
         found = plan.snapshot.shards.search(search)
         return self._rendered(plan, [plan.answer(found)], notes, via)
 
@@ -90,7 +89,7 @@ class Prediction(Generic[Result]):
         self, plan: Plan, answers: Iterable[Answer], notes: list[str], via: str
     ) -> Result:
         result = self._render(plan, answers, notes + plan.notes())
-        self._scope[PREDICTED] = len(self.request.instances), via
+        self._scope[PREDICTED] = len(self._instances), via
         return result
 
 
@@ -104,8 +103,8 @@ async def answer_by_size(
 
 
 def parse_prediction(service: Service, scope: Scope, body: bytes) -> Prediction[bytes]:
-    request = parse_large_json(PredictRequest, body, "instances", itself, service.settings)
-    return Prediction(service, scope, request, render_json)
+    asked, instances = parse_request(body, service.settings)
+    return Prediction(service, scope, asked, instances, render_json)
 
 
 def as_response(answer: bytes | Response) -> Response:
@@ -143,8 +142,8 @@ def _predict_large(service: Service, scope: Scope, body: bytes, only_if_quick: b
     # Whatever is wrong with a matrix is worded by the ordinary reading, below.
     if split := split_matrix(body, service.settings.max_parsed_bytes):
         try:
-            prediction = parse_prediction(service, scope, split[0])
-            prediction.request = prediction.request.model_copy(update={"instances": split[1]})
+            asked, _ = parse_request(split[0], service.settings)
+            prediction = Prediction(service, scope, asked, split[1], render_json)
             return prediction.in_thread(only_if_quick, "matrix")
         except InvalidInputError as error:
             if error.pointer == json_pointer("instances"):  # There are too many.

@@ -13,14 +13,14 @@ from starlette.types import Message, Scope
 
 from vizinho.api.bodies import saved_file
 from vizinho.api.predict.dispatch import Prediction, answer_by_size, read_body
-from vizinho.api.predict.plans import plan_for
+from vizinho.api.predict.plans import Asked, plan_for
 from vizinho.api.service import Service
 from vizinho.api.spool import PIECE_BYTES, Spool
 from vizinho.api.telemetry.requests import PREDICTED
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, TooLargeError
 from vizinho.formats.opening import ARRAY_SIGNATURES
-from vizinho.models.predictions import NOTES_HEADER, PredictOptions, PredictRequest, ScoreOptions
+from vizinho.models.predictions import NOTES_HEADER, ScoreOptions
 from vizinho.query.answer import Answer
 from vizinho.query.binary_batch import BinaryBatch
 from vizinho.query.plan import Plan
@@ -59,14 +59,12 @@ async def _from_memory(
 
     def parse() -> Prediction[Response]:
         batch = BinaryBatch(body.read(), table, options, service.settings)
-        asked = {option: getattr(options, option) for option in PredictOptions.model_fields}
-        request = PredictRequest.model_construct(dataset=name, instances=batch.instances, **asked)
 
         def render(plan: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:
             content, scored = batch.render(plan, answers, notes)
             return Response(content, 200, _headers(scored), scored.media_type)
 
-        return Prediction(service, scope, request, render)
+        return Prediction(service, scope, Asked(name, options), batch.instances, render)
 
     return await answer_by_size(service, body.size, parse)
 
@@ -80,7 +78,7 @@ async def _from_disk(
 
         def work(only_if_quick: bool) -> ScoredFile:
             def scored_by(snapshot: Snapshot) -> ScoredFile:
-                plan = plan_for(service, request.scope, snapshot, options)
+                plan = plan_for(service, request.scope, snapshot, Asked(name, options))
                 return score(plan, file, options, out, only_if_quick)
 
             return service.catalog.using(name, scored_by)

@@ -1,4 +1,4 @@
-"""One inference: a request's body as a `PredictRequest`, and its answers as the response."""
+"""One inference: a request's body as options and instances, and its answers as the response."""
 
 from collections.abc import Iterable
 from operator import attrgetter
@@ -9,13 +9,13 @@ import orjson
 from fastapi import Request, Response
 
 from vizinho.api.large_json import check_parsed_size, parse_large_json
+from vizinho.api.predict.plans import Asked
 from vizinho.api.v2.inputs import as_instances, instances_bytes
 from vizinho.api.v2.messages import InferParameters, InferRequest, RequestedOutput
 from vizinho.api.v2.outputs import arrays_by_name, as_tensor, datatype_of, tensor_bytes
 from vizinho.api.v2.tensors import as_binary, read_tensors
 from vizinho.catalog import Snapshot
 from vizinho.errors import InvalidInputError, NotFoundError
-from vizinho.models.predictions import PredictOptions, PredictRequest
 from vizinho.query.answer import Answer
 from vizinho.query.outputs import Array
 from vizinho.query.plan import Plan
@@ -48,11 +48,8 @@ class Inference:
         self._id, self._wanted, self._version = asked.id, asked.outputs, version
         self._parameters = parameters = asked.parameters or InferParameters()
         tensors = read_tensors(asked.inputs, memoryview(body)[length:])
-        self.request = PredictRequest.model_construct(
-            dataset=snapshot.manifest.name,
-            instances=as_instances(tensors, snapshot.table),
-            **{option: getattr(parameters, option) for option in PredictOptions.model_fields},
-        )
+        self.asked = Asked(snapshot.manifest.name, parameters)
+        self.instances = as_instances(tensors, snapshot.table)
 
     def render(self, plan: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:
         """Return an `InferResponse`, written without building the model."""

@@ -1,7 +1,5 @@
 """Intervals and label sets, calibrated on how stored rows fare when they are left out."""
 
-import math
-
 import numpy as np
 
 from vizinho.arrays import Floats, Targets
@@ -12,6 +10,7 @@ from vizinho.learn.dataset import Dataset, Sample, concatenated
 from vizinho.learn.intervals import Intervals, spread, target_limits
 from vizinho.learn.label_sets import WIDER_VOTE, LabelSets, support_for
 from vizinho.learn.splits import judged, unlearned_rows
+from vizinho.learn.surroundings import surroundings
 from vizinho.predict import Outcome, Voters, Voting, decide
 
 # With this many rows, a coverage of 0.9 has a standard error of 0.004.
@@ -20,7 +19,6 @@ USUAL_ROWS = 5_000
 ROWS_PER_CLASS, MAX_ROWS = 100, 10_000
 # A k in the thousands uses fewer rows, to bound the search; 1,000 give a standard error of 0.01.
 MIN_ROWS, MAX_NEIGHBOURS = 1_000, 20_000_000
-GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
 def reach_for_coverage(voting: Voting) -> int:
@@ -47,8 +45,8 @@ class Calibration:
         for rows, voters in judged(dataset, sample, voting.reach, offsets=voting.needs_offsets):
             outcome = decide(voters, voting)
             errors = np.abs(outcome.predictions - rows.targets)
-            surroundings = mean_distances(voters, self._k), self._draws(voters)
-            pieces.append([rows.targets, errors, spread(voters, outcome), *surroundings])
+            around = surroundings(voters, self._k)
+            pieces.append([rows.targets, errors, spread(voters, outcome), *around])
         targets, errors, spreads, distances, draws = np.hstack(pieces)
         difficulties = self._fit_difficulties(distances, draws)
         limits = target_limits(targets, dataset.split == "rows")
@@ -60,10 +58,10 @@ class Calibration:
         reach = reach_for_coverage(voting)
         sample = calibration_rows(dataset, limit, reach, by_class=True)
         for rows, voters in judged(dataset, sample, reach, offsets=voting.needs_offsets):
-            draws = self._draws(voters)
+            distances, draws = surroundings(voters, self._k)
             support = support_for(rows.targets, voters, decide(voters, voting), draws)
             truths.append(rows.targets)
-            pieces.append([support, mean_distances(voters, self._k), draws])
+            pieces.append([support, distances, draws])
         support, distances, draws = np.hstack(pieces)
         difficulties = self._fit_difficulties(distances, draws)
         self._classes, self._labels = np.array([*counts]), dataset.labels
@@ -74,16 +72,15 @@ class Calibration:
         """Return [low, high] for each query."""
         assert self._intervals
         self._check(coverage)
-        difficulties = self._difficulty(mean_distances(voters, self._k), self._draws(voters))
+        difficulties = self._difficulty(*surroundings(voters, self._k))
         return self._intervals.around(voters, outcome, difficulties, coverage)
 
     def sets(self, voters: Voters, outcome: Outcome, coverage: float) -> list[Targets]:
         """Return each query's plausible classes, likeliest first."""
         assert self._sets
         self._check(coverage)
-        draws = self._draws(voters)
-        difficulties = self._difficulty(mean_distances(voters, self._k), draws)
-        return self._sets.of(voters, outcome, difficulties, draws, coverage)
+        distances, draws = surroundings(voters, self._k)
+        return self._sets.of(voters, outcome, self._difficulty(distances, draws), draws, coverage)
 
     def notes(self, coverage: float) -> list[str]:
         """Name the classes that have too few rows for this coverage to hold for each."""
@@ -116,12 +113,6 @@ class Calibration:
         self._median = float(np.median(distances) or distances.mean() or 1.0)
         return self._difficulty(distances, draws)
 
-    def _draws(self, voters: Voters) -> Floats:
-        """Return a repeatable draw from [0, 1): a golden-ratio hash of the voters' positions."""
-        is_voter = voters.distances[:, : self._k] < math.inf
-        sums = voters.positions[:, : self._k].sum(axis=1, where=is_voter)
-        return np.asarray(sums * GOLDEN_RATIO % 1)
-
     def _difficulty(self, distances: Floats, draws: Floats) -> Floats:
         """Return a factor that rises from ½ towards 1 with distance, jittered to break ties."""
         return 1 - (1 - 1e-6 * draws) * self._median / (2 * self._median + distances)
@@ -131,10 +122,3 @@ def calibration_rows(dataset: Dataset, limit: int, k: int, *, by_class: bool = F
     """Sample the stored rows; after tuning, only those that it did not learn from."""
     limit = min(limit, max(MIN_ROWS, MAX_NEIGHBOURS // k))
     return unlearned_rows(dataset, limit, by_class=by_class)
-
-
-def mean_distances(voters: Voters, k: int) -> Floats:
-    """Average over the voters that there are. Every query has one at least."""
-    distances = voters.distances[:, :k]
-    is_voter = distances < math.inf
-    return np.asarray(distances.sum(axis=1, where=is_voter) / is_voter.sum(axis=1))

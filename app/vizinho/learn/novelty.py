@@ -3,9 +3,10 @@
 import numpy as np
 
 from vizinho.arrays import Floats
-from vizinho.learn.calibration import USUAL_ROWS, calibration_rows, mean_distances
+from vizinho.learn.calibration import USUAL_ROWS, calibration_rows
 from vizinho.learn.dataset import Dataset
 from vizinho.learn.splits import judged
+from vizinho.learn.surroundings import surroundings
 from vizinho.predict import Voters
 
 
@@ -15,9 +16,10 @@ class Novelty:
     def __init__(self, dataset: Dataset, k: int) -> None:
         pieces = judged(dataset, calibration_rows(dataset, USUAL_ROWS, k), k)
         self._k = k
-        self._distances = np.sort(np.hstack([mean_distances(voters, k) for _, voters in pieces]))
+        means = [surroundings(voters, k).mean_distances for _, voters in pieces]
+        self._distances = np.sort(np.hstack(means))
 
     def of(self, voters: Voters) -> Floats:
         """Return the share of stored rows that lie closer to their neighbours than each query."""
-        closer = np.searchsorted(self._distances, mean_distances(voters, self._k))
+        closer = self._distances.searchsorted(surroundings(voters, self._k).mean_distances)
         return np.asarray(closer / len(self._distances))

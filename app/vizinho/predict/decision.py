@@ -1,6 +1,6 @@
 """The one way from a query's neighbours to its prediction."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -102,14 +102,12 @@ def decide(voters: Voters, voting: Voting) -> Outcome:
 
     if task == "classification":
         winners, shares = np.empty(queries, np.int64), np.empty(weights.shape)
-        # Fractional labels vote by their bits; adding zero makes -0.0 and 0.0 the same.
-        whole = targets.dtype.kind == "i"
-        labels: Any = targets if whole else (targets + 0.0).view(np.int64)
+        labels = as_codes(targets)
         if is_signed:
             vote_signed(row_weights, labels, weights, shares, winners)
         else:
             vote(distances, row_weights, code, length_scale, labels, weights, shares, winners)
-        return Outcome(winners if whole else winners.view(np.float64), weights, shares)
+        return Outcome(winners if labels is targets else winners.view(np.float64), weights, shares)
 
     values = np.empty(queries)
     targets = targets.astype(np.float64, copy=False)
@@ -125,6 +123,11 @@ def decide(voters: Voters, voting: Voting) -> Outcome:
         else:
             fit_sparse_planes(offsets, keys, targets, weights, values)
     return Outcome(values, weights, None)
+
+
+def as_codes(targets: Targets) -> Ints:
+    """Fractional labels vote by their bits; adding zero makes -0.0 and 0.0 the same."""
+    return cast("Ints", targets if targets.dtype.kind == "i" else (targets + 0.0).view(np.int64))
 
 
 def with_spacings(voters: Voters, k: int) -> Voters:

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.kernels import Strided2D, kernel
 from vizinho.vocabulary import Comparison
 
 OwnValues = NDArray[np.object_]
@@ -102,7 +103,7 @@ class Neighbours(NamedTuple):
     @property
     def counts(self) -> Ints:
         """How many rows each query has."""
-        return np.asarray((self.distances < np.inf).sum(axis=1))
+        return _finite_counts(self.distances)
 
     def select(self, index: slice | Mask | tuple[Ints, Ints]) -> "Neighbours":
         """Index every array alike."""
@@ -113,6 +114,15 @@ class Neighbours(NamedTuple):
         distances = np.where(self.positions == own[:, None], np.inf, self.distances)
         order = np.argsort(distances == np.inf, axis=1, kind="stable")[:, :k]
         return self._replace(distances=distances).select((np.arange(len(own))[:, None], order))
+
+
+@kernel()
+def _finite_counts(distances: Strided2D[Floats]) -> Ints:
+    counts = np.zeros(len(distances), np.int64)
+    for q, row in enumerate(distances):
+        for distance in row:
+            counts[q] += distance < math.inf
+    return counts
 
 
 def concatenate(parts: Sequence[Neighbours], axis: int) -> Neighbours:

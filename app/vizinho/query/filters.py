@@ -13,7 +13,6 @@ from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Filter, Match, Where
 from vizinho.encoding.spellings import has_word
 from vizinho.errors import InvalidInputError, json_pointer
-from vizinho.learn.hold_out import caseless
 from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
 from vizinho.vocabulary import MAX_NUMBER, Comparison
@@ -144,7 +143,6 @@ def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr
     else:
         found = column.is_in(pl.Series(values, dtype=dtype).implode(), nulls_equal=True)
     texts = filter(None, values) if _is_free_text(model, name) else ()
-    if words := [text for text in map(str, texts) if has_word(text)]:
-        capitals = caseless(pl.Series(words)).implode()
+    if capitals := [text.upper() for text in map(str, texts) if has_word(text)]:
         found |= column.str.to_uppercase().is_in(capitals, nulls_equal=True)
     return ~found if operator == "ne" else found

@@ -38,6 +38,7 @@ class SearchPlan:
         self.filter = NO_FILTER
         if options.where or options.match or options.min_k or options.radius is not None:
             self.filter = filter_of(options, snapshot.model)
+        if self.filter.match:
             self._own_reader = OwnValueReader(snapshot.table, self.filter.columns)
         if (min_k := self.filter.min_k) > k:
             problem = f"`min_k` is {min_k}, but at most k = {k} rows vote. Raise k."
@@ -90,17 +91,17 @@ class SearchPlan:
 
     def with_enough_rows(self, found: Neighbours) -> Mask | None:
         """Tell which instances have `min_k` rows, or None if all do. With no `min_k`, all must."""
-        enough: Mask = found.counts >= self._fewest
-        if enough.all():
+        counts = found.counts
+        if (least := min(counts.tolist())) >= self._fewest:
             return None
         if not self.filter.min_k:
             passing = "rows match `where`" if self.filter.where is not None else "rows are there"
             raise InvalidInputError(
-                f"k is {self._fewest}, but {found.counts.min()} {passing}. Lower k, widen the "
+                f"k is {self._fewest}, but {least} {passing}. Lower k, widen the "
                 "filter, or set `min_k` to make do with fewer.",
                 json_pointer("k" if self.filter.where is None else "where"),
             )
-        return enough
+        return counts >= self._fewest
 
     def check_instances(self, instances: int) -> None:
         self.check_size(instances)

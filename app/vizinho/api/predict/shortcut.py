@@ -43,9 +43,10 @@ class Application:
         await self._tracker(scope, receive, send)
 
     def answer(
-        self, scope: Scope, headers: dict[bytes, bytes], body: bytes, date: tuple[bytes, bytes]
-    ) -> bytes | None:
-        """Return the whole HTTP response to a `POST /predict`, if it is an instant success."""
+        self, scope: Scope, headers: dict[bytes, bytes], body: bytes,
+        date: tuple[bytes, bytes], transport: asyncio.Transport,
+    ) -> bool:  # fmt: skip
+        """Send the response to a `POST /predict` if it is an instant success, and say if it was."""
         started = time.perf_counter()
         scope["method"] = "POST"
         scope["path"] = scope[ROUTE] = "/predict"
@@ -54,17 +55,19 @@ class Application:
             prediction = parse_prediction(self._service, scope, body)
             answer = prediction.instantly()
         except (VizinhoError, RequestValidationError):
-            return None  # The ordinary way meets the same refusal, and words it.
+            return False  # The ordinary way meets the same refusal, and words it.
         except Exception:
             # Raised from here, it would be taken for a fault in the caller's HTTP.
             log.exception("The shortcut failed")
-            return None
+            return False
         if answer is None:
             scope[PARSED] = prediction
-            return None
+            return False
         request_id = self._tracker.identify(headers)
+        transport.write(RESPONSE % (*date, len(answer), request_id, answer))
+        # While the answer is on its way.
         self._tracker.record(scope, request_id, 200, started)
-        return RESPONSE % (*date, len(answer), request_id, answer)
+        return True
 
 
 class ShortcutProtocol(MonitoredProtocol):
@@ -91,9 +94,8 @@ class ShortcutProtocol(MonitoredProtocol):
     def on_message_complete(self) -> None:
         if self._held is not None:
             date = self.server_state.default_headers[0]
-            if response := self.app.answer(self.scope, self._headers_by_name, self._held, date):
+            if self.app.answer(self.scope, self._headers_by_name, self._held, date, self.transport):
                 self._held = None
-                self.transport.write(response)
                 return None
             self._release()
         return super().on_message_complete()

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ Layout = tuple[tuple[str, Equality, bool], ...]
 """For each condition, its column, which texts are equal, and whether rows must differ."""
 
 
-def layout_of(matches: Iterable[Match]) -> Layout:
+@lru_cache(maxsize=256)
+def layout_of(matches: tuple[Match, ...]) -> Layout:
     """Many matches share a layout. They must be narrowest first."""
     return tuple((one.column, one.equality, one.operator == "ne") for one in matches)
 

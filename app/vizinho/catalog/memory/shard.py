@@ -84,7 +84,7 @@ class Shard:
         """Tell whether such a search would read nothing from the store, and build nothing."""
         derived = self.columns.cache.derived.made
         return (
-            (filter.where is None or filter.where in derived)
+            (filter.where is None or filter.where.digest in derived)
             and (not filter.match or layout_of(filter.match) in derived)
             and self.columns.holds(columns)
         )
@@ -143,7 +143,7 @@ class Shard:
 
     def _restricted(self, where: Where) -> Index:
         return self.columns.cache.derive(
-            where, lambda: self._index.restricted(self._passing(where))
+            where.digest, lambda: self._index.restricted(self._passing(where))
         )
 
     def _matcher(self, match: tuple[Match, ...]) -> Matcher:

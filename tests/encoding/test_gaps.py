@@ -46,6 +46,14 @@ def test_a_marker_or_a_gap_in_a_vector_is_noted_on_every_way_in(api, gap, place,
     assert notes() == [[]] * 3
 
 
+@pytest.mark.parametrize("gap", [None, "?"])
+def test_a_missing_category_is_noted_once_the_last_such_row_has_gone(api, gap):
+    api.upload(TABLE + "4,4,?,z\n", target="y")
+    assert "notes" not in api.predict([[1, 1, gap]])
+    ok(api.delete("/datasets/data/rows?id=3"))
+    assert "No stored row lacks 'kind'" in api.predict([[1, 1, gap]])["notes"][0]
+
+
 def test_gaps_in_vectors_are_counted_for_a_dataset_of_format_1(server, api):
     spots = [[0, None], [1, None], [2, 2], [3, 3]]
     api.upload([{"spot": spot, "y": "ab"[n % 2]} for n, spot in enumerate(spots)], target="y")

@@ -19,12 +19,17 @@ class InstanceReader:
         self._names = [column.name for column in schema.features]
         self._encoders = [encoders[name] for name in self._names]
         self._one_vector = [column.kind for column in schema.features] == ["vector"]
+        self._readers: dict[float, list[CellReader]] = {}
 
     def read(self, instances: list[Any], max_number: float) -> dict[str, list[Any]]:
         """Return each feature's values, or refuse the first bad cell."""
+        if max_number not in self._readers:
+            self._readers[max_number] = [
+                CellReader(one.column, self._missing, max_number) for one in self._encoders
+            ]
         columns: list[tuple[Any, CellReader, list[Any], dict[str, Any]]] = [
-            (encoder.read, CellReader(encoder.column, self._missing, max_number), [], {})
-            for encoder in self._encoders
+            (encoder.read, reader, [], {})
+            for encoder, reader in zip(self._encoders, self._readers[max_number], strict=True)
         ]
         # A batch repeats its keys and its strings, so each is worked out once.
         keys_by_spelling: dict[tuple[str, ...], Sequence[str | int | None]] = {}

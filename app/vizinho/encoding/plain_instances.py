@@ -20,6 +20,8 @@ from vizinho.encoding.kinds.category import CategoryEncoder
 from vizinho.encoding.scaler import Scaler
 from vizinho.errors import InvalidInputError
 from vizinho.tables.column import Column
+from vizinho.tables.convert.cell_error import CellError
+from vizinho.tables.convert.cell_reader import CellReader
 from vizinho.tables.schema import Schema
 
 _NUMBER_TYPES = frozenset((int, float))
@@ -27,7 +29,9 @@ _NUMBER_TYPES = frozenset((int, float))
 _SHORT_ROW = 128
 
 Encoded = tuple[Floats, list[Column]]
-"""The vectors, and the features in which an instance has a `missing` number."""
+"""The vectors, and the features in which an instance has no value."""
+_Category = tuple[Any, CategoryEncoder, CellReader]
+"""With its key in an instance."""
 
 
 class PlainInstances:
@@ -42,7 +46,7 @@ class PlainInstances:
         self._only_numbers = kinds == ["vector"] or set(kinds) == {"number"}
         self._unchanged = self._only_numbers and numbers.is_identity and not self._missing.numbers
         # For instances that are lists, and for dicts: a picker of numbers, and the categories.
-        self._shapes: dict[type, tuple[Callable[[Any], Any], list[tuple[Any, Any]]]] = {}
+        self._shapes: dict[type, tuple[Callable[[Any], Any], list[_Category]]] = {}
         if kinds == ["vector"]:
             self._shapes[dict] = itemgetter(names[0]), []
         elif set(kinds) <= {"number", "category"}:
@@ -50,7 +54,11 @@ class PlainInstances:
                 keyed = [(key, encoders[name]) for key, name in zip(keys, names, strict=True)]
                 self._shapes[shape] = (
                     _picker([key for key, one in keyed if not isinstance(one, CategoryEncoder)]),
-                    [(key, one) for key, one in keyed if isinstance(one, CategoryEncoder)],
+                    [
+                        (key, one, CellReader(one.column, self._missing))
+                        for key, one in keyed
+                        if isinstance(one, CategoryEncoder)
+                    ],
                 )
 
     def encode_matrix(self, raw: Floats, max_number: float) -> Encoded:
@@ -75,11 +83,9 @@ class PlainInstances:
                     return None
                 rows.append(pick(one))
             if encoded := self._encode_numbers(rows, max_number):
-                for key, category in categories:
-                    places = category.places
-                    category.encode_places([places[one[key]] for one in instances], encoded[0])
+                _encode_categories(categories, instances, *encoded)
             return encoded
-        except (LookupError, TypeError, OverflowError, struct.error):
+        except (LookupError, TypeError, OverflowError, struct.error, CellError):
             return None
 
     def _encode_numbers(self, rows: list[Any], max_number: float) -> Encoded | None:
@@ -107,6 +113,18 @@ class PlainInstances:
         lacking = [] if numbers is raw else lacking_in_matrix(self._schema, numbers)
         self._numbers.write(numbers, vectors)
         return vectors, lacking
+
+
+def _encode_categories(
+    categories: list[_Category], instances: list[Any], vectors: Floats, lacking: list[Column]
+) -> None:
+    for key, category, reader in categories:
+        places, cells = category.places, map(itemgetter(key), instances)
+        # Reading makes a known value of 7, of true and of a marker such as "?".
+        found = [places[cell if cell in places else category.read(reader, cell)] for cell in cells]
+        category.encode_places(found, vectors)
+        if None in places and places[None] in found:
+            lacking.append(category.column)
 
 
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:

@@ -7,14 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from vizinho.arrays import Floats, Ints, Mask
 from vizinho.kernels import Strided2D, kernel
 from vizinho.vocabulary import Comparison
 
-OwnValues = NDArray[np.object_]
-"""[queries, rules of a `match`]: what each query has in the rule's column, as a Python value."""
+OwnValues = dict[str, list[Any]]
+"""For each column of a `match`, what each query has in it, as a Python value."""
 Equality = Literal["exact", "numerals", "words", "caseless"]
 """Which texts equal a query's. With `numerals`, 732 equals 0732, since a tool that reads a code as
 a number drops its zeros. `words` adds any letter case for words, and `caseless` is for all texts.
@@ -55,17 +54,8 @@ class Filter(NamedTuple):
         """Those in which a query needs a value of its own."""
         return list(dict.fromkeys(match.column for match in self.match))
 
-    def own_values(self, cells: Callable[[str], Sequence[Any]], count: int) -> OwnValues | None:
-        """Lay out the values that `cells` gives for each of those columns."""
-        if not self.match:
-            return None
-        own, given = np.empty((count, len(self.match)), object), dict[str, Sequence[Any]]()
-        for at, (name, *_) in enumerate(self.match):
-            own[:, at] = given[name] = given.get(name) or cells(name)
-        return own
-
-    def own_values_of(self, rows: pl.DataFrame) -> OwnValues | None:
-        return self.own_values(lambda name: rows[name].to_list(), len(rows))
+    def own_values_of(self, rows: pl.DataFrame) -> OwnValues:
+        return {name: rows[name].to_list() for name in self.columns}
 
 
 NO_FILTER = Filter()
@@ -80,10 +70,10 @@ class SearchRequest(NamedTuple):
     """The columns to look up for those rows."""
     filter: Filter = NO_FILTER
     offsets: bool = False
-    own: OwnValues | None = None
+    own: OwnValues = {}
 
     def part(self, start: int, count: int) -> "SearchRequest":
-        own = None if self.own is None else self.own[start : start + count]
+        own = {name: cells[start : start + count] for name, cells in self.own.items()}
         return self._replace(vectors=self.vectors[start : start + count], own=own)
 
 

@@ -115,7 +115,7 @@ class TargetView:
     def find_judges(self, rows: Sample, k: int, *, offsets: bool = False) -> Voters:
         stop_if_abandoned()
         vectors, columns = self._model.project(rows.encoded), tuple(self._model.vote_columns)
-        own = None if rows.own is None else self._filter.own_values_of(rows.own)
+        own = {} if rows.own is None else self._filter.own_values_of(rows.own)
         request = SearchRequest(vectors, k + 1, columns, self._filter, offsets, own)
         found = self._shards.search(request).without(rows.positions, min(k, max(1, self.rows - 1)))
         found.distances[found.counts < self._asked.min_k] = np.inf

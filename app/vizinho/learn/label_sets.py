@@ -7,7 +7,7 @@ covered too often.
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class LabelSets:
 
     def assured(self, coverage: float) -> Targets:
         """Return the classes for which the coverage holds one by one."""
-        return self._classes[self._bounds(coverage).is_assured].view(self._dtype)
+        return cast("Targets", self._classes[self._bounds(coverage).is_assured].view(self._dtype))
 
     def of(
         self, voters: Voters, outcome: Outcome, difficulties: Floats, draws: Floats, coverage: float

@@ -78,7 +78,7 @@ class FileOptions(CellOptions):
     encoding: str | None = None
     """The text encoding, such as `cp1252`."""
     sheet: str | None = None
-    """The workbook sheet to read; by default the first with data."""
+    """The workbook sheet to read; by default the first table that has the columns named."""
     skip: int | None = Field(None, ge=0, lt=2**31)
     """The table starts after this many lines."""
 

@@ -88,11 +88,11 @@ def _labels(answer: Answer) -> Any:
 def _probabilities(answer: Answer) -> list[dict[Any, float]]:
     shares = answer.outcome.shares
     assert shares is not None
-    rows, places = shares.nonzero()
-    labels = answer.target.labels(answer.voters.targets[rows, places])
-    probabilities: list[dict[Any, float]] = [{} for _ in range(len(shares))]
-    for row, label, share in zip(rows.tolist(), labels, shares[rows, places].tolist(), strict=True):
-        probabilities[row][label] = share
+    (count, k), [places] = shares.shape, shares.ravel().nonzero()
+    labels = answer.target.labels(answer.voters.targets[:, :k].take(places))
+    probabilities: list[dict[Any, float]] = [{} for _ in range(count)]
+    for at, label, share in zip(places.tolist(), labels, shares.take(places).tolist(), strict=True):
+        probabilities[at // k][label] = share
     return probabilities
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vizinho.catalog.neighbours import OwnValues
 from vizinho.cells.missing import Missing
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.formats.names import quoted
@@ -11,16 +12,19 @@ from vizinho.tables.convert.cell_reader import CellReader
 
 
 class OwnValueReader:
-    """Reads a stored column of instances that the encoder has accepted."""
+    """Reads stored columns of instances that the encoder has accepted."""
 
     def __init__(self, table: Schema, names: list[str]) -> None:
         self._table, missing = table, Missing(table.missing)
         self._readers = {name: CellReader(table.by_name[name], missing) for name in names}
         self._places = {column.name: at for at, column in enumerate(table.features)}
 
-    def read(self, instances: Any, name: str) -> list[Any]:
+    def read(self, instances: Any) -> OwnValues:
         if not isinstance(instances, list):
             raise InvalidInputError("A matrix of instances cannot be matched.")
+        return {name: self._column(name, instances) for name in self._readers}
+
+    def _column(self, name: str, instances: list[Any]) -> list[Any]:
         read, values, seen = self._readers[name].read, [], dict[str, Any]()
         for at, instance in enumerate(instances):
             key = name if type(instance) is dict and name in instance else self._key(name, instance)

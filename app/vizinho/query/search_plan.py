@@ -1,7 +1,6 @@
 """The search behind a request: its instances, its filter and its limits."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from vizinho.arrays import Floats, Mask
@@ -72,13 +71,13 @@ class SearchPlan:
             row, reason = fault
             pointer = json_pointer("instances", row)
             raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
-        own = None
-        if self.filter.match:
-            own = self.filter.own_values(partial(self._own_reader.read, instances), len(instances))
+        own = self._own_reader.read(instances) if self.filter.match else None
         return self.request(vectors, own), notes
 
     def request(self, vectors: Floats, own: OwnValues | None = None) -> SearchRequest:
-        return SearchRequest(vectors, self.reach, self.columns, self.filter, self.offsets, own)
+        return SearchRequest(
+            vectors, self.reach, self.columns, self.filter, self.offsets, own or {}
+        )
 
     def searched(self, request: SearchRequest) -> Iterator[Neighbours]:
         """Search a slice of the request at a time."""

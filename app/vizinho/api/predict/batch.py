@@ -20,12 +20,13 @@ def batch_key(shards: Shard | Cluster, request: SearchRequest) -> BatchKey:
 def search_together(key: BatchKey, requests: Sequence[SearchRequest]) -> list[Neighbours]:
     """Each request may get more rows and columns than it asked for."""
     vectors = [request.vectors for request in requests]
-    own = [request.own for request in requests if request.own is not None]
     together = requests[0]._replace(
         vectors=np.concatenate(vectors),
         k=max(request.k for request in requests),
         columns=tuple({column for request in requests for column in request.columns}),
-        own=np.concatenate(own) if own else None,
+        own={
+            name: [cell for one in requests for cell in one.own[name]] for name in requests[0].own
+        },
     )
     found = key[0].search(together)
     bounds = pairwise(accumulate(map(len, vectors), initial=0))

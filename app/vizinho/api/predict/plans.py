@@ -68,5 +68,9 @@ def plan_for(service: Service, scope: Scope, snapshot: Snapshot, asked: Asked) -
     bare = PredictOptions.model_construct(**own)
     plan = Plan(snapshot.without_plans(), bare, shows_ids, service.settings)
     if len(asked.key) <= LONGEST_OPTIONS:
-        snapshot.plans = dict([*snapshot.plans.items(), (key, plan)][-PLANS_KEPT:])
+        # A new dict, as other threads read the old one.
+        plans = snapshot.plans | {key: plan}
+        if len(plans) > PLANS_KEPT:
+            del plans[next(iter(plans))]
+        snapshot.plans = plans
     return plan

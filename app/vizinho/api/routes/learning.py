@@ -9,7 +9,7 @@ from vizinho import learn
 from vizinho.api.bodies import read_options, received_file
 from vizinho.api.conditional import MetPrecondition, tagged
 from vizinho.api.openapi import NO_QUERY, Name, file_body, json_body
-from vizinho.api.predict.plans import plan_for
+from vizinho.api.predict.plans import Asked, plan_for
 from vizinho.api.progress_lines import LINES, ReportingTask
 from vizinho.api.service import TheService
 from vizinho.catalog import Snapshot
@@ -58,9 +58,8 @@ async def test(
     async with saved as (file, options):
 
         def scored_by(snapshot: Snapshot) -> FileScore:
-            return score_labelled(
-                plan_for(service, request.scope, snapshot, options), file, options
-            )
+            plan = plan_for(service, request.scope, snapshot, Asked(name, options))
+            return score_labelled(plan, file, options)
 
         return await service.learning.run(service.catalog.using, name, scored_by)
 

@@ -134,6 +134,8 @@ async def _infer(request: Request, name: str, version: str | None) -> Response:
 
         def parse() -> Prediction[Response]:
             inference = Inference(request, body.read(), snapshot, version, service.settings)
-            return Prediction(service, scope, inference.asked, inference.instances, inference.render)
+            return Prediction(
+                service, scope, inference.asked, inference.instances, inference.render
+            )
 
         return await answer_by_size(service, body.size, parse)

@@ -60,9 +60,9 @@ class Matcher:
         self.nbytes = self._row_keys.nbytes + sum(values.nbytes for values, _ in ranked.values())
 
     def conditions(self, matches: Sequence[Match], own: OwnValues) -> Conditions:
-        ranges = np.empty((len(own), len(matches), 2), np.int64)
-        for at, (_, operator, within, equality) in enumerate(matches):
-            cells, rows = own[:, at].tolist(), ranges[:, at]
+        ranges = np.empty((len(own[matches[0].column]), len(matches), 2), np.int64)
+        for at, (column, operator, within, equality) in enumerate(matches):
+            cells, rows = own[column], ranges[:, at]
             present: Any = slice(None)
             if None in cells:
                 present, rows[:] = np.array([cell is not None for cell in cells]), 0

@@ -67,7 +67,7 @@ class Shard:
         vectors, k, keys, (where, match, radius, _), wants_offsets, own = request
         index = self._index if where is None else self._restricted(where)
         if self._live:
-            conditions = None if own is None else self._matcher(match).conditions(match, own)
+            conditions = self._matcher(match).conditions(match, own) if match else None
             distances, rows = index.search(vectors, min(k, self._live), conditions=conditions)
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)

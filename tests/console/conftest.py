@@ -1,10 +1,10 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bench.servers import Server
+from tests.conftest import need
 from tests.console.driver import API_KEY, PREDICT_KEY, Console, other_site
 
 expect.set_options(timeout=30_000)
@@ -14,8 +14,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="package")
 def browser():
     path = shutil.which("chromium")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+    need(path, "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

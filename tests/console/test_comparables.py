@@ -42,6 +42,15 @@ def test_rules_choose_the_voters_here_and_in_a_scored_file(console, api):
     expect(console.page.get_by_role("group", name="First scored rows")).to_contain_text("400.5")
 
 
+def test_a_new_rule_starts_on_a_feature_that_has_none(console, api):
+    api.upload(SALES, target="price", ignore="type", categorical="street")
+    console.open()
+    console.page.get_by_text("Only comparable rows").click()
+    for column in ("street", "area"):
+        console.button("Add a rule").click()
+        expect(console.field("Column").last).to_have_value(column)
+
+
 def test_too_few_rows_give_no_answer_and_say_why(console, api):
     api.upload(HALVES, target="side", scaling="none")
     console.open()

@@ -56,7 +56,7 @@ def test_every_page_fits_a_phone_and_a_tap_moves_the_query(api, browser, server)
 
 def test_a_phone_shows_the_kind_of_a_long_name_and_all_of_a_long_text(api, browser, server):
     name, text = "a_very_long_column_name_" * 4, "Please call about the prize. " * 9 + "Bye"
-    api.upload([{name: text, "y": "spam"}, {name: "hello", "y": "ham"}], target="y", text=name)
+    api.upload([{name: text, "y": "spam"}, *[{name: "hi", "y": "ham"}] * 9], target="y", text=name)
     console = Console(browser.new_page(viewport={"width": 360, "height": 740}), server.url)
 
     def assert_within_the_width(locator):
@@ -67,6 +67,8 @@ def test_a_phone_shows_the_kind_of_a_long_name_and_all_of_a_long_text(api, brows
     assert_within_the_width(console.field(f"Kind of {name}"))
     console.go_to("Predict")
     assert_within_the_width(console.voters.get_by_text(text))
+    listed = console.page.get_by_role("group", name="Neighbours")
+    assert listed.evaluate("(list) => list.scrollHeight === list.clientHeight")
     console.leave()
 
 

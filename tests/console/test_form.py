@@ -1,7 +1,11 @@
 """The form: what was typed is what is sent, and it stays."""
 
+import shutil
+
 from playwright.sync_api import expect
 
+from tests.conftest import need
+from tests.console import firefox
 from tests.console.driver import LINE
 
 
@@ -36,6 +40,39 @@ def test_a_date_needs_no_time(console, api):
     expect(console.prediction).to_have_text("c")
     console.field("day").fill("2024-13-45")
     expect(console.field("day")).to_have_attribute("aria-invalid", "true")
+
+
+def test_a_time_of_day_is_typed_as_its_field_says(console, api):
+    api.upload("leaves,y\n06:00,early\n18:00,late\n", target="y", k=1)
+    console.open()
+    console.says("or as 18:30")
+    console.field("leaves").fill("18:30")
+    expect(console.prediction).to_have_text("late")
+
+
+def test_firefox_sends_what_was_typed_too(api, server, tmp_path):
+    need(path := shutil.which("firefox"), "Firefox")
+    table = [
+        {"x": i + 0.5, "day": f"2024-01-{1 + i % 28:02} 08:00", "town": f"town {i}", "y": i + 0.5}
+        for i in range(200)
+    ]
+    api.upload(table, target="y", categorical="town", k=1)
+    with firefox.running(path, tmp_path) as browser:
+
+        def enter(label, text):
+            field = browser.find(f"//label[.='{label}']/../input")
+            browser.call("ElementClear", id=field)
+            browser.call("ElementSendKeys", id=field, text=text)
+
+        browser.call("Navigate", url=f"{server.url}/#/datasets/data/predict")
+        enter("x", "2.9.1")
+        browser.find("//input[@aria-invalid]")
+        for label, text in {"x": "199,3", "day": "2024-01-04", "town": "town 199"}.items():
+            enter(label, text)
+        browser.find("//datalist/option[200]")
+        browser.find("//output[.='199.5']")
+        sent = '{"x": 199.3, "day": "2024-01-04", "town": "town 199"}'
+        browser.find(f"//pre[contains(., '{sent}')]")
 
 
 def test_any_of_200_categories_is_found_by_typing(console, api):

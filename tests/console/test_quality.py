@@ -31,7 +31,9 @@ def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
 
 def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
     api.upload(noisy_table(), target="y")
-    console.open("quality")
+    console.open()
+    console.field("signal").fill("1,25")
+    console.go_to("Quality")
     card = console.card("Make it better")
     card.evaluate(
         """(card) => {
@@ -45,10 +47,13 @@ def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
     expect(card.get_by_role("heading", name="After")).to_be_visible()
     assert max(card.evaluate("(card) => card.seen")) > 0
     assert ok(api.get("/datasets/data"))["tuned"]
+    expect(console.page.locator(".score", has_text="Current setting")).to_be_visible()
 
     console.button("Undo tuning").click()
     expect(card.locator(".bars")).to_be_hidden()
     assert not ok(api.get("/datasets/data"))["tuned"]
+    console.go_to("Predict")
+    expect(console.field("signal")).to_have_value("1.25")
 
 
 @pytest.mark.parametrize("weights", ["exponential", "distance"])

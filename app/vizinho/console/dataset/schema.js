@@ -15,6 +15,9 @@ export function targetsOf({ target, task, targets }) {
   return [...names].map((name) => ({ name, task: targets[name].task }));
 }
 
+/** What an answer says of one target. With a single target, that is all of it. */
+export const partFor = (target, answer) => answer.targets?.[target] ?? answer;
+
 /** The names of all but the targets and the id, with the features first. */
 export function otherNames(dataset) {
   const names = namesOf([...featuresOf(dataset), ...dataset.columns]);

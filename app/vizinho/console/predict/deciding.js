@@ -1,27 +1,18 @@
 // The controls for how a vote among classes becomes an answer.
 
-import { disclosure, field, h } from "../shared/dom.js";
+import { disclosure, slider } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
 
 /** A slider for a share, whose left end is `off`. */
 function shareSlider(label, hint, share, off, change) {
-  const shown = h(
-    "span",
-    { class: "k", "aria-hidden": "true" },
-    share == null ? off : percent(share),
-  );
-  const slider = h("input", {
-    type: "range",
+  return slider(label, {
+    hint,
     min: 0,
     max: 100,
     value: Math.ceil(100 * share || 0),
+    say: () => (share == null ? off : percent(share)),
+    moved: (value) => change((share = value / 100 || null)),
   });
-  slider.addEventListener("input", () => {
-    const next = slider.valueAsNumber / 100 || null;
-    shown.textContent = next ? percent(next) : off;
-    change(next);
-  });
-  return field([label, shown], slider, hint);
 }
 
 /** `change` gets `threshold` or `min_probability`. */

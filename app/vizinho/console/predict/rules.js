@@ -1,5 +1,7 @@
 // The rules for which rows may be neighbours: comparisons with the case, and a greatest distance.
 
+import { featuresOf } from "../dataset/schema.js";
+import { numberOrText } from "../rows/form.js";
 import { actions, button, disclosure, field, h, select } from "../shared/dom.js";
 
 const ALIKE = [
@@ -31,10 +33,10 @@ const RULES = {
 function amountInput(value, least, attributes) {
   const element = h("input", { value, inputmode: "decimal", class: "amount", ...attributes });
   function read() {
-    const text = element.value.trim().replace(/,(?!\d{3}$)/, ".");
-    const isUsable = text !== "" && Number(text) >= least && Number.isFinite(Number(text));
-    element.ariaInvalid = text && !isUsable ? "true" : null;
-    return isUsable ? Number(text) : null;
+    const amount = numberOrText(element.value.trim());
+    const isUsable = typeof amount === "number" && amount >= least;
+    element.ariaInvalid = amount !== "" && !isUsable ? "true" : null;
+    return isUsable ? amount : null;
   }
   return { element, read };
 }
@@ -69,7 +71,7 @@ function ruleLine(columns, [name, rule], remove) {
     amount.element,
     button("Remove", remove),
   );
-  return { element, read };
+  return { element, column, read };
 }
 
 /** `change` gets `match`, `radius` and `min_k` after each edit. */
@@ -105,8 +107,13 @@ export function ruleControls({ match, radius, min_k }, dataset, allColumns, chan
   }
 
   function addAnother() {
-    const likely = columns.find(({ kind }) => kind === "category") ?? columns[0];
-    add([likely.name]).element.firstChild.focus();
+    // An ignored column is often an identifier, which no other row would share.
+    const features = featuresOf(dataset).filter(({ kind }) => kind in RULES);
+    const free = features.filter(
+      ({ name }) => ![...lines].some((line) => line.column.value === name),
+    );
+    const likely = free.find(({ kind }) => kind === "category") ?? free[0] ?? columns[0];
+    add([likely.name]).column.focus();
     report();
   }
 

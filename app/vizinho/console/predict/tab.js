@@ -55,7 +55,8 @@ function prediction({ dataset, signal }, rows, query) {
       answer.show(found);
       fill(voters, neighbourTable(dataset, neighbours, colours));
       map.show({ ...instance, [dataset.target]: found.predictions[0] }, neighbours, options);
-      resting = setTimeout(calibrate, REST_MILLISECONDS, request);
+      if (found.predictions[0] === null) answer.showCertainty({});
+      else resting = setTimeout(calibrate, REST_MILLISECONDS, request);
     },
     fail(alert) {
       answer.fail(alert);

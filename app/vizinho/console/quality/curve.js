@@ -3,7 +3,7 @@
 import { chart, diamond } from "../shared/chart.js";
 import { PALETTE, swatch } from "../shared/colours.js";
 import { card, h, muted, segments } from "../shared/dom.js";
-import { setting, WEIGHTINGS } from "../shared/format.js";
+import { AGGREGATORS, setting, WEIGHTINGS } from "../shared/format.js";
 import { errorName, errorOf, tickFormat } from "./scores.js";
 
 export function errorCurve({ results, best }) {
@@ -11,9 +11,12 @@ export function errorCurve({ results, best }) {
     role: "img",
     "aria-label": `Error against K. It is lowest at ${setting(best)}.`,
   });
-  const weightings = [...WEIGHTINGS].filter(([name]) =>
-    results.some((one) => one.weights === name),
-  );
+  const scored = (labels, option) =>
+    [...labels].filter(([name]) => results.some((one) => one[option] === name));
+  const [weightings, aggregators] = [
+    scored(WEIGHTINGS, "weights"),
+    scored(AGGREGATORS, "aggregator"),
+  ];
   // A tuned K can lie far beyond the others.
   const scale = results.some(({ k }) => k > 100) && { type: "log", dtick: "D2", tickformat: "d" };
 
@@ -47,10 +50,6 @@ export function errorCurve({ results, best }) {
   }
 
   draw(best.aggregator);
-  const aggregators = [...new Set(results.map((one) => one.aggregator))].map((name) => [
-    name,
-    name,
-  ]);
   return card(
     "Error against K",
     {},

@@ -1,6 +1,6 @@
 // Scores on a file whose rows the dataset has not seen.
 
-import { targetsOf } from "../dataset/schema.js";
+import { partFor, targetsOf } from "../dataset/schema.js";
 import { call, datasetPath } from "../shared/api.js";
 import { card, disclosure, h, muted, notes } from "../shared/dom.js";
 import { count, setting } from "../shared/format.js";
@@ -40,9 +40,7 @@ export function holdOutCard(context) {
     const options = context.options();
     const query = { ...request.query, ...options };
     const tested = await call("POST", datasetPath(dataset.name, "/test"), { ...request, query });
-    return targetsOf(dataset).map((one) =>
-      findings(one, tested.targets?.[one.name] ?? tested, options),
-    );
+    return targetsOf(dataset).map((one) => findings(one, partFor(one.name, tested), options));
   }
 
   return card(

@@ -1,7 +1,7 @@
 // The Quality tab: how good the predictions are, and tuning to make them better.
 
 import { actionButton, changeDataset } from "../dataset/actions.js";
-import { namesOf, targetsOf } from "../dataset/schema.js";
+import { namesOf, partFor, targetsOf } from "../dataset/schema.js";
 import { call, datasetPath } from "../shared/api.js";
 import {
   actions,
@@ -81,7 +81,7 @@ export function qualityTab(context) {
   const charts = h("div", { class: "charts" });
 
   function show(target, evaluations) {
-    const evaluation = evaluations.targets?.[target.name] ?? evaluations;
+    const evaluation = partFor(target.name, evaluations);
     const { confusion, thresholds, best } = evaluation;
     fill(scores, overview(context.dataset, target, evaluation, changed));
     fill(

@@ -1,7 +1,7 @@
 // The choice of a threshold for two classes: how many to catch, and how many false alarms to bear.
 
 import { bars } from "../shared/colours.js";
-import { actions, button, done, field, fill, h, muted } from "../shared/dom.js";
+import { actions, button, done, fill, h, muted, slider } from "../shared/dom.js";
 import { percent, setting } from "../shared/format.js";
 
 const f1 = ({ precision, recall }) => (2 * precision * recall) / (precision + recall) || 0;
@@ -14,19 +14,13 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
     .sort((a, b) => a.threshold - b.threshold);
   if (!choices.length) return muted(`No row has any probability of “${positive}”. Try a larger K.`);
   const balanced = choices.map(f1).indexOf(Math.max(...choices.map(f1)));
-  const slider = h("input", {
-    type: "range",
-    min: 0,
-    max: choices.length - 1,
-    value: balanced,
-    oninput: show,
-  });
-  const shown = h("span", { class: "k", "aria-hidden": "true" });
   const [effect, status] = [h("div", {}), h("div", {})];
+  const measured = { k: voting.k, weights: voting.weights };
+  let chosen = null;
 
-  function show() {
-    const { threshold, precision, recall } = choices[slider.value];
-    slider.ariaValueText = shown.textContent = percent(threshold);
+  function choose(place) {
+    const { threshold, precision, recall } = choices[place];
+    chosen = { ...measured, threshold };
     const entries = [
       [`“${positive}” rows that are caught`, recall, percent(recall)],
       [`“${positive}” answers that are right`, precision, percent(precision)],
@@ -36,11 +30,6 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
   }
 
   function adopt() {
-    const chosen = {
-      k: voting.k,
-      weights: voting.weights,
-      threshold: choices[slider.value].threshold,
-    };
     context.choose(chosen);
     context.restart(status);
     fill(
@@ -51,12 +40,18 @@ export function thresholdChooser(context, { thresholds, positive }, voting) {
     );
   }
 
-  show();
+  choose(balanced);
   return [
     muted(
-      `A lower threshold catches more “${positive}” rows, with more false alarms. Measured at ${setting({ k: voting.k, weights: voting.weights })}.`,
+      `A lower threshold catches more “${positive}” rows, with more false alarms. Measured at ${setting(measured)}.`,
     ),
-    field([`Answer “${positive}” from a probability of`, shown], slider),
+    slider(`Answer “${positive}” from a probability of`, {
+      min: 0,
+      max: choices.length - 1,
+      value: balanced,
+      say: () => percent(chosen.threshold),
+      moved: choose,
+    }),
     effect,
     actions(button("Use this threshold", adopt)),
     status,

@@ -14,14 +14,16 @@ const [MOST_SUGGESTED, MOST_SEARCHED_ROWS] = [10_000, 200_000];
 const textInput = () => h("input", { placeholder: "missing", autocomplete: "off" });
 
 /** A number where that loses nothing. `1,234` could have thousands, and `007` may be a code. */
-function numberOrText(text) {
+export function numberOrText(text) {
   const isPlain = /^[-+]?\d*([.,]\d+|\d)(e[-+]?\d+)?$/i.test(text) && !/^0\d|,\d{3}$/.test(text);
   const value = Number(text.replace(",", "."));
   return isPlain && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : text;
 }
 
 function numberControl({ unit }) {
-  return { element: textInput(), parse: numberOrText, hint: unit && `in ${unit}` };
+  // Times of day and durations are stored as seconds.
+  const hint = unit === "s" ? "in seconds, or as 18:30 or 1h 25m" : unit && `in ${unit}`;
+  return { element: textInput(), parse: numberOrText, hint };
 }
 
 const dateControl = () => ({

@@ -1,6 +1,7 @@
 // Which rows the Rows tab lists. Each way resolves to a page: its `entries` of `{ id, row }`, a
 // `caption`, the `version` that the ids belong to, and the offset of the `next` page if there is one.
 
+import { partFor } from "../dataset/schema.js";
 import { call, datasetPath } from "../shared/api.js";
 import { cell, count, number } from "../shared/format.js";
 import { fetchRows, pagesOf } from "./fetching.js";
@@ -21,34 +22,40 @@ export async function browse(dataset, offset, signal) {
     caption:
       end > offset
         ? `${number(offset + 1)} to ${number(end)} of ${count(page.total, "row")}`
-        : "No rows.",
-    next: end < page.total && end,
+        : `No ${offset ? "more " : ""}rows.`,
+    next: end < page.total ? end : null,
   };
 }
 
-/** The rows that have `text` in any cell, whatever its case or accents. */
-export async function search(dataset, text, offset, signal, onProgress) {
+/**
+ * The rows that have `text` in any cell, whatever its case or accents. No filter of the API matches
+ * part of a cell, so every row is fetched. Once `stopped`, it gives those found so far.
+ */
+export async function search(dataset, text, offset, { signal, stopped, onProgress }) {
   const wanted = folded(text);
   const holds = (value) => value !== null && folded(cell(value)).includes(wanted);
-  const found = { entries: [] };
-  for await (const page of pagesOf(dataset, offset, signal)) {
-    found.version ??= page.version;
-    for (const [i, entry] of entriesOf(page).entries()) {
-      if (!Object.values(entry.row).some(holds)) continue;
-      if (found.entries.length === PAGE_ROWS)
-        return {
-          ...found,
-          caption: `${PAGE_ROWS} rows with “${text}”, and more`,
-          next: page.offset + i,
-        };
-      found.entries.push(entry);
+  const entries = [];
+  let [version, next, total] = [null, offset, dataset.rows];
+  const found = () => `${count(entries.length, offset ? "more row" : "row")} with “${text}”`;
+  const soFar = () => `${found()}, having searched ${number(next)} of ${count(total, "row")}`;
+  try {
+    for await (const page of pagesOf(dataset, offset, AbortSignal.any([signal, stopped]))) {
+      [version, total] = [version ?? page.version, page.total];
+      for (const entry of entriesOf(page)) {
+        if (Object.values(entry.row).some(holds)) {
+          if (entries.length === PAGE_ROWS)
+            return { version, entries, next, caption: `${found()}, and more` };
+          entries.push(entry);
+        }
+        next++;
+      }
+      onProgress(`${soFar()}…`);
     }
-    onProgress(`Searched ${number(page.offset + page.ids.length)} of ${count(page.total, "row")}…`);
+  } catch (error) {
+    if (!stopped.aborted) throw error;
+    return { version, entries, next, caption: `Stopped: ${soFar()}. Next searches on.` };
   }
-  return {
-    ...found,
-    caption: `${count(found.entries.length, offset ? "more row" : "row")} with “${text}”`,
-  };
+  return { version, entries, caption: found() };
 }
 
 /** The rows whose neighbours most disagree about `target`. Each has what they `suggested`. */
@@ -56,7 +63,7 @@ export async function doubts({ name }, target, signal) {
   const { version } = await call("GET", datasetPath(name), { signal });
   const json = { limit: MOST_DOUBTS };
   const audit = await call("POST", datasetPath(name, "/audit"), { json, signal });
-  const { rows: suspects, notes } = audit.targets?.[target] ?? audit;
+  const { rows: suspects, notes } = partFor(target, audit);
   if (!suspects.length)
     return { entries: [], notes, caption: "No row's neighbours disagree with it." };
   const { rows } = await fetchRows(name, { id: suspects.map(({ id }) => id), by: "row" }, signal);

@@ -1,9 +1,7 @@
-// The Rows tab: browse, search and delete rows, and see whose labels look wrong.
+// The Rows tab: browse, search and delete rows, and correct the labels that look wrong.
 
-import { actionButton } from "../dataset/actions.js";
 import { namesOf, otherNames, targetsOf } from "../dataset/schema.js";
-import { call, datasetPath, ifMatch, unless } from "../shared/api.js";
-import { confirmThat } from "../shared/dialogs.js";
+import { call, datasetPath } from "../shared/api.js";
 import {
   actions,
   alertFor,
@@ -18,29 +16,32 @@ import {
   select,
   table,
 } from "../shared/dom.js";
-import { count, outcome, percent } from "../shared/format.js";
+import { outcome, percent } from "../shared/format.js";
 import { superseding } from "../shared/latest.js";
 import { addingCard } from "./adding.js";
 import { cellsOf, columnsLeftOut, MOST_COLUMNS } from "./cells.js";
 import { browse, doubts, search } from "./listings.js";
+import { correctLabel, deleteRows } from "./writing.js";
 
-/** `doubted` is the target that the entries have a suggestion for. `mark` gets each tick. */
-function rowTable(dataset, entries, doubted, mark) {
+/** `doubted` is the target that the entries have a suggestion for, which `correct` is offered. */
+function rowTable(dataset, entries, doubted, { mark, correct }) {
   const targets = new Set([...(doubted ? [doubted.name] : []), ...namesOf(targetsOf(dataset))]);
   const names = [...targets, ...otherNames(dataset)];
   const shown = names.slice(0, MOST_COLUMNS);
   const values = cellsOf(dataset, shown);
   const withDoubt = (cells, doubt) => (doubted ? cells.toSpliced(1, 0, ...doubt()) : cells);
-  function line({ id, row, suggested, disagreement }) {
+  function line(entry) {
+    const { id, row, suggested, disagreement } = entry;
     const onchange = ({ target }) => mark(id, target.checked);
     const tick = h("input", { type: "checkbox", "aria-label": `Select ${id}`, onchange });
     const doubt = () => [
       h("td", { class: "vote" }, outcome(doubted, suggested)),
       percent(disagreement),
+      button("Correct", () => correct(entry), { class: "small", "aria-label": `Correct ${id}` }),
     ];
     return [h("label", { class: "row-id" }, tick, String(id)), ...withDoubt(values(row), doubt)];
   }
-  const head = [dataset.id ?? "Row", ...withDoubt(shown, () => ["Neighbours say", "Doubt"])];
+  const head = [dataset.id ?? "Row", ...withDoubt(shown, () => ["Neighbours say", "Doubt", ""])];
   return [table("Stored rows", head, entries.map(line)), h("small", {}, columnsLeftOut(names))];
 }
 
@@ -55,17 +56,19 @@ export async function rowsTab(context) {
   const view = select([["", "All rows"], ...views], "", {
     "aria-label": "Show",
     hidden: !targets.length,
-    onchange: () => load([0]),
+    onchange: () => turnTo([0]),
   });
   const text = h("input", {
     type: "search",
     "aria-label": "Search",
     placeholder: "Search every column",
-    oninput: () => load([0]),
+    oninput: () => turnTo([0]),
   });
-  const earlier = button("Previous", () => load(offsets.slice(0, -1)));
-  const later = button("Next", () => load([...offsets, page.next]));
-  const remove = actionButton("Delete selected", status, deleteSelected);
+  const earlier = button("Previous", () => turnTo(offsets.slice(0, -1)));
+  const later = button("Next", () => turnTo([...offsets, page.next]));
+  const remove = button("Delete selected", () =>
+    report(deleteRows(context, page.version, [...selected])),
+  );
 
   function mark(id, isSelected) {
     if (isSelected) selected.add(id);
@@ -77,20 +80,33 @@ export async function rowsTab(context) {
     const [{ dataset }, wanted, signal] = [context, text.value.trim(), nextSignal()];
     if (doubted) return doubts(dataset, doubted.name, signal);
     if (!wanted) return browse(dataset, offset, signal);
-    return search(dataset, wanted, offset, signal, (progress) => fill(caption, progress));
+    const stopping = new AbortController();
+    const progress = h("span", {}, "Searching…");
+    const stop = button("Stop", () => stopping.abort(), { class: "small" });
+    fill(caption, progress, " ", stop);
+    const onProgress = (words) => fill(progress, words);
+    return search(dataset, wanted, offset, { signal, stopped: stopping.signal, onProgress });
+  }
+
+  function turnTo(trail) {
+    fill(status);
+    load(trail);
   }
 
   /** `trail` has the offset of each page up to the one to show. */
   async function load(trail) {
     const doubted = targets[view.value];
     text.hidden = Boolean(doubted);
-    remove.disabled = listing.inert = true;
+    // Until the new page is here, these would act on the old one.
+    remove.disabled = earlier.disabled = later.disabled = listing.inert = true;
+    fill(caption);
     markWaiting(listing, true);
     try {
       [offsets, page] = [trail, await fetchPage(doubted, trail.at(-1))];
-      if (!page.entries.length && trail.length > 1) return load(trail.slice(0, -1));
+      const correct = (entry) => report(correctLabel(context, page.version, doubted.name, entry));
       const rows =
-        page.entries.length > 0 && rowTable(context.dataset, page.entries, doubted, mark);
+        page.entries.length > 0 &&
+        rowTable(context.dataset, page.entries, doubted, { mark, correct });
       fill(listing, rows, notes(page.notes));
     } catch (error) {
       if (error.name === "AbortError") return;
@@ -99,7 +115,7 @@ export async function rowsTab(context) {
     }
     selected.clear();
     fill(caption, page.caption);
-    [earlier.disabled, later.disabled] = [offsets.length === 1, !page.next];
+    [earlier.disabled, later.disabled] = [offsets.length === 1, page.next == null];
     listing.inert = false;
     markWaiting(listing, false);
   }
@@ -109,25 +125,12 @@ export async function rowsTab(context) {
     load(offsets);
   }
 
-  async function deleteSelected() {
-    const request = { query: { id: [...selected], by: "row" }, headers: ifMatch(page.version) };
-    if (
-      !(await confirmThat(
-        `Delete ${count(selected.size, "row")}?`,
-        "This cannot be undone.",
-        "Delete",
-      ))
-    )
-      return;
-    const path = datasetPath(context.dataset.name);
-    // After another upload, the same ids would name other rows.
-    const written = await unless([412], call("DELETE", `${path}/rows`, request));
-    changed(await call("GET", path));
-    if (!written)
-      throw new Error(
-        "The dataset was changed from elsewhere, so nothing was deleted. Here are its rows now.",
-      );
-    fill(status, done(`Deleted ${count(written.deleted, "row")}.`));
+  /** Says how a write ended. After a refusal too, the rows are listed anew. */
+  async function report(writing) {
+    const said = await writing.then((words) => words && done(words), alertFor);
+    fill(status, said);
+    if (said)
+      await call("GET", datasetPath(context.dataset.name)).then(changed, () => load(offsets));
   }
 
   load(offsets);

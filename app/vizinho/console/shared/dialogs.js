@@ -2,7 +2,8 @@
 
 import { actions, button, field, h, muted, newId } from "./dom.js";
 
-function ask(title, content, verb) {
+/** Resolves to whether the answer was `verb`. */
+export function ask(title, content, verb) {
   const heading = h("h2", { id: newId() }, title);
   const cancel = button("Cancel", () => dialog.close());
   const agree = h("button", { class: "primary", value: "yes" }, verb);

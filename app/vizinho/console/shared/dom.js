@@ -30,6 +30,19 @@ export function field(label, control, hint) {
   return h("div", { class: "field" }, caption, control, hint && h("small", {}, hint));
 }
 
+/** A range from `min` to `max`, with what `say` calls its value beside the label. */
+export function slider(label, { hint, say, moved, ...range }) {
+  const shown = h("span", { class: "reading", "aria-hidden": "true" });
+  const input = h("input", { type: "range", ...range });
+  const show = () => (input.ariaValueText = shown.textContent = say(input.valueAsNumber));
+  input.addEventListener("input", () => {
+    moved(input.valueAsNumber);
+    show();
+  });
+  show();
+  return field([label, shown], input, hint);
+}
+
 /** A select of `[value, label]` choices. */
 export function select(choices, chosen, attributes = {}) {
   const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);

@@ -44,9 +44,16 @@ export const WEIGHTINGS = new Map([
   ["kriging", "Kriging"],
 ]);
 
+export const AGGREGATORS = new Map([
+  ["mean", "Mean"],
+  ["median", "Median"],
+  ["linear", "Linear fit"],
+]);
+
 export function setting({ k, weights, aggregator, threshold }) {
   const from = threshold != null && `threshold ${percent(threshold)}`;
-  return [`K = ${k}`, WEIGHTINGS.get(weights), aggregator, from].filter(Boolean).join(" · ");
+  const parts = [`K = ${k}`, WEIGHTINGS.get(weights), AGGREGATORS.get(aggregator), from];
+  return parts.filter(Boolean).join(" · ");
 }
 
 export function summary({ rows, task, target, targets }) {

@@ -1,7 +1,7 @@
 // A drop zone for a file that goes to a stored dataset: to be scored, tested or appended.
 
 import { unless } from "../shared/api.js";
-import { actions, alertFor, button, fill, h } from "../shared/dom.js";
+import { actions, alertFor, button, fill, h, muted } from "../shared/dom.js";
 import { dropZone, progressBar } from "../shared/files.js";
 import { superseding } from "../shared/latest.js";
 import { fetchPreview } from "./reading.js";
@@ -31,24 +31,24 @@ export function fileTask({ title, work, writes }, outer, send) {
     const { element, onUpload } = progressBar(work);
     fill(result, element);
     zone.inert = Boolean(writes);
-    let [sheets, shown] = [[], null];
+    const offer = (names) =>
+      actions(names.map((sheet) => button(`Use the sheet ${sheet}`, () => again({ sheet }))));
+    let [others, shown] = [[], null];
     try {
-      sheets = await sheetsOf(file, signal);
+      others = (await sheetsOf(file, signal)).filter((sheet) => sheet !== query.sheet);
       // Leaving the page must not leave it unknown whether a write happened.
       const request = { query, body: file, onUpload, signal: writes ? null : signal };
-      shown = [await send(request, file), !writes && choicesMade(query, again)];
+      // A write cannot be taken back, so its sheet is asked for before it, and not offered after.
+      if (!writes) shown = [await send(request, file), choicesMade(query, again), offer(others)];
+      else if (query.sheet || !others.length) shown = await send(request, file);
+      else shown = [muted(`${file.name} has several sheets. Which has the rows?`), offer(others)];
     } catch (error) {
       const buttons = remedyButtons(remediesIn(error.message, [], query), again);
-      shown = [alertFor(error, buttons), choicesMade(query, again)];
+      shown = [alertFor(error, buttons), choicesMade(query, again), offer(others)];
     }
     if (signal.aborted) return;
     zone.inert = false;
-    const others = sheets.filter((sheet) => sheet !== query.sheet);
-    fill(
-      result,
-      shown,
-      actions(others.map((sheet) => button(`Use the sheet ${sheet}`, () => again({ sheet })))),
-    );
+    fill(result, shown);
   }
   return [zone, result];
 }

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 import polars as pl
 
+from vizinho import heap
 from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ChunkReader, naming_damage, open_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Manifest, Version, no_dataset, read_manifest
-from vizinho.catalog.memory import heap
 from vizinho.catalog.memory.cache_budget import CacheBudget
 from vizinho.catalog.memory.shard import Resources, Shard
 from vizinho.catalog.snapshot import Snapshot
@@ -38,7 +38,6 @@ class Catalog:
     """Loads versions and publishes them. Its methods may block; reading `loaded` does not."""
 
     def __init__(self, settings: Settings) -> None:
-        heap.share_one_heap()
         self.settings = settings
         self.store = Store(settings.store_url, scratch=settings.data_dir)
         # Polars counts the CPUs that a container's quota allows, which `os` does not.

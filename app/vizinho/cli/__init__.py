@@ -43,9 +43,11 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _serve(**flags: Any) -> None:
+    from vizinho.heap import share_one_heap
     from vizinho.settings import load_settings
 
     settings = load_settings(**flags)
+    share_one_heap()
     # Imported last, so that a mistake in the settings is told without the wait.
     # Collecting while the libraries load frees nothing. The server turns it on again.
     gc.disable()

@@ -32,6 +32,12 @@ class Api(httpx.Client):
     def append(self, table, name="data", **options):
         return ok(self.post(f"/datasets/{name}/rows", params=options, **body(table)))
 
+    def change(self, name="data", **changes):
+        return self.patch(f"/datasets/{name}", json=changes)
+
+    def configure(self, name="data", **changes):
+        return ok(self.change(name, **changes))
+
     def ask(self, instances, name="data", **options):
         return self.post("/predict", json={"dataset": name, "instances": instances, **options})
 

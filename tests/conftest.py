@@ -13,6 +13,7 @@ from vizinho.errors import InvalidInputError
 from vizinho.settings import Settings
 
 ROOT = Path(__file__).parents[1]
+HOUSES = ROOT / "examples" / "houses.csv"
 EMBEDDING_MODEL = Settings.model_fields["embedding_model"].default
 
 settings.register_profile(

@@ -1,9 +1,13 @@
 """Ways to see what a running server is doing."""
 
 import json
+import socket
 import time
+from contextlib import closing
 
 from prometheus_client.parser import text_string_to_metric_families
+
+from vizinho.storage import Store
 
 
 def eventually(check, seconds=90):
@@ -11,8 +15,18 @@ def eventually(check, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def store_of(server):
+    """Open a server's SQLite database beside it."""
+    return closing(Store(f"sqlite:///{server.data_dir}/vizinho.db"))
 
 
 def logged(server, request_id):

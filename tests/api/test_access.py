@@ -157,9 +157,9 @@ def every_way_in(page):
 def test_a_private_dataset_cannot_be_told_from_none(sales):
     page = sales()
     private = every_way_in(page)
-    ok(sales.owner.patch("/datasets/sales", json={"public": True}))
+    sales.owner.configure("sales", public=True)
     assert [status for status, *_ in every_way_in(page)[:5]] == [200] * 5
-    closed = ok(sales.owner.patch("/datasets/sales", json={"public": False}))
+    closed = sales.owner.configure("sales", public=False)
     assert "public" not in closed["settings"]
     assert every_way_in(page) == private
     assert "public" not in str(sales.owner.upload(TABLE, "sales", target="y")["notes"])
@@ -203,7 +203,7 @@ def test_only_saying_so_publishes(sales):
     export = owner.get("/datasets/sales/rows?format=parquet").content
     assert "public=true" in owner.upload(export, "sales")["notes"][-1]
     refusal(page.ask([[55]], "sales"), 404)
-    assert "'ownr'" in refusal(owner.patch("/datasets/sales", json={"public": ["ownr"]}), 422)
+    assert "'ownr'" in refusal(owner.change("sales", public=["ownr"]), 422)
     form = {"target": "price", "public": ["street", "area"]}
     stored = owner.put("/datasets/sales", data=form, files={"file": SALES})
     assert ok(stored)["settings"]["public"] == ["street", "area"]

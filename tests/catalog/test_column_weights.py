@@ -49,7 +49,7 @@ def test_each_columns_differences_are_multiplied_through_every_write(api, metric
     ok(api.post("/datasets/data/copy", json={"to": "copy"}))
     api.upload(api.get("/datasets/data/rows?format=parquet").content, "exported")
     api.upload(rows, "patched", **options)
-    ok(api.patch("/datasets/patched", json={"column_weights": WEIGHTS}))
+    api.configure("patched", column_weights=WEIGHTS)
     for name in "data", "copy", "exported", "patched":
         np.testing.assert_allclose(distances(api, instances, name), expected, rtol=1e-9)
 
@@ -62,10 +62,7 @@ def test_every_way_of_sending_numbers_is_weighted(api):
     for file in "a,b\n0,0\n", 'v\n"[0, 0]"\n':
         scored = api.post("/datasets/data/predict?answer=json", content=file)
         assert ok(scored)["predictions"] == ["near"]
-    assert (
-        "column_weights"
-        not in ok(api.patch("/datasets/data", json={"column_weights": {}}))["settings"]
-    )
+    assert "column_weights" not in api.configure(column_weights={})["settings"]
     assert api.predict([[0, 0]])["predictions"] == ["far"]
 
 
@@ -78,11 +75,11 @@ def test_a_tuning_starts_from_the_weights_and_goes_with_them(api):
     assert shown["settings"]["column_weights"] == {"a": 3, "b": 3, "c": 0, "kind": 3}
     first, second = api.predict([[0.5, 0.5, 0, "u"], [0.5, 0.5, 9, "u"]])["predictions"]
     assert first == second == pytest.approx(0.25, abs=0.02)
-    assert ok(api.patch("/datasets/data", json=shown["settings"]))["tuned"]
-    changed = ok(api.patch("/datasets/data", json={"column_weights": {"a": 2, "b": 5}}))
+    assert api.configure(**shown["settings"])["tuned"]
+    changed = api.configure(column_weights={"a": 2, "b": 5})
     assert not changed["tuned"]
     assert "tuning was dropped" in changed["notes"][-1]
-    ignored = ok(api.patch("/datasets/data", json={"ignore": ["b"]}))
+    ignored = api.configure(ignore=["b"])
     assert ignored["settings"]["column_weights"] == {"a": 2}
     assert "column_weights lost 'b'" in ignored["notes"][-1]
 
@@ -103,6 +100,6 @@ def test_a_tuning_starts_from_the_weights_and_goes_with_them(api):
 def test_weights_that_cannot_serve_are_refused(api, settings, message):
     table = "id,lat,lon,y\n1,1,2,a\n2,3,4,b\n"
     api.upload(table, target="y")
-    assert message in refusal(api.patch("/datasets/data", json=settings), 422)
+    assert message in refusal(api.change(**settings), 422)
     query = settings | {"target": "y", "column_weights": json.dumps(settings["column_weights"])}
     assert message in refusal(api.put("/datasets/data", params=query, content=table), 422)

@@ -16,10 +16,6 @@ def table(rows=400):
     ]
 
 
-def patch(api, **changes):
-    return ok(api.patch("/datasets/data", json=changes))
-
-
 def shown(api):
     return ok(api.get("/datasets/data"))["settings"]
 
@@ -38,9 +34,9 @@ def test_the_shown_settings_can_be_sent_back(api, settings):
     tuned(api, **settings)
     before, found = shown(api), neighbours(api)
     for sent in (before, *({name: value} for name, value in before.items())):
-        answer = patch(api, **sent)
+        answer = api.configure(**sent)
         assert (answer["tuned"], answer["settings"], neighbours(api)) == (True, before, found)
-    assert patch(api, tuned=False)["settings"].items() >= settings.items()
+    assert api.configure(tuned=False)["settings"].items() >= settings.items()
 
 
 def test_defaults_that_are_sent_back_stay_defaults(api):
@@ -48,12 +44,12 @@ def test_defaults_that_are_sent_back_stay_defaults(api):
     api.upload(rows[:4], target="y")
     query = [{"at": [1, 1], "size": 1}]
     found = neighbours(api, query=query)
-    patch(api, **shown(api))
+    api.configure(**shown(api))
     assert neighbours(api, query=query) == found
     assert api.append(rows[4:])["settings"]["k"] == 5
     # Named alone, the same scaling is a choice, and applies to the vector too.
     found = neighbours(api, query=query)
-    patch(api, scaling="standard")
+    api.configure(scaling="standard")
     assert neighbours(api, query=query) != found
 
 
@@ -61,7 +57,7 @@ def test_defaults_that_are_sent_back_stay_defaults(api):
 @pytest.mark.parametrize("change", [{"scaling": "robust"}, {"fill": 0}])
 def test_a_dropped_tuning_leaves_the_settings_under_it(api, change, sends_all):
     tuned(api, metric="cosine", k=7)
-    answer = patch(api, **(shown(api) if sends_all else {}) | change)
+    answer = api.configure(**(shown(api) if sends_all else {}) | change)
     assert not answer["tuned"] and "tuning was dropped" in answer["notes"][-1]
     fresh = api.upload(table(), "fresh", target="y", metric="cosine", k=7, **change)
     assert (answer["settings"], neighbours(api)) == (fresh["settings"], neighbours(api, "fresh"))
@@ -69,10 +65,10 @@ def test_a_dropped_tuning_leaves_the_settings_under_it(api, change, sends_all):
 
 def test_a_setting_made_after_tuning_is_exported_and_outlives_it(api):
     tuned(api, metric="manhattan")
-    assert patch(api, class_weight="balanced", k=11)["tuned"]
+    assert api.configure(class_weight="balanced", k=11)["tuned"]
     export = api.get("/datasets/data/rows", params={"format": "parquet"}).content
     again = api.upload(export, "again")["settings"]
-    assert again == patch(api, tuned=False)["settings"]
+    assert again == api.configure(tuned=False)["settings"]
     assert (again["class_weight"], again["k"], again["metric"]) == ("balanced", 11, "manhattan")
 
 
@@ -93,4 +89,4 @@ def test_an_upload_can_go_live_tuned(api):
     too_few = api.put("/datasets/data", params={"target": "y", "tune": True}, json=table(3))
     assert "too few to tune" in refusal(too_few, 422)
     assert neighbours(api) == found
-    assert patch(api, tuned=False)["settings"]["k"] == 5
+    assert api.configure(tuned=False)["settings"]["k"] == 5

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import HOUSES
 from vizinho.cli import main
 
 
@@ -23,5 +23,5 @@ def vizinho(server, api, monkeypatch, capsys):
 
 @pytest.fixture
 def houses(vizinho):
-    vizinho("upload", "houses", path := ROOT / "examples" / "houses.csv", "--target", "-1")
-    return path
+    vizinho("upload", "houses", HOUSES, "--target", "-1")
+    return HOUSES

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import HOUSES
 from vizinho import Client
 
 
@@ -12,4 +12,4 @@ def client(server, api):
 
 @pytest.fixture
 def houses(client):
-    return client.upload("houses", ROOT / "examples" / "houses.csv", target="price")
+    return client.upload("houses", HOUSES, target="price")

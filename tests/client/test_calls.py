@@ -15,13 +15,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import HOUSES
 from vizinho import ApiError, AsyncClient, Client, VizinhoError
 from vizinho.client import keywords
 from vizinho.models import datasets, learning, predictions
 from vizinho.models.options import FileOptions
 
-HOUSES = ROOT / "examples" / "houses.csv"
 FLAT = {"area": 80, "bedrooms": 2, "district": "Pinheiros"}
 
 

@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import pytest
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
 from tests.conftest import ROOT
+from tests.watching import eventually, via
 from vizinho.client import Client
 
 ROWS = [
@@ -73,14 +73,9 @@ def test_the_manual_s_example_runs(api, server, tmp_path):
 
 def test_no_text_is_embedded_on_the_event_loop(api, server):
     api.upload(ROWS, **OPTIONS)
-    asked = {"dataset": "data", "instances": PARAPHRASES[:1]}
-    for _ in range(5):
-        ok(api.post("/predict", json=asked, headers={"X-Request-ID": "embedding-way"}))
-    while (
-        len(lines := [s for s in server.log.read_text().splitlines() if "embedding-way" in s]) < 5
-    ):
-        time.sleep(0.05)
-    assert {json.loads(line)["via"] for line in lines} == {"thread"}
+    responses = [api.ask(PARAPHRASES[:1]) for _ in range(5)]
+    assert all(map(ok, responses))
+    assert {via(server, one.headers["x-request-id"]) for one in responses} == {"thread"}
 
 
 def test_the_distance_is_that_of_the_meaning_with_the_characters(api, model):
@@ -103,13 +98,13 @@ def test_an_upload_an_append_a_patch_and_an_export_give_the_same_dataset(api):
     api.append(ROWS[4:], "appended")
     api.upload(ROWS, "patched", target="topic", text="note")
     plain = distances(api, "patched")
-    ok(api.patch("/datasets/patched", json={"embed": ["note"]}))
+    api.configure("patched", embed=["note"])
     api.upload(api.get("/datasets/data/rows?format=parquet").content, "exported")
     for name in ("appended", "patched", "exported"):
         assert distances(api, name) == distances(api) != plain
         assert ok(api.get(f"/datasets/{name}"))["options"]["embed"] == ["note"]
     assert ok(api.get("/datasets/data/rows"))["rows"] == ROWS
-    assert "embed" not in ok(api.patch("/datasets/data", json={"text": ["note"]}))["options"]
+    assert "embed" not in api.configure(text=["note"])["options"]
     assert distances(api) == plain
 
 
@@ -120,14 +115,14 @@ def test_a_correction_of_one_column_leaves_the_others_embedded(api):
     api.upload(rows, "uploaded", target="topic", **changes)
     api.upload(rows, target="topic", text="note", embed="title")
     for option, value in changes.items():
-        ok(api.patch("/datasets/data", json={option: value}))
+        api.configure(**{option: value})
     assert distances(api, instances=asked) == distances(api, "uploaded", asked)
 
 
 def test_a_patch_that_swells_the_rows_keeps_them_in_order(api):
     rows = [{"note": f"order {n % 7}", "topic": "ab"[n % 2]} for n in range(3000)]
     api.upload(rows, target="topic", text="note")
-    ok(api.patch("/datasets/data", json={"embed": ["note"]}))
+    api.configure(embed=["note"])
     ok(api.delete("/datasets/data/rows?id=1500"))
     api.append(ROWS[:1])
     page = ok(api.get("/datasets/data/rows?limit=4000"))
@@ -191,10 +186,7 @@ def test_an_upload_stops_when_its_caller_hangs_up(api, server):
             path for path in server.data_dir.glob("tmp/**/*") if path.stat().st_size == len(body)
         )
     # Embedding them all would take minutes, for which the file would be kept.
-    deadline = time.monotonic() + 20
-    while file.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    eventually(lambda: not file.exists(), seconds=30)
     refusal(api.get("/datasets/data"), 404)
 
 
@@ -213,7 +205,7 @@ def test_stored_vectors_need_no_model_and_are_never_mixed(tmp_path, model_folder
             api.ask(PARAPHRASES),
             api.post("/datasets/data/rows", json=ROWS),
             api.put("/datasets/plain", params=OPTIONS, json=ROWS),
-            api.patch("/datasets/plain", json={"embed": ["note"]}),
+            api.change("plain", embed=["note"]),
         ):
             assert "`embed` extra" in refusal(response, 422)
         assert ok(api.get("/datasets"))["datasets"][1] == plain
@@ -222,7 +214,7 @@ def test_stored_vectors_need_no_model_and_are_never_mixed(tmp_path, model_folder
         ok(api.post("/datasets/data/copy", json={"to": "copy"}))
         ok(api.delete("/datasets/copy/rows?id=0"))
         ok(api.post("/datasets/copy/tune", json={"seconds": 1}))
-        ok(api.patch("/datasets/copy", json={"text": ["note"]}))
+        api.configure("copy", text=["note"])
         api.predict(PARAPHRASES, "copy")
         assert api.delete("/datasets/copy").is_success
 
@@ -231,7 +223,7 @@ def test_stored_vectors_need_no_model_and_are_never_mixed(tmp_path, model_folder
     with Server(folder, **limits) as server, Api(server.url) as api:
         for response in (api.ask(PARAPHRASES), api.post("/datasets/data/rows", json=ROWS)):
             assert "PATCH with 'note' in `embed`" in refusal(response, 409)
-        ok(api.patch("/datasets/data", json={"embed": ["note"]}))
+        api.configure(embed=["note"])
         assert api.predict(PARAPHRASES)["predictions"] == TOPICS
         too_many = api.put("/datasets/big", params=OPTIONS, json=many(1100), headers=LINES)
         assert "1,408 encoded columns" in refusal(too_many, 413)

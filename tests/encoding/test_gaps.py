@@ -1,12 +1,11 @@
-import io
 import json
-from contextlib import closing
 
 import numpy as np
 import pytest
 
 from tests.calls import ok
-from vizinho.storage import Store
+from tests.formats.files import npy
+from tests.watching import store_of
 
 TABLE = "area,floor,kind,y\n1,1,a,x\n2,,b,z\n3,3,a,x\n"
 
@@ -30,12 +29,11 @@ def test_a_null_is_noted_only_while_no_stored_row_lacks_that_column(api):
 @pytest.mark.parametrize(("place", "column"), [(0, "area"), (2, "spot")])
 def test_a_marker_or_a_gap_in_a_vector_is_noted_on_every_way_in(api, gap, place, column):
     numbers = [gap if at == place else 1 for at in range(3)]
-    instance, matrix = {"area": numbers[0], "spot": numbers[1:]}, io.BytesIO()
-    np.save(matrix, np.array([numbers], float))
+    instance, matrix = {"area": numbers[0], "spot": numbers[1:]}, npy(np.array([numbers], float))
 
     def notes():
         path = "/datasets/data/predict?answer=json"
-        files = [api.post(path, json=[instance]), api.post(path, content=matrix.getvalue())]
+        files = [api.post(path, json=[instance]), api.post(path, content=matrix)]
         answers = [api.predict([instance]), *map(ok, files)]
         return [[note.split(",")[0] for note in answer.get("notes", [])] for answer in answers]
 
@@ -57,8 +55,7 @@ def test_a_missing_category_is_noted_once_the_last_such_row_has_gone(api, gap):
 def test_gaps_in_vectors_are_counted_for_a_dataset_of_format_1(server, api):
     spots = [[0, None], [1, None], [2, 2], [3, 3]]
     api.upload([{"spot": spot, "y": "ab"[n % 2]} for n, spot in enumerate(spots)], target="y")
-    url = f"sqlite:///{server.data_dir}/vizinho.db"
-    with closing(Store(url)) as store, store.write("data") as writer:
+    with store_of(server) as store, store.write("data") as writer:
         uncounted = {"version": writer.version, "format": 1, "missing": {}}
         writer.put_manifest(json.dumps(json.loads(writer.manifest()) | uncounted).encode())
         writer.commit()

@@ -5,6 +5,7 @@ import random
 import re
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 import xlwt
@@ -17,6 +18,10 @@ def saved(write, *arguments, **options):
     file = io.BytesIO()
     write(file, *arguments, **options)
     return file.getvalue()
+
+
+def npy(rows):
+    return saved(np.save, np.asarray(rows))
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):

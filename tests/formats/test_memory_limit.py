@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from tests.formats.files import ods, saved, xls, zipped
+from tests.formats.files import npy, ods, saved, xls, zipped
 from vizinho.errors import TooLargeError
 
 BUDGET = 16 << 20
@@ -78,7 +78,7 @@ BOMBS = {
     "arrow dictionary": lambda: saved(
         repeated("x" * 10_000, 10_000).cast(pl.Categorical).write_ipc
     ),
-    "narrow matrix": lambda: saved(np.save, np.zeros((2000, 2000), bool)),
+    "narrow matrix": lambda: npy(np.zeros((2000, 2000), bool)),
     "sheet corner": far_corner,
     "sheet shared text": lambda: saved(one_string_many_times),
     "zip": lambda: zipped({"a.csv": b"1,2\n" * BUDGET}),

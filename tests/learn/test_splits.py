@@ -170,7 +170,7 @@ def test_the_forward_check_is_reported_only_when_it_is_clearly_worse(api, drifts
     assert ("forward" in found) == any("time=sold" in note for note in found["notes"]) == drifts
     if drifts:
         assert found["forward"]["score"]["rmse"] > 1.1 * found["forward"]["unordered"]["rmse"]
-        ok(api.patch("/datasets/data", json={"time": "sold"}))
+        api.configure(time="sold")
         assert "forward" not in evaluated(api, k_max=5)
 
 

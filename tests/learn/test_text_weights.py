@@ -48,7 +48,7 @@ def test_sentences_are_used_unasked_only_if_they_predict_the_target(api):
     described = api.upload(table(600, True), target="y")
     assert not any("is ignored" in note for note in described["notes"])
     unasked = accuracy(api, table(300, True, seed=2))
-    assert kind_of_note(ok(api.patch("/datasets/data", json={"ignore": ["a"]}))) == "text"
+    assert kind_of_note(api.configure(ignore=["a"])) == "text"
     api.upload(table(600, True), target="y", text="note")
     assert unasked == accuracy(api, table(300, True, seed=2))
 

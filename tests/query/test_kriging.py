@@ -30,10 +30,6 @@ def listed(answer, field):
     return np.array([[neighbour[field] for neighbour in row] for row in answer["neighbors"]])
 
 
-def patch(api, **changes):
-    return api.patch("/datasets/data", json=changes)
-
-
 def searched(points, metric):
     if metric == "haversine":
         lat, lon = np.radians(points).T
@@ -83,11 +79,11 @@ def test_what_kriging_cannot_do_is_refused(api):
         refused = api.ask([[2, 2]], weights="kriging", aggregator=aggregator)
         assert aggregator in refusal(refused, 422)
     assert "256" in refusal(api.ask([[2, 2]], weights="kriging", k=257), 422)
-    assert "median" in refusal(patch(api, weights="kriging"), 422)
-    ok(patch(api, weights="kriging", aggregator=None))
+    assert "median" in refusal(api.change(weights="kriging"), 422)
+    api.configure(weights="kriging", aggregator=None)
     assert "median" in refusal(api.ask([[2, 2]], aggregator="median"), 422)
-    assert "256" in refusal(patch(api, k=257), 422)
-    assert "nugget" in refusal(patch(api, nugget=0), 422)
+    assert "256" in refusal(api.change(k=257), 422)
+    assert "nugget" in refusal(api.change(nugget=0), 422)
 
 
 def test_a_length_scale_belongs_to_its_weighting(api):
@@ -98,7 +94,7 @@ def test_a_length_scale_belongs_to_its_weighting(api):
     expected = np.exp(-listed(answer, "distance") / 0.05)
     assert listed(answer, "weight") == pytest.approx(expected / expected.sum())
     assert api.predict([[2, 2]], weights="kriging")["predictions"] == kriged
-    assert "length_scale" not in ok(patch(api, weights="kriging"))["settings"]
+    assert "length_scale" not in api.configure(weights="kriging")["settings"]
 
 
 def test_intervals_hold_though_weights_are_negative(api):

@@ -9,6 +9,7 @@ import pytest
 import tritonclient.http as triton
 
 from tests.calls import ok, refusal
+from tests.formats.files import npy
 from vizinho import Client
 
 LABELS = {"number": [0.5, 1.5], "whole": [0, 1], "text": ["low", "high"], "flag": [False, True]}
@@ -62,9 +63,8 @@ def test_a_file_of_predictions_alone_keeps_a_line_for_it(api, expected):
 
 
 def test_in_npy_it_is_nan_or_empty_text(api, expected):
-    np.save(file := io.BytesIO(), POINTS)
     gap = "" if isinstance(expected[0], str) else np.nan
-    np.testing.assert_equal(np.load(scored(api, file.getvalue())), [expected[0], gap, expected[2]])
+    np.testing.assert_equal(np.load(scored(api, npy(POINTS))), [expected[0], gap, expected[2]])
 
 
 def test_in_v2_it_is_null_in_json_and_nan_or_empty_in_binary(api, server, expected):
@@ -94,8 +94,7 @@ def test_the_client_keeps_it_in_place_across_parts(server, expected):
 
 def test_labels_that_a_float_would_round_are_refused(api):
     api.upload({"features": [[0], [9]], "targets": [2**60 + 1, 2]}, task="classification")
-    np.save(file := io.BytesIO(), [[0.0]])
-    response = api.post("/datasets/data/predict?radius=1", content=file.getvalue())
+    response = api.post("/datasets/data/predict?radius=1", content=npy([[0.0]]))
     assert "round" in refusal(response, 422)
 
 
@@ -126,7 +125,7 @@ def test_a_threshold_or_a_doubt_changes_only_the_prediction(api, churn, options,
 
 
 def test_the_threshold_follows_the_positive_class(api, churn):
-    ok(api.patch("/datasets/data", json={"positive": "stays"}))
+    api.configure(positive="stays")
     assert api.predict([[20], [80]], threshold=0.4)["predictions"] == ["stays", "stays"]
     file = api.post("/datasets/data/predict?threshold=0.9&probabilities=true", content="x\n20\n")
     assert pl.read_csv(file.content).to_dicts() == [

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from tests.calls import ok, refusal
+from tests.formats.files import npy, saved
 from tests.watching import via
 
 TABLE = "size,town,price\n1,São Paulo,10.5\n2,São Paulo,20.5\n8,Recife,80.25\n9,Recife,90.25\n"
@@ -50,8 +51,7 @@ def test_a_gzipped_file_comes_back_gzipped(api):
 @pytest.mark.parametrize("kind", ["parquet", "ipc", "json", "ndjson"])
 def test_typed_formats_come_back_as_themselves(api, kind):
     rows = pl.DataFrame({"size": [9, None, 1], "town": ["Recife", None, "São Paulo"]})
-    getattr(rows, f"write_{kind}")(file := io.BytesIO())
-    answered = getattr(pl, f"read_{kind}")(score(api, file.getvalue()))
+    answered = getattr(pl, f"read_{kind}")(score(api, saved(getattr(rows, f"write_{kind}"))))
     assert answered.equals(
         rows.with_columns(prediction=np.array(api.predict(rows.to_dicts())["predictions"]))
     )
@@ -61,11 +61,6 @@ def said(api, content, options):
     response = api.post("/datasets/data/predict", params=options, content=content)
     whole = response.status_code, response.headers.get("vizinho-notes"), response.content
     return whole, response.headers["x-request-id"]
-
-
-def npy(matrix):
-    np.save(file := io.BytesIO(), matrix)
-    return file.getvalue()
 
 
 def test_a_binary_batch_is_answered_as_it_would_be_from_disk(api, server):
@@ -102,9 +97,9 @@ def test_a_binary_batch_is_answered_as_it_would_be_from_disk(api, server):
 
 def test_a_matrix_is_answered_with_a_vector(api):
     api.upload({"features": [[0, 0], [5, 5]], "targets": [3, 4]}, task="classification", k=1)
-    np.save(file := io.BytesIO(), np.array([[4, 4], [1, 0]], np.float32))
-    assert np.load(io.BytesIO(score(api, file.getvalue()))).tolist() == [4, 3]
-    more = api.post("/datasets/data/predict?probabilities=true", content=file.getvalue())
+    file = npy(np.array([[4, 4], [1, 0]], np.float32))
+    assert np.load(io.BytesIO(score(api, file))).tolist() == [4, 3]
+    more = api.post("/datasets/data/predict?probabilities=true", content=file)
     assert "answer=json" in refusal(more, 422)
 
 

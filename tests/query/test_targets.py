@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from tests.calls import ok, refusal
+from tests.formats.files import npy
 from vizinho import Client
 
 TASKS = {"east": "regression", "floor": "classification", "wing": "classification"}
@@ -85,12 +86,9 @@ def test_files_and_tensors_name_the_further_targets(api, rooms):
 
 
 def test_a_npy_answer_is_a_matrix_unless_a_target_is_text(api, rooms):
-    np.save(file := io.BytesIO(), ASKED)
-    assert "text" in refusal(api.post("/datasets/data/predict", content=file.getvalue()), 422)
-    ok(api.patch("/datasets/data", json={"target": ["east", "floor"]}))
-    matrix = np.load(
-        io.BytesIO(api.post("/datasets/data/predict", content=file.getvalue()).content)
-    )
+    assert "text" in refusal(api.post("/datasets/data/predict", content=npy(ASKED)), 422)
+    api.configure(target=["east", "floor"])
+    matrix = np.load(io.BytesIO(api.post("/datasets/data/predict", content=npy(ASKED)).content))
     assert matrix.T.tolist() == [api.predict(ASKED, n)["predictions"] for n in ("east", "floor")]
 
 

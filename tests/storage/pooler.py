@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from pathlib import Path
 from bench.postgres import PASSWORD
 from bench.servers import free_port
 from tests.conftest import need
-from tests.watching import eventually
+from tests.watching import eventually, is_listening
 
 
 @contextmanager
@@ -41,12 +40,7 @@ server_login_retry = 1
         user = "nobody" if os.geteuid() == 0 else None
         with subprocess.Popen([program, "-q", "settings"], cwd=folder, user=user) as process:
             try:
-                eventually(lambda: _listens(port))
+                eventually(lambda: is_listening(port))
                 yield url.replace(f":{postgres.port}/", f":{port}/")
             finally:
                 process.kill()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

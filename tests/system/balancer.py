@@ -3,12 +3,11 @@
 import shutil
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 from bench.servers import free_port
-from tests.conftest import need
+from tests.conftest import ROOT, need
 
-SITE = Path(__file__).parents[2] / "config" / "nginx.conf"
+SITE = ROOT / "config" / "nginx.conf"
 
 
 @contextmanager

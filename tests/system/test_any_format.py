@@ -9,11 +9,11 @@ from functools import partial
 
 import openpyxl
 import polars as pl
-import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.calls import Api, ok
+from tests.calls import ok
+from tests.formats.files import saved
 
 WORDS = [
     "Total",
@@ -60,8 +60,7 @@ def as_workbook(rows):
             cell = sheet.cell(line, column, as_text(name, value) if name == "mass" else value)
             if name == "share" and value is not None:
                 cell.value, cell.number_format = value / 100, "0.00%"
-    workbook.save(file := io.BytesIO())
-    return file.getvalue()
+    return saved(workbook.save)
 
 
 def with_units(rows):
@@ -69,8 +68,7 @@ def with_units(rows):
 
 
 def as_parquet(rows):
-    pl.DataFrame(with_units(rows), infer_schema_length=None).write_parquet(file := io.BytesIO())
-    return file.getvalue()
+    return saved(pl.DataFrame(with_units(rows), infer_schema_length=None).write_parquet)
 
 
 def as_json(rows):
@@ -110,13 +108,6 @@ def tables(draw):
         }
         last |= sums | ({"town": "Total"} if "town" in names else {})
     return stored, [*asked, last]
-
-
-@pytest.fixture(scope="module")
-def api(server):
-    with Api(server.url) as client:
-        yield client
-        client.delete("/datasets/data")
 
 
 @settings(max_examples=25, phases=[Phase.generate])

@@ -5,17 +5,16 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from pathlib import Path
 
 import polars as pl
 import yaml
 
 from bench.servers import Server
 from tests.calls import Api
+from tests.conftest import ROOT
 from tests.learn.tables import table
 from vizinho.settings import Settings
 
-ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 WITHOUT_EXTRAS = """

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import httpx
 import psycopg
@@ -11,11 +10,10 @@ import pytest
 from bench.postgres import PASSWORD
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
+from tests.conftest import HOUSES
 from tests.system.balancer import balancer
 from tests.watching import Scraped, eventually
 from vizinho.storage import copy_datasets
-
-HOUSES = Path(__file__).parents[2] / "examples" / "houses.csv"
 
 
 def rows(numbers, target=None):

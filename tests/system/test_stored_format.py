@@ -15,6 +15,7 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok
+from tests.watching import store_of
 from vizinho.storage import Store, copy_datasets
 from vizinho.storage.ddl import FORMAT_VERSION
 
@@ -60,7 +61,7 @@ def fill(api):
     api.append(
         [{"code": "007", "street": "road 140", "load": 12, "opens": "7:00", "y": 9}], "shops"
     )
-    ok(api.patch("/datasets/shops", json={"categorical": ["code"]}))
+    api.configure("shops", categorical=["code"])
     visits = [
         f"P{n % 6},2024-03-{n + 1:02},{n % 5},{n}.5,{['ill', 'well'][n % 2]}" for n in range(12)
     ]
@@ -138,10 +139,9 @@ def test_a_percentage_is_read_by_the_numbers_of_a_dataset_with_no_recorded_units
     with server, Api(server.url) as api:
         written, plain = api.predict([["37%", "50%"], [0.37, 0.5]], "tuned")["predictions"]
         assert written == plain
-        ok(api.patch("/datasets/tuned", json={"k": 3}))
+        api.configure("tuned", k=3)
     # What was worked out for format 1 is stored by the first write, whatever that changes.
-    url = f"sqlite:///{server.data_dir}/vizinho.db"
-    with closing(Store(url)) as store, store.read("tuned") as reader:
+    with store_of(server) as store, store.read("tuned") as reader:
         assert 0.9 < json.loads(reader.model())["table"]["stored"][0]["largest"] <= 1
 
 

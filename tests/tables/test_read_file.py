@@ -1,12 +1,12 @@
 """Appends, files to score and exports: the dataset's columns, written another way."""
 
-import io
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 import pytest
 
+from tests.formats.files import npy
 from vizinho.errors import InvalidInputError
 from vizinho.formats import CSV, PARQUET
 
@@ -17,12 +17,6 @@ VECTORS = {"features": [[1, 2], [3, 4]], "targets": ["a", "b"]}
 @pytest.fixture(scope="module")
 def brazilian(upload):
     return upload("Área;Dia;y\n1,5;13/01/2024;a\n7;14/01/2024;b\n")
-
-
-def npy(rows):
-    file = io.BytesIO()
-    np.save(file, np.array(rows))
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -6,17 +6,17 @@ import httpx
 import pytest
 
 from tests.calls import ok, refusal
-from tests.conftest import ROOT
+from tests.conftest import HOUSES
 from vizinho.api import create_app
 from vizinho.settings import Settings
 
-HOUSES = (ROOT / "examples" / "houses.csv").read_bytes()
+TABLE = HOUSES.read_bytes()
 HOUSE = {"area": 80, "bedrooms": 2, "district": "Pinheiros"}
 
 
 def test_a_version_is_never_reused(api):
     def put():
-        return api.put("/datasets/life?target=price", content=HOUSES)
+        return api.put("/datasets/life?target=price", content=TABLE)
 
     created, replaced = put(), put()
     assert (created.status_code, replaced.status_code) == (201, 200)
@@ -49,7 +49,7 @@ def test_the_description_shows_the_guesses(api):
 
 
 def test_a_table_without_a_target_is_told_its_columns(api):
-    assert "bedrooms" in refusal(api.put("/datasets/data", content=HOUSES), 422)
+    assert "bedrooms" in refusal(api.put("/datasets/data", content=TABLE), 422)
 
 
 def test_a_browser_form_creates_but_never_replaces(api):
@@ -62,13 +62,13 @@ def test_a_browser_form_creates_but_never_replaces(api):
     }
 
     def post():
-        return api.post("/datasets", data=fields, files={"file": ("houses.csv", HOUSES)})
+        return api.post("/datasets", data=fields, files={"file": ("houses.csv", TABLE)})
 
     described = ok(post())
     assert described["settings"]["k"] == 3
     assert [column["kind"] for column in described["columns"]] == ["number", "ignored", "ignored"]
     assert "casas" in refusal(post(), 409)
-    assert "name" in refusal(api.post("/datasets", content=HOUSES), 422)
+    assert "name" in refusal(api.post("/datasets", content=TABLE), 422)
 
 
 def test_a_blank_thousands_field_says_that_there_is_no_such_mark(api):
@@ -80,12 +80,12 @@ def test_a_blank_thousands_field_says_that_there_is_no_such_mark(api):
 
 def test_changed_settings_answer_as_an_upload_with_them(api):
     settings = {"k": 9, "weights": "gaussian", "metric": "minkowski", "p": 3, "scaling": "robust"}
-    api.upload(HOUSES, "fresh", target="price", **settings)
-    api.upload(HOUSES, target="price")
-    ok(api.patch("/datasets/data", json=settings))
+    api.upload(TABLE, "fresh", target="price", **settings)
+    api.upload(TABLE, target="price")
+    api.configure(**settings)
     changed, fresh = (api.predict([HOUSE], name, neighbors=True) for name in ("data", "fresh"))
     assert changed["neighbors"] == fresh["neighbors"]
-    restored = ok(api.patch("/datasets/data", json={"k": None, "metric": None}))["settings"]
+    restored = api.configure(k=None, metric=None)["settings"]
     assert (restored["k"], restored["metric"], restored["weights"]) == (5, "euclidean", "gaussian")
 
 
@@ -100,8 +100,8 @@ def test_changed_settings_answer_as_an_upload_with_them(api):
     ],
 )
 def test_a_refused_change_changes_nothing(api, change, named):
-    before = api.upload(HOUSES, target="price")
-    assert named in refusal(api.patch("/datasets/data", json=change), 422)
+    before = api.upload(TABLE, target="price")
+    assert named in refusal(api.change(**change), 422)
     assert ok(api.get("/datasets/data")) == before
 
 

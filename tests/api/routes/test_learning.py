@@ -35,10 +35,7 @@ def test_tuning_survives_a_restart_and_an_append_and_can_be_undone(tmp_path):
         assert (appended["tuned"], appended["settings"]) == (True, tuned["settings"])
         assert appended["columns"][0]["importance"] == tuned["importance"]["signal"]
         ok(api.delete("/datasets/data/rows", params={"id": appended["first_id"]}))
-        assert (
-            ok(api.patch("/datasets/data", json={"tuned": False}))["settings"]
-            == untuned["settings"]
-        )
+        assert api.configure(tuned=False)["settings"] == untuned["settings"]
         assert api.predict(QUERY, neighbors=True)["neighbors"] == before["neighbors"]
 
 
@@ -85,7 +82,7 @@ def test_row_and_class_weights_multiply(api):
     table = "x,w,y\n0,1,common\n1,1,common\n2,2,common\n3,1,rare\n"
     api.upload(table, target="y", row_weight="w", k=4)
     assert api.predict([[0]])["probabilities"] == [pytest.approx({"common": 0.8, "rare": 0.2})]
-    ok(api.patch("/datasets/data", json={"class_weight": "balanced"}))
+    api.configure(class_weight="balanced")
     assert api.predict([[0]])["probabilities"] == [pytest.approx({"common": 4 / 7, "rare": 3 / 7})]
 
 

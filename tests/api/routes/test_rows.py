@@ -1,13 +1,11 @@
 """Paging, appending, replacing and deleting, and what each refuses."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from tests.calls import ok, refusal
-from tests.watching import Scraped, eventually
-from vizinho.storage import Store
+from tests.watching import Scraped, eventually, store_of
 
 ROWS = "/datasets/data/rows"
 NUMBERED = "x,price\n0,10.5\n1,20.5\n2,30.5\n"
@@ -96,7 +94,7 @@ def test_an_emptied_dataset_keeps_its_columns(api):
     api.upload(NUMBERED, target="price")
     ok(api.delete(ROWS, params={"id": [0, 1, 2]}))
     assert api.get(ROWS, params={"format": "csv"}).text.split() == ["x,price"]
-    assert "two" in refusal(api.patch("/datasets/data", json={"metric": "haversine"}), 422)
+    assert "two" in refusal(api.change(metric="haversine"), 422)
     api.append("x,price\n4,1.5\n")
     assert api.predict([[0]])["predictions"] == [1.5]
 
@@ -135,8 +133,7 @@ def test_a_stored_column_named_id_is_not_a_row_number(api):
 def test_appends_that_wait_for_one_dataset_hold_up_no_other(api, server):
     for name in ("data", "other"):
         api.upload(NUMBERED, name, target="price")
-    store = Store(f"sqlite:///{server.data_dir}/vizinho.db")
-    with closing(store), ThreadPoolExecutor(6) as pool, store.write("data"):
+    with store_of(server) as store, ThreadPoolExecutor(6) as pool, store.write("data"):
         waiting = [pool.submit(api.append, NUMBERED) for _ in range(6)]
         eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 6)
         assert api.append(NUMBERED, "other")["rows"] == 6

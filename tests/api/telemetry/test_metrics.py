@@ -1,13 +1,13 @@
 """`/metrics`, on a real server with two workers."""
 
-import httpx
+from concurrent.futures import ThreadPoolExecutor
+
 import psutil
 import pytest
 
 from bench.servers import Server
 from tests.calls import Api
-from tests.watching import Scraped, eventually, logged
-from vizinho.storage import Store
+from tests.watching import Scraped, eventually, logged, store_of
 
 LINE = {"features": [[x] for x in range(1000)], "targets": [x + 0.5 for x in range(1000)]}
 
@@ -107,13 +107,10 @@ def test_a_dataset_is_reported_until_it_is_deleted(api):
 
 
 def test_waiting_work_shows_in_its_queue(server, api):
-    store = Store(f"sqlite:///{server.data_dir}/vizinho.db")
-    with store.write("data"):
-        for _ in range(2):
-            with pytest.raises(httpx.ReadTimeout):
-                api.patch("/datasets/data", json={"k": 2}, timeout=httpx.Timeout(30, read=0.3))
+    with store_of(server) as store, ThreadPoolExecutor(2) as pool, store.write("data"):
+        waiting = [pool.submit(api.configure, k=2) for _ in range(2)]
         eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 2)
-    store.close()
+    assert [one.result()["settings"]["k"] for one in waiting] == [2, 2]
     eventually(lambda: Scraped(api).total("queue_depth") == 0)
 
 

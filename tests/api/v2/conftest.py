@@ -1,7 +1,7 @@
 import pytest
 import tritonclient.http
 
-from tests.conftest import ROOT
+from tests.conftest import HOUSES
 
 
 @pytest.fixture
@@ -12,4 +12,4 @@ def triton(server, api):
 
 @pytest.fixture
 def houses(api):
-    return api.upload((ROOT / "examples" / "houses.csv").read_bytes(), "houses", target="price")
+    return api.upload(HOUSES.read_bytes(), "houses", target="price")

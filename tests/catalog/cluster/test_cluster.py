@@ -143,7 +143,7 @@ def test_shards_search_the_stored_vectors_of_embedded_text(front, embedding_mode
     rows = [{"note": f"{n} apples", "kind": "ab"[n % 2]} for n in range(20)]
     front.upload(rows, "texts", target="kind", embed="note")
     front.upload(rows[:10], "sharded-texts", target="kind", text="note", shards=2)
-    ok(front.patch("/datasets/sharded-texts", json={"embed": ["note"]}))
+    front.configure("sharded-texts", embed=["note"])
     front.append(rows[10:], "sharded-texts")
 
     def neighbours(name):
@@ -240,7 +240,7 @@ def test_shards_without_a_ray_address_are_refused(api):
     assert "ray_address" in refusal(api.put("/datasets/data?shards=2", json=rows), 422)
     refusal(api.get("/datasets/data"), 404)
     version = api.upload(rows)["version"]
-    assert "ray_address" in refusal(api.patch("/datasets/data", json={"shards": 2}), 422)
+    assert "ray_address" in refusal(api.change(shards=2), 422)
     assert api.predict([[0]], k=1)["version"] == version
 
 

@@ -16,14 +16,10 @@ from vizinho.models.datasets import DatasetChange
 SHOPS = "code,area,town,rent\n007,30,Natal,500.5\n012,45,Recife,700.5\n007,60,Natal,900.25\n"
 
 
-def patch(api, name="data", **change):
-    return ok(api.patch(f"/datasets/{name}", json=change))
-
-
 def refused(api, name="data", **change):
     """Return why a change is refused, having checked that it left no trace."""
     before = ok(api.get(f"/datasets/{name}")), ok(api.get(f"/datasets/{name}/rows"))
-    detail = refusal(api.patch(f"/datasets/{name}", json=change), 422)
+    detail = refusal(api.change(name, **change), 422)
     assert (ok(api.get(f"/datasets/{name}")), ok(api.get(f"/datasets/{name}/rows"))) == before
     return detail
 
@@ -57,31 +53,31 @@ def test_codes_come_back_as_they_were_written(api, codes):
     assert kinds(api.upload(table_of(codes), target="y"))["code"] != "category"
     values = cells(api, "code")
     api.append(table_of(codes[:1]))
-    assert patch(api, categorical=["code"])["columns"][0]["values"] == sorted(codes)
+    assert api.configure(categorical=["code"])["columns"][0]["values"] == sorted(codes)
     api.append(table_of(codes[:1]))
     assert cells(api, "code") == [*codes, codes[0], codes[0]]
     assert codes[0] in api.get("/datasets/data/rows", params={"format": "csv"}).text
     answer = api.predict([[codes[0]]], k=3, neighbors=True, where={"code": codes[0]})
     assert [(n["id"], n["distance"]) for n in answer["neighbors"][0]] == [(0, 0), (3, 0), (4, 0)]
-    patch(api, categorical=[])
+    api.configure(categorical=[])
     assert cells(api, "code") == [*values, values[0], values[0]]
 
 
 def test_codes_become_classes_and_the_old_target_is_no_feature(api):
     api.upload(SHOPS, target="rent", aggregator="median")
-    changed = patch(api, target="code")
+    changed = api.configure(target="code")
     assert (changed["task"], changed["options"]["ignore"]) == ("classification", ["rent"])
     assert "'rent' is now ignored" in str(changed["notes"])
     assert "aggregator=median was dropped" in str(changed["notes"])
     assert api.predict([{"area": 45, "town": "Recife"}], k=1)["predictions"] == ["012"]
-    assert kinds(patch(api, ignore=None))["rent"] == "number"
+    assert kinds(api.configure(ignore=None))["rent"] == "number"
 
 
 def test_a_file_that_is_read_in_bulk_keeps_its_codes(api):
     rows = 120_000
     lines = (f"{at % 9},1.{at % 12},{at / 7:.6f},{at % 5}.5\n" for at in range(rows))
     api.upload("floor,part,size,y\n" + "".join(lines) + "007,1.10,2.50,1.5\n", target="y")
-    changed = patch(api, categorical=["floor", "part", "size"])
+    changed = api.configure(categorical=["floor", "part", "size"])
     floor, part, _ = (column["values"] for column in changed["columns"])
     assert (set(floor), len(part)) == ({*"012345678", "007"}, 12)
     assert "'size' was stored without its spelling" in str(changed["notes"])
@@ -92,10 +88,10 @@ def test_a_file_that_is_read_in_bulk_keeps_its_codes(api):
 
 def test_a_list_replaces_its_own_and_takes_columns_from_those_that_clash(api):
     api.upload(SHOPS, target="rent", ignore="code", categorical="area")
-    changed = patch(api, categorical=["Code"])
+    changed = api.configure(categorical=["Code"])
     assert kinds(changed) == {"code": "category", "area": "number", "town": "category"}
     assert (changed["options"]["ignore"], changed["options"]["categorical"]) == ([], ["code"])
-    assert kinds(patch(api, features=["area"], k=1))["town"] == "ignored"
+    assert kinds(api.configure(features=["area"], k=1))["town"] == "ignored"
     assert "no column in `features`" in refused(api, ignore=["area"])
     assert "both" in refused(api, ignore=["town"], text=["town"])
     assert "no default" in refused(api, target=None)
@@ -114,7 +110,7 @@ def test_rows_keep_their_ids_and_order_and_numbers_are_not_reused(api):
         ).status_code
         == 412
     )
-    patch(api, categorical=["code"])
+    api.configure(categorical=["code"])
     assert api.append(SHOPS)["first_id"] == 3
     assert ok(api.get("/datasets/data/rows"))["ids"] == [1, 0, 3, 4, 5]
     assert cells(api, "code")[:2] == ["012", "03"]
@@ -131,7 +127,7 @@ def test_no_concurrent_append_is_lost(api, server):
     with ThreadPoolExecutor(1) as pool:
         appended = pool.submit(append)
         for turn in range(9):
-            patch(api, categorical=[] if turn % 2 else ["code"])
+            api.configure(categorical=[] if turn % 2 else ["code"])
         appended.result()
     assert cells(api, "code") == ["007", "012"] + ["007"] * 21
 
@@ -145,24 +141,24 @@ def test_strays_are_located_by_row_id_and_an_option_settles_them(api):
     rows = "".join(f"r{at},{'soon' if at == 7 else at * 3},{at}.5\n" for at in range(40))
     api.upload("key,x,y\n" + rows, target="y", id="key", categorical="x")
     assert "Row id r7, column 'x'" in refused(api, categorical=[])
-    assert kinds(patch(api, categorical=[], strays="missing")) == {"x": "number"}
+    assert kinds(api.configure(categorical=[], strays="missing")) == {"x": "number"}
     assert cells(api, "x")[6:8] == [18, None]
-    patch(api, categorical=["x"])
+    api.configure(categorical=["x"])
     assert cells(api, "x")[6:8] == ["18", "soon"]
 
 
 def test_an_ambiguous_date_asks_for_its_format(api):
     api.upload(table_of(["01/02/2024", "03/04/2024"]), target="y", categorical="code")
     assert "date_format=" in refused(api, categorical=[])
-    patch(api, categorical=[], date_format="%d/%m/%Y")
+    api.configure(categorical=[], date_format="%d/%m/%Y")
     assert cells(api, "code")[0] == "2024-02-01T00:00:00"
 
 
 def test_numbers_that_stay_numbers_keep_their_values_and_unit(api):
     api.upload("x;z;y\n1,5 kg;1;a\n2,25 kg;2;b\n", target="y")
     api.append("x,z,y\n1.234,3,a\n", decimal=".")
-    patch(api, ignore=["x"])
-    patch(api, ignore=[], missing=["2.25"])
+    api.configure(ignore=["x"])
+    api.configure(ignore=[], missing=["2.25"])
     api.append("x;z;y\n3,5 kg;1;a\n")
     assert cells(api, "x") == [1.5, None, 1.234, 3.5]
 
@@ -170,8 +166,8 @@ def test_numbers_that_stay_numbers_keep_their_values_and_unit(api):
 def test_percentages_that_were_appended_bare_can_be_ignored_and_brought_back(api):
     api.upload("^a$,x,y\n12%,1,a\n15%,2,b\n", target="y")
     api.append([{"^a$": 0.5, "x": 1, "y": "a"}])
-    patch(api, ignore=["^a$"])
-    assert kinds(patch(api, ignore=[]))["^a$"] == "number"
+    api.configure(ignore=["^a$"])
+    assert kinds(api.configure(ignore=[]))["^a$"] == "number"
     assert cells(api, "^a$") == [12, 15, 0.5]
 
 
@@ -186,7 +182,7 @@ def test_text_that_outgrows_the_memory_budget_is_refused(tmp_path):
 
 def test_a_marker_comes_and_goes_where_its_cells_were_kept(api):
     api.upload("x,town,y\n-200,none,a\n2,Natal,b\n3,Natal,a\n", target="y", missing="-200")
-    patch(api, missing=["none"])
+    api.configure(missing=["none"])
     assert (cells(api, "x"), cells(api, "town")) == ([-200, 2, 3], [None, "Natal", "Natal"])
 
 
@@ -194,11 +190,11 @@ def test_options_that_are_in_force_keep_the_tuning_and_others_drop_it(api):
     draw = random.Random(0).random
     rows = [{"x": (x := draw()), "noise": draw(), "z": draw(), "y": x * x} for _ in range(100)]
     shown = api.upload(rows, target="y", ignore="z", tune=True)
-    same = patch(api, target="y", task="regression", **shown["options"], **shown["settings"])
+    same = api.configure(target="y", task="regression", **shown["options"], **shown["settings"])
     assert same["tuned"]
     assert same | {"version": 0} == shown | {"version": 0}
-    assert patch(api, missing=["absent"])["tuned"]
-    changed = patch(api, ignore=["noise"])
+    assert api.configure(missing=["absent"])["tuned"]
+    changed = api.configure(ignore=["noise"])
     assert not changed["tuned"]
     assert "tuning was dropped" in changed["notes"][-1]
 
@@ -207,7 +203,7 @@ def test_text_outlives_a_restart_and_every_worker_follows(tmp_path):
     with Server(tmp_path) as server, Api(server.url) as api:
         api.upload(SHOPS, target="rent")
     with Server(tmp_path, workers=2) as server, Api(server.url) as api:
-        patch(api, categorical=["code"])
+        api.configure(categorical=["code"])
         for _ in range(8):
             with Api(server.url) as other:
                 answer = other.predict([["012", 30, "Natal"]], where={"code": "012"}, k=1)
@@ -221,13 +217,13 @@ def test_rows_stored_without_their_text_count_by_value(tmp_path):
         options = ok(api.get("/datasets/kinds"))["options"]
         assert (options["ignore"], options["text"]) == (["memo"], ["advert"])
         assert "upload the file again" in refused(api, "kinds", missing=[])
-        changed = patch(api, "kinds", categorical=["area", "built"])
+        changed = api.configure("kinds", categorical=["area", "built"])
         assert "'area' was stored without its spelling" in str(changed["notes"])
         header = "code;area;city;built;at;advert;weight;grade\n"
         api.append(header + "e;1.080,50;Natal;25/01/2020;[1, 2];flat;1;good\n", "kinds")
         assert cells(api, "area", "kinds") == ["1080.5", None, "70", "1080.5"]
         assert cells(api, "built", "kinds")[::3] == ["2020-01-25"] * 2
-        patch(api, "kinds", categorical=[])
+        api.configure("kinds", categorical=[])
         api.append(header + "f;2.000,5;Natal;01/02/2020;[1, 2];flat;1;good\n", "kinds")
         assert cells(api, "area", "kinds") == [1080.5, None, 70, 1080.5, 2000.5]
         assert cells(api, "built", "kinds")[-1] == "2020-02-01T00:00:00"
@@ -272,6 +268,6 @@ def test_a_correction_equals_a_fresh_upload(api, seed):
     table = "".join(",".join(row) + "\n" for row in [list(POOLS), *rows])
     api.upload(table, target="stars")
     for _ in range(4):
-        options = patch(api, **(sent := drawn_options(draw)), task=None)["options"]
+        options = api.configure(**(sent := drawn_options(draw)), task=None)["options"]
         api.upload(table, "fresh", target=sent["target"], **options)
         assert contents(api, "data") == contents(api, "fresh"), sent

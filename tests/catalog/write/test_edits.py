@@ -105,7 +105,7 @@ class Edits(RuleBasedStateMachine):
         self.settings = {"metric": metric, "scaling": scaling}
         if self.task == "classification":
             self.settings["class_weight"] = "balanced"
-        ok(self.api.patch("/datasets/edited", json=self.settings))
+        self.api.configure("edited", **self.settings)
 
     @invariant()
     def equals_a_fresh_upload(self):

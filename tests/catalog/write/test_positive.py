@@ -1,6 +1,6 @@
 import pytest
 
-from tests.calls import ok, refusal
+from tests.calls import refusal
 
 
 def table(*labels):
@@ -19,10 +19,8 @@ def table(*labels):
 def test_the_positive_class_is_shown_as_predictions_spell_it(api, labels, spellings, shown):
     for given in spellings:
         uploaded = api.upload(table(*labels), target="y", positive=given)
-        assert (
-            "positive" not in ok(api.patch("/datasets/data", json={"positive": None}))["settings"]
-        )
-        patched = ok(api.patch("/datasets/data", json={"positive": given}))
+        assert "positive" not in api.configure(positive=None)["settings"]
+        patched = api.configure(positive=given)
         for found in uploaded, patched:
             assert repr(found["settings"]["positive"]) == repr(shown)
 
@@ -47,6 +45,6 @@ def test_it_follows_an_export_but_not_to_another_target(api):
     export = api.get("/datasets/data/rows?format=parquet&limit=1").content
     assert api.upload(export, "again")["settings"]["positive"] == 1
     assert "positive" not in api.upload(export, "again", target="other")["settings"]
-    changed = ok(api.patch("/datasets/data", json={"target": "other"}))
+    changed = api.configure(target="other")
     assert "positive" not in changed["settings"]
     assert "positive=1 was dropped" in changed["notes"][-1]

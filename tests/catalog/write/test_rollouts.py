@@ -85,7 +85,7 @@ def test_a_copy_answers_as_its_source_and_then_goes_its_own_way(api, rows):
     assert copy(api, "data", "live").status_code == 201
     assert state("live") == before and before[1]["tuned"]
     assert api.append([{"a": 8, "b": 8, "y": 0}], "live")["first_id"] == rows + 1
-    assert not ok(api.patch("/datasets/live", json={"tuned": False}))["tuned"]
+    assert not api.configure("live", tuned=False)["tuned"]
     assert state("data") == before
     ok(copy(api, "data", "live", replace=True))
     api.delete("/datasets/data")

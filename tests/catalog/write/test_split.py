@@ -12,10 +12,6 @@ VISITS = [
 ]
 
 
-def patch(api, **change):
-    return ok(api.patch("/datasets/data", json=change))
-
-
 def test_a_group_or_time_that_changes_no_feature_rewrites_and_refits_nothing(tmp_path):
     catalog = catalog_in(tmp_path)
     before = upload(catalog, "data", VISITS, target="y").manifest
@@ -32,9 +28,9 @@ def test_a_group_or_time_that_changes_no_feature_rewrites_and_refits_nothing(tmp
 
 def test_a_tuning_outlives_a_looser_split_but_not_a_stricter_one(api):
     assert api.upload(VISITS, target="y", time="day", tune=True)["tuned"]
-    assert patch(api, group="user_id", time="day")["tuned"]
-    assert patch(api, group=None)["tuned"]
-    stricter = patch(api, group="user_id")
+    assert api.configure(group="user_id", time="day")["tuned"]
+    assert api.configure(group=None)["tuned"]
+    stricter = api.configure(group="user_id")
     assert not stricter["tuned"]
     assert "another group or time" in stricter["notes"][-1]
 
@@ -53,7 +49,7 @@ def test_a_tuning_outlives_a_looser_split_but_not_a_stricter_one(api):
 )
 def test_a_patch_gives_what_an_upload_would(api, start, change, end):
     api.upload(VISITS, target="y", **start)
-    patched, fresh = patch(api, **change), api.upload(VISITS, "fresh", **{"target": "y"} | end)
+    patched, fresh = api.configure(**change), api.upload(VISITS, "fresh", **{"target": "y"} | end)
     for field in "group", "time", "columns", "options":
         assert patched.get(field) == fresh.get(field)
     answers = [api.predict(VISITS[:9], name)["predictions"] for name in ("data", "fresh")]
@@ -62,7 +58,7 @@ def test_a_patch_gives_what_an_upload_would(api, start, change, end):
 
 def test_ignored_dates_that_were_in_doubt_can_become_the_time(api):
     api.upload("day,x,y\n01/02/2020,1,a\n03/02/2020,2,b\n", target="y", ignore="day")
-    assert patch(api, time="day", date_format="%d/%m/%Y")["time"] == "day"
+    assert api.configure(time="day", date_format="%d/%m/%Y")["time"] == "day"
     assert ok(api.get("/datasets/data/rows"))["rows"][0]["day"].startswith("2020-02-01")
 
 
@@ -84,8 +80,8 @@ def test_an_emptied_dataset_takes_a_group_and_a_time_but_no_new_kind(api):
         ({"time": "site"}, "dates or numbers"),
         ({"group": "y"}, "both"),
     ]:
-        assert words in refusal(api.patch("/datasets/data", json=change), 422)
-    assert patch(api, group="site", time="day")["group"] == "site"
+        assert words in refusal(api.change(**change), 422)
+    assert api.configure(group="site", time="day")["group"] == "site"
     api.append(VISITS)
     api.upload(VISITS, "fresh", target="y", group="site", time="day")
     scores = [ok(api.post(f"/datasets/{name}/evaluate", json={})) for name in ("data", "fresh")]

@@ -8,6 +8,7 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from tests.calls import ok, refusal
+from tests.formats.files import npy
 from vizinho.catalog.write.draft import ALWAYS_REFIT_ROWS
 
 TABLE = """x,lon,floor,wing,kg
@@ -30,10 +31,6 @@ def predicted(api, name="data"):
     return {name: one["predictions"] for name, one in found["targets"].items()}
 
 
-def patch(api, **change):
-    return api.patch("/datasets/data", json=change)
-
-
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
@@ -47,7 +44,7 @@ def test_each_target_has_its_own_task(api, options, expected):
     names = ["lon", "floor"]
     uploaded = api.upload(TABLE, target=names, **options)
     api.upload(TABLE, target="wing")
-    for shown in uploaded, ok(patch(api, target=names, **options)):
+    for shown in uploaded, api.configure(target=names, **options):
         assert tasks(shown) == list(zip(names, expected, strict=True))
         assert (shown["target"], shown["task"]) == ("lon", expected[0])
 
@@ -69,7 +66,7 @@ def test_each_target_answers_as_a_dataset_of_its_own_through_every_write(api):
     api.upload(api.get("/datasets/data/rows?format=parquet").content, "exported")
     for name in "data", "copy", "exported":
         assert list(predicted(api, name).items()) == list(expected.items())
-    assert ok(patch(api, target=NAMES[::-1]))["target"] == "floor"
+    assert api.configure(target=NAMES[::-1])["target"] == "floor"
     assert list(predicted(api).items()) == list(expected.items())[::-1]
     assert api.predict([{"x": 1.2}, {"x": 4.9}])["predictions"] == expected["floor"]
 
@@ -89,16 +86,16 @@ def test_a_row_needs_every_target(api):
     lacking = api.post("/datasets/data/rows", content="x,lon,floor,kg\n1,1,1,1\n")
     assert "no column 'wing'" in refusal(lacking, 422)
     api.append("x,lon,floor,wing,kg\n1,1,,East,1\n")
-    assert "1 of the 6 rows" in refusal(patch(api, target=["lon", "floor"]), 422)
+    assert "1 of the 6 rows" in refusal(api.change(target=["lon", "floor"]), 422)
 
 
 def test_a_correction_leaves_the_other_targets_tasks_alone(api):
     api.upload(TABLE, target=["floor", "lon"], task=NUMBERS, features="x")
-    shown = ok(patch(api, target=["floor", "kg", "wing"]))
+    shown = api.configure(target=["floor", "kg", "wing"])
     assert tasks(shown) == [("floor", NUMBERS), ("kg", NUMBERS), ("wing", CLASSES)]
     assert shown["options"]["ignore"] == ["lon"]
     assert ok(api.get("/datasets/data/schema"))["targets"]["kg"]["target_unit"] == "kg"
-    assert "targets" not in ok(patch(api, target=["wing"]))
+    assert "targets" not in api.configure(target=["wing"])
 
 
 @pytest.mark.parametrize(
@@ -113,20 +110,15 @@ def test_a_correction_leaves_the_other_targets_tasks_alone(api):
 def test_tasks_that_do_not_fit_the_targets_are_refused(api, options, message):
     assert message in refusal(api.put("/datasets/data", params=options, content=TABLE), 422)
     api.upload(TABLE, target="wing")
-    assert message in refusal(patch(api, **options), 422)
+    assert message in refusal(api.change(**options), 422)
 
 
 def test_a_wrong_task_is_one_fault_at_its_own_field(api):
     [fault] = api.put("/datasets/data?target=lon&task=guess", content=TABLE).json()["errors"]
     assert fault["parameter"] == "task"
     api.upload(TABLE, target="lon")
-    [fault] = patch(api, task="guess").json()["errors"]
+    [fault] = api.change(task="guess").json()["errors"]
     assert fault["pointer"] == "#/task"
-
-
-def npy(rows):
-    np.save(file := io.BytesIO(), np.array(rows))
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -156,12 +148,12 @@ def test_a_dataset_with_no_target_finds_neighbours_and_predicts_nothing(api, bod
 
 def test_a_patch_takes_the_target_away_and_gives_it_back(api):
     before = api.upload(TABLE, target="wing", class_weight="balanced")
-    without = ok(patch(api, task="none"))
+    without = api.configure(task="none")
     assert (without["task"], without["options"]["ignore"]) == ("none", ["wing"])
     assert "class_weight" not in without["settings"]
-    assert ok(patch(api, ignore=["wing", "kg"]))["task"] == "none"
-    assert "no column" in refusal(patch(api, task=NUMBERS), 422)
-    after = ok(patch(api, target="wing", ignore=None))
+    assert api.configure(ignore=["wing", "kg"])["task"] == "none"
+    assert "no column" in refusal(api.change(task=NUMBERS), 422)
+    after = api.configure(target="wing", ignore=None)
     assert (after["task"], after["columns"]) == (CLASSES, before["columns"])
     assert api.predict([[2, 2.5, 1, 3.5]], k=1)["predictions"] == ["East"]
 

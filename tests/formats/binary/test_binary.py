@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from tests.formats.files import check_damage_is_refused, saved
+from tests.formats.files import check_damage_is_refused, npy, saved
 from vizinho.errors import InvalidInputError
 
 FRAME = pl.DataFrame(
@@ -43,7 +43,7 @@ def test_a_long_parquet_file_streams_in_order(read):
 @pytest.mark.parametrize("dtype", ["<f8", ">f8", "f4", "f2", "u1"])
 def test_a_matrix_is_raw_vectors(read, dtype):
     matrix = np.asfortranarray(np.arange(6).reshape(2, 3).astype(dtype))
-    table = read(saved(np.save, matrix))
+    table = read(npy(matrix))
     assert table.source.raw_vectors
     assert table.rows == [([0.0, 1.0, 2.0],), ([3.0, 4.0, 5.0],)]
 
@@ -54,10 +54,10 @@ def test_a_matrix_is_raw_vectors(read, dtype):
 )
 def test_other_arrays_are_refused(read, array, message):
     with pytest.raises(InvalidInputError, match=message):
-        read(saved(np.save, array))
+        read(npy(array))
 
 
 @pytest.mark.parametrize("kind", [*WRITERS, "npy"])
 def test_a_damaged_file_is_refused_and_never_crashes(read, kind):
-    body = saved(np.save, np.ones((9, 9))) if kind == "npy" else saved(getattr(FRAME, kind))
+    body = npy(np.ones((9, 9))) if kind == "npy" else saved(getattr(FRAME, kind))
     check_damage_is_refused(read, body)

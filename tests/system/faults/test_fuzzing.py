@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-HOUSES = Path(__file__).parents[3] / "examples" / "houses.csv"
+from tests.conftest import HOUSES
+
 # Most requests go to a dataset that exists; deleting it, and replacing it, would end that.
 CONFIG = """
 request-timeout = 60

@@ -1,7 +1,6 @@
 """Under the default limits, no request takes the memory or the threads that others need."""
 
 import gzip
-import io
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,9 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
-from tests.system.faults.wire import begin, cap_memory, taking_at_most, wait_until
-from tests.watching import Scraped
+from tests.formats.files import saved
+from tests.system.faults.wire import begin, cap_memory, taking_at_most
+from tests.watching import Scraped, eventually
 from vizinho import Client
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read on Linux")
@@ -25,8 +25,7 @@ INFER = "/v2/models/data/infer"
 
 
 def parquet(**columns):
-    pl.DataFrame(columns).write_parquet(file := io.BytesIO())
-    return file.getvalue()
+    return saved(pl.DataFrame(columns).write_parquet)
 
 
 def zeros(rows):
@@ -47,8 +46,8 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def api(server):
+    """A client that leaves the datasets for the next test."""
     with Api(server.url) as client:
-        client.timeout = 60
         yield client
 
 
@@ -196,25 +195,25 @@ def test_small_requests_do_not_wait_behind_large_ones(api, server):
             large.enter_context(sent(server, *SLOW_FILE))
         calibrating = {"dataset": "data", "instances": [[0]], "k": ROWS - 1, "coverage": 0.9}
         large.enter_context(sent(server, "POST /predict", json.dumps(calibrating).encode()))
-        wait_until(lambda: depth(api, queue="large predictions") == 7)
+        eventually(lambda: depth(api, queue="large predictions") == 7)
         for options in {"where": {"x": {"gt": 0}}}, {"coverage": 0.9}, {"aggregator": "linear"}:
             api.predict([[0]], **options)
         ok(api.post("/predict", content=b'{"dataset": "data", "instances": [[0]]}'.ljust(99_999)))
         assert api.post("/datasets/data/predict", content="x\n0\n1\n").is_success
         ok(api.post("/preview", content="x\n0\n1\n"))
         assert depth(api, queue="large predictions") == 7
-    wait_until(lambda: depth(api) == 0)
+    eventually(lambda: depth(api) == 0)
 
 
 def test_waiting_work_gives_up_its_place_when_its_caller_leaves(api, server):
     with ExitStack() as running:
         for _ in range(4):
             running.enter_context(sent(server, *SLOW_FILE))
-        wait_until(lambda: depth(api, queue="large predictions") == 4)
+        eventually(lambda: depth(api, queue="large predictions") == 4)
         with sent(server, *SLOW_FILE):
-            wait_until(lambda: depth(api, queue="large predictions") == 5)
-        wait_until(lambda: depth(api, queue="large predictions") == 4)
-    wait_until(lambda: depth(api) == 0)
+            eventually(lambda: depth(api, queue="large predictions") == 5)
+        eventually(lambda: depth(api, queue="large predictions") == 4)
+    eventually(lambda: depth(api) == 0)
 
 
 LONG_WORK = {
@@ -242,7 +241,7 @@ def test_work_stops_when_its_caller_leaves(api, server, work):
 
     version, before = ok(api.get("/datasets/data"))["version"], stopped()
     with sent(server, request_line, body):
-        wait_until(lambda: depth(api) == 1)
-    wait_until(lambda: stopped() == before + 1)
+        eventually(lambda: depth(api) == 1)
+    eventually(lambda: stopped() == before + 1)
     assert depth(api) == 0
     assert ok(api.get("/datasets/data"))["version"] == version

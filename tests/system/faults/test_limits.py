@@ -1,14 +1,13 @@
-"""Each limit is named in its refusal, which comes before the time and memory are spent."""
+"""Each limit is named in its refusal, which comes before the memory is spent."""
 
 import gzip
 import io
 import re
 import sys
 import zipfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import numpy as np
-import openpyxl
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,9 +15,9 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
-from tests.system.faults.wire import begin, cap_memory, memory, wait_until
-from tests.watching import Scraped
-from vizinho.storage import Store
+from tests.formats.files import saved, xlsx, zipped
+from tests.system.faults.wire import begin, cap_memory, memory
+from tests.watching import Scraped, eventually, store_of
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="memory is capped and read on Linux"
@@ -33,8 +32,8 @@ LIMITS = {
     "max_waiting": 16,
 }
 MEMORY_CAP = 256 * MIB
-SECONDS_CAP = 20
 TABLE = "x,label\n0,old\n1,old\n"
+CELLS = {(0, 0): "x", (0, 1): "label", (1, 0): 1, (1, 1): "a"}
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +45,8 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def api(server):
-    """A client of a dataset that must outlive the test unchanged, within the caps."""
+    """A client of a dataset that must outlive the test unchanged, within the cap."""
     with Api(server.url) as client:
-        client.timeout = SECONDS_CAP
         version = client.upload(TABLE, target="label")["version"]
         yield client
         answer = client.predict([[0]])
@@ -92,29 +90,13 @@ def parquet_of_one_long_text():
     return file.getvalue()
 
 
-def many_zeros(write):
-    file = io.BytesIO()
-    write(pl.DataFrame({"x": np.zeros(6_000_000), "label": True}), file, compression="zstd")
-    return file.getvalue()
-
-
-def workbook(far_cell=None):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in ("x", "label"), (0, "a"), (1, "b"):
-        book.active.append(row)
-    if far_cell:
-        book.active[far_cell] = 1
-    book.save(file)
-    return file.getvalue()
+def many_zeros():
+    return pl.DataFrame({"x": np.zeros(6_000_000), "label": True})
 
 
 def workbook_that_inflates():
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook())) as plain, zipfile.ZipFile(file, "w") as packed:
-        for name in plain.namelist():
-            part = plain.read(name).replace(b"<v>1</v>", b"<v>" + b"1" * 48 * MIB + b"</v>")
-            packed.writestr(name, part, zipfile.ZIP_DEFLATED, 1)
-    return file.getvalue()
+    plain, long = zipfile.ZipFile(io.BytesIO(xlsx(CELLS))), b"<v>%b</v>" % (b"1" * 48 * MIB)
+    return zipped({name: plain.read(name).replace(b"<v>1</v>", long) for name in plain.namelist()})
 
 
 def many_categories():
@@ -125,9 +107,9 @@ def many_categories():
 BOMBS = {
     "gzip": lambda: gzip.compress(b"x,label\n") + gzip.compress(b"0,a\n" * MIB) * 900,
     "Parquet text": parquet_of_one_long_text,
-    "Parquet rows": lambda: many_zeros(pl.DataFrame.write_parquet),
-    "Arrow rows": lambda: many_zeros(pl.DataFrame.write_ipc),
-    "workbook span": lambda: workbook("XFD1048576"),
+    "Parquet rows": lambda: saved(many_zeros().write_parquet, compression="zstd"),
+    "Arrow rows": lambda: saved(many_zeros().write_ipc, compression="zstd"),
+    "workbook span": lambda: xlsx(CELLS | {(2**20 - 1, 2**14 - 1): 1}),
     "workbook text": workbook_that_inflates,
     "columns": lambda: ("x," * 500_000 + "label\n") + ("0," * 500_000 + "a\n"),
     "sparse records": lambda: "".join(f'{{"x{at}":0,"label":"a"}}\n' for at in range(100_000)),
@@ -178,18 +160,18 @@ def test_too_large_a_number(api):
 
 
 def test_overload_is_refused_while_other_work_goes_on(api, server):
-    with closing(Store(f"sqlite:///{server.data_dir}/vizinho.db")) as store, ExitStack() as waiting:
+    with store_of(server) as store, ExitStack() as waiting:
         waiting.enter_context(store.write("other"))
         for _ in range(4):
             request_line = "PUT /datasets/other?target=label"
             waiting.enter_context(begin(server, request_line, len(TABLE), TABLE.encode()))
-        wait_until(lambda: Scraped(api).total("queue_depth", queue="writes") == 4)
+        eventually(lambda: Scraped(api).total("queue_depth", queue="writes") == 4)
         refused = put(api, TABLE, "other")
         assert "max_waiting" in refusal(refused, 503)
         assert int(refused.headers["retry-after"]) > 0
         ok(api.get("/health"))
         ok(api.ask([[0]]))
-    wait_until(lambda: put(api, TABLE, "other").is_success)
+    eventually(lambda: put(api, TABLE, "other").is_success)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,8 @@
-"""Requests that are sent a part at a time, and waiting for what they cause."""
+"""Requests that are sent a part at a time, and the files and memory that they take."""
 
 import re
 import resource
 import socket
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,13 +19,6 @@ def begin(server, request_line, length, first_bytes=b""):
 
 def status(connection):
     return int(connection.recv(65536).split()[1])
-
-
-def wait_until(is_done):
-    deadline = time.monotonic() + 20
-    while not is_done():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def scratch_files(server):

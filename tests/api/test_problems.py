@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.calls import ok
+from tests.calls import ok, refusal
 from vizinho.errors import json_pointer
 
 
@@ -33,3 +33,8 @@ def test_a_405_lists_every_method_of_its_path(api):
         refused = api.request("TRACE", path.format(name="data", version=1))
         assert refused.status_code == 405
         assert set(refused.headers["allow"].lower().split(", ")) == set(operations)
+
+
+def test_unknown_routes_and_methods_get_the_same_body(api):
+    refusal(api.get("/nowhere"), 404)
+    refusal(api.get("/predict"), 405)

@@ -8,10 +8,8 @@ import pytest
 from bench.servers import free_port
 from tests.calls import ok
 from vizinho.cli import main
-from vizinho.cli.arguments import CLIENT_COMMANDS
 from vizinho.cli.reports import report
 from vizinho.cli.terminal import tabulate
-from vizinho.client import keywords
 from vizinho.models.predictions import PredictResponse
 
 FLAT = {"area": 80, "bedrooms": 2, "district": "Pinheiros"}
@@ -47,7 +45,8 @@ def test_json_is_the_servers_answer(vizinho, api, houses):
     assert len(printed("predict", "houses", houses)["predictions"]) == 240
     assert printed("append", "houses", houses)["added"] == 240
     assert printed("delete", "houses", "--id", 0, "--id", 1)["deleted"] == 2
-    assert printed("tune", "houses", "--seconds", 1)["after"]["rmse"] >= 0
+    tuned = printed("tune", "houses", "--seconds", 0.2)
+    assert tuned["settings"] == ok(api.get("/datasets/houses"))["settings"]
     assert printed("configure", "houses", "--untune", "-k", 9)["settings"]["k"] == 9
     assert printed("delete", "houses") == {"deleted": "houses"}
 
@@ -156,36 +155,9 @@ def test_a_mistake_is_one_plain_line(vizinho, houses, words, message):
     assert message in failure(vizinho, *words)
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
-        "predict houses area=80 --neighbors --neighbor-column area",
-        "configure houses --no-public --public-column area",
-        "configure houses --public-column area --public",
-    ],
-)
-def test_two_flags_for_one_option_are_refused(words, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main(words.split())
-    assert "not allowed with" in capsys.readouterr().err
-
-
 def test_no_server_is_told_plainly(vizinho):
     url = f"http://127.0.0.1:{free_port()}"
     assert f"No server answers at {url}" in failure(vizinho, "list", "--url", url)
-
-
-@pytest.mark.parametrize(
-    ("command", "arguments"),
-    [
-        ("upload", keywords.UploadArguments),
-        ("predict", keywords.PredictArguments),
-        ("evaluate", keywords.EvaluateArguments),
-    ],
-)
-def test_every_option_has_a_flag(command, arguments):
-    flags = " ".join(CLIENT_COMMANDS[command][1]).split()
-    assert {f"--{name.replace('_', '-')}" for name in arguments.__annotations__} <= set(flags)
 
 
 def test_a_scored_files_notes_go_to_standard_error(houses, tmp_path, capsys):

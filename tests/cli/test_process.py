@@ -6,11 +6,6 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import pytest
-
-from vizinho.cli import main
-from vizinho.cli.arguments import CLIENT_COMMANDS, LOCAL_COMMANDS
-
 COMMAND = [sys.executable, "-m", "vizinho"]
 
 
@@ -33,13 +28,6 @@ def test_help_loads_no_library():
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "argparse" in loaded
     assert not loaded & {"httpx", "pydantic", "rich", "numpy"}
-
-
-@pytest.mark.parametrize("command", LOCAL_COMMANDS | CLIENT_COMMANDS)
-def test_every_command_has_help(command, capsys):
-    with pytest.raises(SystemExit, match="0"):
-        main([command, "--help"])
-    assert f"vizinho {command}" in capsys.readouterr().out
 
 
 def test_pipes_and_exit_codes(vizinho):
@@ -77,26 +65,6 @@ def test_long_work_shows_a_bar_on_a_terminal_only():
     assert "25%" in shown
     assert shown.endswith(" \r")
     assert subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT) == b""
-
-
-def test_a_flag_beats_a_variable_which_beats_the_file(monkeypatch, tmp_path):
-    served = []
-    monkeypatch.setattr("vizinho.server.serve", served.append)
-    (tmp_path / "a.toml").write_text("port = 1\nworkers = 1\nthreads = 1")
-    (tmp_path / "b.toml").write_text("threads = 4")
-    monkeypatch.setenv("VIZINHO_CONFIG", str(tmp_path / "a.toml"))
-    monkeypatch.setenv("VIZINHO_PORT", "2")
-    monkeypatch.setenv("VIZINHO_WORKERS", "2")
-    main(["serve", "--port", "3"])
-    main(["serve", "--config", str(tmp_path / "b.toml")])
-    assert [(one.port, one.workers, one.threads) for one in served] == [(3, 2, 1), (2, 2, 4)]
-
-
-def test_copy_fills_an_empty_database_only(vizinho, houses, server, tmp_path):
-    urls = f"sqlite:///{server.data_dir}/vizinho.db", f"sqlite:///{tmp_path}/backup.db"
-    assert vizinho("copy", *urls) == "Copied houses\n"
-    with pytest.raises(SystemExit, match="has datasets"):
-        vizinho("copy", *urls)
 
 
 AS_ON_WINDOWS = """

@@ -33,7 +33,7 @@ def loaded(folder, files):
     return Embedder(str(folder), threads=2).model()
 
 
-def test_it_gives_the_similarities_that_its_makers_publish(model):
+def test_the_model_gives_the_similarities_that_its_makers_publish(model):
     """From the quickstart of Sentence Transformers, which runs the model on PyTorch."""
     vectors = model.embed(
         ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]

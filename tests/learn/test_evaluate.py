@@ -127,7 +127,7 @@ def test_a_large_dataset_is_sampled_but_searched_whole(monkeypatch):
         (3000, {"k_max": 1000}, "limit of 4,000,000,000"),
     ],
 )
-def test_refusals(rows, request_, message):
+def test_a_grid_that_cannot_be_scored_is_refused(rows, request_, message):
     dataset = InMemory.of(table("classification", rows), "classification")
     with pytest.raises(InvalidInputError, match=message):
         evaluate([dataset], EvaluateRequest(**request_))

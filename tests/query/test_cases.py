@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from tests.calls import refusal
+from tests.calls import ok, refusal
 
 
 def line(rows):
@@ -65,6 +65,7 @@ def test_cosine_refuses_a_zero_vector_asked_or_stored(api):
     assert "zero" in refusal(api.ask([[0, 0]], k=1), 422)
     nowhere = {"features": [[0, 0]], "targets": ["here"]}
     assert "zero" in refusal(api.post("/datasets/data/rows", json=nowhere), 422)
+    assert ok(api.get("/datasets/data/rows"))["total"] == 2
     answer = api.predict([[3, 4]], k=1, neighbors=True)
     assert (answer["predictions"], voters(answer, "distance")) == (["north"], [pytest.approx(0.2)])
 

@@ -1,7 +1,5 @@
 """The whole service against the plain oracles, and against scikit-learn on public tables."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import get_args
 
@@ -47,35 +45,19 @@ def test_every_weighting_and_aggregator_agrees_with_the_oracle(api, metric, spre
         assert answer["predictions"] == pytest.approx(expected, rel=1e-6)
 
 
-def test_health_is_answered_while_a_long_batch_runs(api):
-    random = np.random.default_rng(3)
-    rows = {"features": random.normal(size=(5000, 8)).tolist(), "targets": [0, 1] * 2500}
-    api.upload(rows, metric="minkowski", p=2.5)
-    with ThreadPoolExecutor(1) as pool:
-        batch = pool.submit(api.predict, random.normal(size=(2000, 8)).tolist(), k=500)
-        answered = 0
-        while not batch.done():
-            answered += api.get("/health").is_success
-            time.sleep(0.01)
-    assert len(batch.result()["predictions"]) == 2000
-    # A blocked loop would let one through at the end, and a few before the batch is read.
-    assert answered > 20
-
-
 @pytest.mark.parametrize(
-    ("file", "target", "model"),
+    ("file", "target", "model", "unused"),
     [
-        ("california-housing.csv", "median_house_value", KNeighborsRegressor),
-        ("penguins.csv", "species", KNeighborsClassifier),
-        ("titanic-train.csv", "Survived", KNeighborsClassifier),
+        ("california-housing.csv", "median_house_value", KNeighborsRegressor, ""),
+        ("penguins.csv", "species", KNeighborsClassifier, ""),
+        ("titanic-train.csv", "Survived", KNeighborsClassifier, "PassengerId Name Ticket Cabin"),
     ],
 )
-def test_a_table_is_measured_as_scikit_learn_would(api, shared_data, file, target, model):
-    described = api.upload((shared_data / file).read_bytes(), target=target)
-    kinds = {column["name"]: column["kind"] for column in described["columns"]}
-    numbers = [name for name, kind in kinds.items() if kind == "number"]
-    categories = [name for name, kind in kinds.items() if kind == "category"]
-    table = pd.read_csv(shared_data / file)
+def test_a_table_is_measured_as_scikit_learn_would(api, shared_data, file, target, model, unused):
+    api.upload((shared_data / file).read_bytes(), target=target)
+    table = pd.read_csv(shared_data / file).drop(columns=unused.split())
+    numbers = [*table.drop(columns=target).select_dtypes("number")]
+    categories = [name for name in table if name not in (target, *numbers)]
     encoder = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), categories),

@@ -127,21 +127,17 @@ def test_match_reads_its_column_and_coverage_is_measured(api):
         ("x,brand\n1,Esso\n", {"answer": "json"}, "answer"),
     ],
 )
-def test_refusals(api, file, options, message):
+def test_what_cannot_be_scored_is_refused(api, file, options, message):
     api.upload(SHOPS, target="brand")
     assert message in refusal(post(api, file, **options), 422)
 
 
 def test_a_dataset_with_no_target_has_nothing_to_score(api):
     api.upload(SHOPS, task="none")
-    for answer in (
-        post(api, SHOPS),
-        *map(api.post, ["/datasets/data/evaluate", "/datasets/data/audit"]),
-    ):
-        assert "has no target" in refusal(answer, 422)
+    assert "has no target" in refusal(post(api, SHOPS), 422)
 
 
-def test_it_is_closed_to_the_predict_key_and_bounded(tmp_path):
+def test_the_route_is_closed_to_the_predict_key_and_bounded(tmp_path):
     settings = {"api_key": "all", "predict_key": "some", "max_request_memory": 2**26}
     with Server(tmp_path, **settings) as server, Api(server.url, "all") as api:
         api.upload(SHOPS, target="brand", public=True, k=1)

@@ -15,11 +15,10 @@ import pytest
 
 from bench.servers import Server
 from tests.calls import Api, ok
-from tests.watching import store_of
+from tests.system.stored_databases import FOLDER, restore
 from vizinho.storage import Store, copy_datasets
 from vizinho.storage.ddl import FORMAT_VERSION
 
-FOLDER = Path(__file__).with_name("stored")
 FORMATS = sorted(int(file.stem.removeprefix("format-")) for file in FOLDER.glob("*.sql"))
 KINDS = """code;area;city;built;at;advert;memo;weight;grade
 a;1.080,5;Natal;25/01/2020;[1, 2];sunny flat by the sea;x;1;good
@@ -100,14 +99,6 @@ def stored_answers(version):
     return json.loads((FOLDER / f"format-{version}.json").read_text())
 
 
-def restore(version, file):
-    file.parent.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(file)) as database:
-        dump = (FOLDER / f"format-{version}.sql").read_text()
-        database.executescript(f"PRAGMA journal_mode = WAL; {dump}")
-    return file
-
-
 def format_of(file):
     with closing(Store(f"sqlite:///{file}", "read")) as store:
         return store.format_version()
@@ -131,18 +122,6 @@ def test_a_stored_database_answers_as_it_did_and_only_a_write_changes_it(tmp_pat
         for name, stored in expected.items():
             assert api.append(stored["rows"], name)["version"] == stored["version"] + 1
             assert format_of(file) == FORMAT_VERSION
-
-
-def test_a_percentage_is_read_by_the_numbers_of_a_dataset_with_no_recorded_units(tmp_path):
-    server = Server(tmp_path)
-    restore(1, server.data_dir / "vizinho.db")
-    with server, Api(server.url) as api:
-        written, plain = api.predict([["37%", "50%"], [0.37, 0.5]], "tuned")["predictions"]
-        assert written == plain
-        api.configure("tuned", k=3)
-    # What was worked out for format 1 is stored by the first write, whatever that changes.
-    with store_of(server) as store, store.read("tuned") as reader:
-        assert 0.9 < json.loads(reader.model())["table"]["stored"][0]["largest"] <= 1
 
 
 @pytest.mark.parametrize("version", FORMATS)

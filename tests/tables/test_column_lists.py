@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from vizinho.errors import InvalidInputError
@@ -49,3 +50,13 @@ def test_targets_keep_the_order_in_which_they_were_named(upload):
 def test_a_pattern_that_picks_nothing_is_refused(upload, options, message):
     with pytest.raises(InvalidInputError, match=message):
         upload(TABLE, "WAPy", **options)
+
+
+@pytest.mark.parametrize("name", ["^a$", "*", "^.*$"])
+@pytest.mark.parametrize("role", ["text", "categorical", "ignore", "features"])
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_name_is_never_a_pattern(upload, name, role, typed):
+    frame = pl.DataFrame({name: ["2024-01-13", None, "2024-02-01"] * 40, "x": 1.5, "y": "a"})
+    table = upload(frame if typed else frame.write_csv(), **{role: [name]})
+    assert table.rows.get_column(name).null_count() == 40
+    assert len(table.vectors()) == 120

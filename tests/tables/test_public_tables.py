@@ -1,14 +1,8 @@
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.neighbors import NearestNeighbors
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from vizinho.errors import InvalidInputError
 
@@ -70,25 +64,6 @@ def test_the_two_wine_files_give_identical_vectors(public):
     commas = public("winequality-red-decimal-comma.csv", "quality")
     points = public("winequality-red-headerless.csv", "-1")
     assert commas.vectors().tobytes() == points.vectors().tobytes()
-
-
-@pytest.mark.parametrize(
-    ("name", "target", "unused"),
-    [
-        ("california-housing.csv", "median_house_value", []),
-        ("penguins.csv", "species", []),
-        ("titanic-train.csv", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"]),
-    ],
-)
-def test_distances_equal_scikit_learns(public, shared_data, name, target, unused):
-    frame = pd.read_csv(shared_data / name).drop(columns=[target, *unused])
-    numbers = frame.select_dtypes("number").columns
-    theirs = make_column_transformer(
-        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    ).fit_transform(frame)
-    ours = public(name, target).vectors()
-    np.testing.assert_allclose(cdist(ours[:20], ours), cdist(theirs[:20], theirs), atol=1e-10)
 
 
 def test_messages_alone_tell_spam(public):

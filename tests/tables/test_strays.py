@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 
 from vizinho.errors import InvalidInputError
@@ -96,30 +95,3 @@ def test_nor_does_one_in_another_column(upload):
         upload("a,b,y\n" + "1.101,2,p\n" * 50 + '1.101,"1,5",p\n')
     with pytest.raises(InvalidInputError, match=r"'1\.5' needs a decimal point"):
         upload("a;b;y\n1.5;2,5;p\n" + "25.461;2,5;p\n" * 50)
-
-
-@pytest.mark.parametrize("copies", [1, 100])
-@pytest.mark.parametrize("typed", [False, True])
-def test_long_whole_numbers_keep_every_digit(upload, typed, copies):
-    tenants = [1234567890123456789, 1234567890123456790, None] * copies
-    frame = pl.DataFrame({"tenant": tenants, "x": 1.5, "y": "a"})
-    table = upload(frame if typed else frame.write_csv())
-    assert (table.kinds["tenant"], table["tenant"]) == ("number", tenants)
-    assert table.schema.cell("tenant", str(tenants[0])) == tenants[0]
-    assert len(table.vectors()) == len(tenants)
-    later = frame.with_columns(x=tenants[0])
-    with pytest.raises(InvalidInputError, match="would lose its last digits"):
-        table.append(later if typed else later.write_csv())
-
-
-def test_whole_numbers_past_64_bits_are_codes(column):
-    cells = ["89014103211118510720", "89014103211118510721"]
-    assert column(cells)["x"] == cells
-
-
-@pytest.mark.parametrize("copies", [1, 100])
-def test_large_numbers_written_as_floats_stay_floats(column, copies):
-    assert column(["6e23", "1.5E+30", "8"] * copies)["x"] == [6e23, 1.5e30, 8] * copies
-    assert column(["1e18", "8"] * copies).schema.by_name["x"].holds == "number"
-    with pytest.raises(InvalidInputError, match=r"Line 3.*inf'? is not a finite number"):
-        column(["1", "inf", "2"] * copies)

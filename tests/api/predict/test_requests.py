@@ -84,9 +84,3 @@ def test_every_route_refuses_an_unknown_parameter(api):
         for method in operations if not path.startswith("/v2") else ():
             response = api.request(method, path.format(name="data"), params={"tagret": "x"})
             assert "tagret" in refusal(response, 422), (method, path)
-
-
-def test_unknown_routes_and_methods_get_the_same_body(api):
-    refusal(api.get("/nowhere"), 404)
-    refusal(response := api.get("/predict"), 405)
-    assert response.headers["allow"] == "POST"

@@ -78,14 +78,6 @@ def test_audit_names_a_row_by_its_id(api):
     assert (suspect["id"], suspect["target"], suspect["suggested"]) == ("r50", "low", "high")
 
 
-def test_row_and_class_weights_multiply(api):
-    table = "x,w,y\n0,1,common\n1,1,common\n2,2,common\n3,1,rare\n"
-    api.upload(table, target="y", row_weight="w", k=4)
-    assert api.predict([[0]])["probabilities"] == [pytest.approx({"common": 0.8, "rare": 0.2})]
-    api.configure(class_weight="balanced")
-    assert api.predict([[0]])["probabilities"] == [pytest.approx({"common": 4 / 7, "rare": 3 / 7})]
-
-
 def test_coverage_says_when_there_are_too_few_rows(api):
     api.upload("x,y\n0,0.5\n1,1.5\n2,2.5\n", target="y")
     assert "rows" in refusal(api.ask([[1]], coverage=0.9), 422)

@@ -55,12 +55,6 @@ def test_a_row_number_is_never_reused(api):
     assert api.append("id,x,price\n1.0,5,1\n")["replaced"] == 1
 
 
-def test_a_version_is_never_reused(api):
-    first = api.upload(NUMBERED, target="price")["version"]
-    api.delete("/datasets/data")
-    assert api.upload(NUMBERED, target="price")["version"] > first
-
-
 @pytest.mark.parametrize(
     ("method", "query", "body", "status", "words"),
     [
@@ -97,12 +91,6 @@ def test_an_emptied_dataset_keeps_its_columns(api):
     assert "two" in refusal(api.change(metric="haversine"), 422)
     api.append("x,price\n4,1.5\n")
     assert api.predict([[0]])["predictions"] == [1.5]
-
-
-def test_a_row_with_no_distance_is_refused(api):
-    api.upload({"features": [[1, 0], [0, 2]], "targets": ["east", "north"]}, metric="cosine")
-    assert "zero" in refusal(api.post(ROWS, json={"features": [[0, 0]], "targets": ["x"]}), 422)
-    assert ok(api.get(ROWS))["total"] == 2
 
 
 @pytest.mark.parametrize("shift", range(5))

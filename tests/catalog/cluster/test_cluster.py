@@ -1,4 +1,7 @@
-"""Shards on a real Ray cluster of two nodes, beside the same rows unsharded."""
+"""Shards on a real Ray cluster of two nodes, beside the same rows unsharded.
+
+The tests run in order: to spare the start of more actors, each goes on with what the last left.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
@@ -81,6 +84,14 @@ class Twins:
         return eventually(lambda: (got := call(name)).status_code != 503 and got.json())
 
 
+def answer(api):
+    def attempt():
+        response = api.ask(INSTANCES, "sharded", k=50, neighbors=True)
+        return response.status_code != 503 and ok(response)
+
+    return eventually(attempt)
+
+
 @pytest.fixture(scope="module")
 def nodes():
     need(find_spec("ray"), "Ray")
@@ -155,7 +166,7 @@ def test_shards_search_the_stored_vectors_of_embedded_text(front, embedding_mode
         front.delete(f"/datasets/{name}")
 
 
-def test_edits(twins):
+def test_edits_are_answered_alike(twins):
     twins.do("POST", "/rows", json=table([20_000, 20_001], seed=1))
     twins.ask_everything()
     assert twins.do("POST", "/rows", json=table([1, 9000, 20_002], seed=2))["replaced"] == 2
@@ -171,14 +182,14 @@ def test_edits(twins):
     twins.ask_everything()
 
 
-def test_evaluating_and_calibrating(twins):
+def test_evaluating_and_calibrating_are_answered_alike(twins):
     twins.do("POST", "/evaluate", json={"k_max": 3})
     assert twins.ask(coverage=0.9, novelty=True)["intervals"]
     assert twins.ask(coverage=0.9, task="classification")["sets"]
     assert twins.do("POST", "/test", json=table(range(50), seed=5))["rows"] == 50
 
 
-def test_a_correction_of_the_columns(twins):
+def test_a_correction_of_the_columns_is_answered_alike(twins):
     twins.do("PATCH", "", json={"ignore": ["colour"]})
     assert twins.do("PATCH", "", json={"ignore": [], "missing": ["a new one"]})["rows"] > 10_000
     twins.ask_everything()
@@ -242,11 +253,3 @@ def test_shards_without_a_ray_address_are_refused(api):
     version = api.upload(rows)["version"]
     assert "ray_address" in refusal(api.change(shards=2), 422)
     assert api.predict([[0]], k=1)["version"] == version
-
-
-def answer(api):
-    def attempt():
-        response = api.ask(INSTANCES, "sharded", k=50, neighbors=True)
-        return response.status_code != 503 and ok(response)
-
-    return eventually(attempt)

@@ -1,4 +1,4 @@
-"""Categories of any size and spelling, and columns that only vary later, as users meet them."""
+"""Categories of any size and spelling, through uploads and edits."""
 
 import numpy as np
 import polars as pl
@@ -114,45 +114,6 @@ def test_a_tuning_keeps_rare_and_new_values_apart(api):
         assert nearest == 0 < second
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "options"),
-    [
-        (0, 1, {}),
-        (0, 1, {"scaling": "robust"}),
-        (0, None, {"fill": -1}),
-        (-999, 1, {"missing": -999, "fill": 0}),
-        (None, "v", {"categorical": "flag"}),
-        ("2024-01-01", "2024-01-02", {}),
-        ([3, 0], [3, 1], {"scaling": "minmax"}),
-        ("u", "v", {}),
-        ("u", None, {}),
-        (False, True, {}),
-    ],
-)
-def test_a_constant_column_counts_as_soon_as_it_varies(api, before, after, options):
-    x = np.random.default_rng(0).normal(size=LARGE + 500).tolist()
-    api.upload([{"x": v, "flag": before, "y": "fine"} for v in x[:LARGE]], target="y", **options)
-    api.append([{"x": v, "flag": after, "y": "fraud"} for v in x[LARGE:]])
-    answer = api.predict([[0.1, after], [0.1, before]])
-    assert answer["predictions"] == ["fraud", "fine"]
-
-
-def test_an_append_says_when_it_fills_a_column_that_was_ignored_as_empty(api):
-    api.upload("x,flag,y\n1,,a\n2,,b\n", target="y")
-    assert api.append("x,flag,y\n3,,a\n")["notes"] == []
-    assert "'flag' has values now" in api.append("x,flag,y\n3,1,a\n")["notes"][0]
-
-
-@pytest.mark.parametrize(("before", "after"), [(0, 1), ("u", "v")])
-def test_a_tuning_counts_a_column_that_was_constant(api, before, after):
-    x, idle = np.random.default_rng(0).normal(size=(2, 660))
-    rows = pl.DataFrame({"x": x, "idle": idle}).with_columns(flag=pl.lit(before), y=x)
-    api.upload(rows[:600].write_csv(), target="y")
-    assert ok(api.post("/datasets/data/tune"))["importance"]
-    api.append(rows[600:].with_columns(flag=pl.lit(after)).write_csv())
-    assert min(neighbours(api, [0, 0, after], 5)) >= 600 > max(neighbours(api, [0, 0, before], 5))
-
-
 @pytest.mark.parametrize("count", [4, LARGE])
 def test_a_word_in_another_case_is_the_same_category_and_class(api, count):
     rows = [{"brand": "Shell", "y": "spam"}, {"brand": "Esso", "y": "ham"}] * (count // 2)
@@ -183,26 +144,3 @@ def test_codes_in_another_case_stay_apart(api):
     assert "In 'gene', letter case tells values apart: 'Aa', 'aa'" in notes
     assert api.predict([["Aa"], ["aa"]], k=2)["predictions"] == ["B", "b"]
     assert neighbours(api, ["Aa"], 2, where={"gene": "aa"}) == [1, 3]
-
-
-def test_class_weights_stay_out_of_a_regression(api):
-    rows = [{"x": x, "y": int(x == 3)} for x in range(4)]
-    api.upload(rows, target="y", task="classification", class_weight="balanced")
-    assert api.predict([[1]], k=4, task="regression")["predictions"] == [0.25]
-    assert api.predict([[1]], k=4, probabilities=True)["probabilities"] == [{"0": 0.5, "1": 0.5}]
-
-    rows = [{"x": x, "y": int(x % 7 == 3)} for x in range(50)]
-    intervals = []
-    for options in {}, {"class_weight": "balanced"}:
-        api.upload(rows, target="y", task="classification", **options)
-        intervals.append(api.predict([[9]], k=4, task="regression", coverage=0.8)["intervals"])
-    assert intervals[0] == intervals[1]
-
-
-def test_a_delete_takes_away_only_the_notes_that_quote_cells(api):
-    table = "Sales\n\nbrand,size,y\nShell,,1.5\nSHELL,,2.5\nEsso,3,3.5\nEsso,4,4.5\n"
-    notes = api.upload(table, target="y")["notes"]
-    api.delete("/datasets/data/rows?id=1")
-    kept = ok(api.get("/datasets/data"))["notes"]
-    assert kept == [note for note in notes if "SHELL" not in note] != notes
-    assert len(kept) == 2

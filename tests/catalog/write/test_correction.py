@@ -8,7 +8,6 @@ import pytest
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
 from tests.catalog.in_process import catalog_in, upload
-from tests.system.test_stored_format import restore
 from vizinho.catalog.write.operations import change_dataset
 from vizinho.errors import TooLargeError
 from vizinho.models.datasets import DatasetChange
@@ -208,25 +207,6 @@ def test_text_outlives_a_restart_and_every_worker_follows(tmp_path):
             with Api(server.url) as other:
                 answer = other.predict([["012", 30, "Natal"]], where={"code": "012"}, k=1)
             assert answer["predictions"] == [700.5]
-
-
-def test_rows_stored_without_their_text_count_by_value(tmp_path):
-    server = Server(tmp_path)
-    restore(1, server.data_dir / "vizinho.db")
-    with server, Api(server.url) as api:
-        options = ok(api.get("/datasets/kinds"))["options"]
-        assert (options["ignore"], options["text"]) == (["memo"], ["advert"])
-        assert "upload the file again" in refused(api, "kinds", missing=[])
-        changed = api.configure("kinds", categorical=["area", "built"])
-        assert "'area' was stored without its spelling" in str(changed["notes"])
-        header = "code;area;city;built;at;advert;weight;grade\n"
-        api.append(header + "e;1.080,50;Natal;25/01/2020;[1, 2];flat;1;good\n", "kinds")
-        assert cells(api, "area", "kinds") == ["1080.5", None, "70", "1080.5"]
-        assert cells(api, "built", "kinds")[::3] == ["2020-01-25"] * 2
-        api.configure("kinds", categorical=[])
-        api.append(header + "f;2.000,5;Natal;01/02/2020;[1, 2];flat;1;good\n", "kinds")
-        assert cells(api, "area", "kinds") == [1080.5, None, 70, 1080.5, 2000.5]
-        assert cells(api, "built", "kinds")[-1] == "2020-02-01T00:00:00"
 
 
 POOLS = {

@@ -1,5 +1,6 @@
-"""What a stored model keeps of deleted rows."""
+"""What a dataset keeps of deleted rows."""
 
+from tests.calls import ok
 from tests.catalog.in_process import catalog_in, upload
 from vizinho.catalog.write import draft, operations
 from vizinho.models.datasets import RowIds
@@ -40,3 +41,12 @@ def test_a_tuning_forgets_a_value_too(tmp_path):
     assert "secret" in {one.part for one in tuning.network.inputs}
     assert b"secret" not in delete(catalog, range(2, 150, 3))[1]
     assert "north" in {one.part for one in catalog.current("data").model.tuning.network.inputs}
+
+
+def test_a_delete_takes_away_only_the_notes_that_quote_cells(api):
+    table = "Sales\n\nbrand,size,y\nShell,,1.5\nSHELL,,2.5\nEsso,3,3.5\nEsso,4,4.5\n"
+    notes = api.upload(table, target="y")["notes"]
+    api.delete("/datasets/data/rows?id=1")
+    kept = ok(api.get("/datasets/data"))["notes"]
+    assert kept == [note for note in notes if "SHELL" not in note] != notes
+    assert len(kept) == 2

@@ -35,12 +35,12 @@ def test_the_positive_class_is_shown_as_predictions_spell_it(api, labels, spelli
         ((0.5, 1.5), "0.5", "'y' is a regression"),
     ],
 )
-def test_it_must_be_one_of_two_classes(api, labels, given, message):
+def test_the_positive_class_must_be_one_of_two_classes(api, labels, given, message):
     query = {"target": "y", "positive": given}
     assert message in refusal(api.put("/datasets/data", params=query, content=table(*labels)), 422)
 
 
-def test_it_follows_an_export_but_not_to_another_target(api):
+def test_the_positive_class_follows_an_export_but_not_to_another_target(api):
     api.upload(table(0, 1), target="y", positive=1)
     export = api.get("/datasets/data/rows?format=parquet&limit=1").content
     assert api.upload(export, "again")["settings"]["positive"] == 1

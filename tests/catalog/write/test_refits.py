@@ -1,7 +1,12 @@
-"""When a text column is fitted again."""
+"""When a write fits the encoder again: for a text, and for a column that only varies later."""
 
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.calls import ok
 from tests.catalog.in_process import append, catalog_in, upload
-from vizinho.catalog.write.draft import ALWAYS_REFIT_TEXT_ROWS
+from vizinho.catalog.write.draft import ALWAYS_REFIT_ROWS, ALWAYS_REFIT_TEXT_ROWS
 from vizinho.models.predictions import PredictOptions
 from vizinho.query.plan import Plan
 
@@ -30,3 +35,44 @@ def test_a_text_is_refitted_after_a_tenth_and_every_process_answers_alike(tmp_pa
         for other in replica, catalog_in(tmp_path):
             assert nearest(other.current("data")) == nearest(latest)
     assert fitted == [200, 200, 200, 220, 220]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options"),
+    [
+        (0, 1, {}),
+        (0, 1, {"scaling": "robust"}),
+        (0, None, {"fill": -1}),
+        (-999, 1, {"missing": -999, "fill": 0}),
+        (None, "v", {"categorical": "flag"}),
+        ("2024-01-01", "2024-01-02", {}),
+        ([3, 0], [3, 1], {"scaling": "minmax"}),
+        ("u", "v", {}),
+        ("u", None, {}),
+        (False, True, {}),
+    ],
+)
+def test_a_constant_column_counts_as_soon_as_it_varies(api, before, after, options):
+    rows = ALWAYS_REFIT_ROWS + 2000
+    x = np.random.default_rng(0).normal(size=rows + 500).tolist()
+    api.upload([{"x": v, "flag": before, "y": "fine"} for v in x[:rows]], target="y", **options)
+    api.append([{"x": v, "flag": after, "y": "fraud"} for v in x[rows:]])
+    answer = api.predict([[0.1, after], [0.1, before]])
+    assert answer["predictions"] == ["fraud", "fine"]
+
+
+def test_an_append_says_when_it_fills_a_column_that_was_ignored_as_empty(api):
+    api.upload("x,flag,y\n1,,a\n2,,b\n", target="y")
+    assert api.append("x,flag,y\n3,,a\n")["notes"] == []
+    assert "'flag' has values now" in api.append("x,flag,y\n3,1,a\n")["notes"][0]
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 1), ("u", "v")])
+def test_a_tuning_counts_a_column_that_was_constant(api, before, after):
+    x, idle = np.random.default_rng(0).normal(size=(2, 660))
+    rows = pl.DataFrame({"x": x, "idle": idle}).with_columns(flag=pl.lit(before), y=x)
+    api.upload(rows[:600].write_csv(), target="y")
+    assert ok(api.post("/datasets/data/tune"))["importance"]
+    api.append(rows[600:].with_columns(flag=pl.lit(after)).write_csv())
+    new, old = api.predict([[0, 0, after], [0, 0, before]], k=5, neighbors=True)["neighbors"]
+    assert min(one["id"] for one in new) >= 600 > max(one["id"] for one in old)

@@ -109,6 +109,4 @@ def test_an_ods_sheet_has_types_repeats_and_merges(read):
 
 
 def test_a_damaged_xls_is_refused_and_never_crashes(read):
-    body = xls(grid(["a", "b"], [1, "x"]))
-    with pytest.raises(InvalidInputError, match="cut short"):
-        read(body[:1000])
+    check_damage_is_refused(read, xls(grid(["a", "b"], [1, "x"])))

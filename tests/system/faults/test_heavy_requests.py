@@ -79,7 +79,7 @@ def test_a_body_of_tiny_values_is_refused_unparsed(api, server, wrapper, item):
 
 
 @pytest.mark.parametrize("wrapper", ["instances", "where"])
-def test_one_endless_string(api, server, wrapper):
+def test_one_endless_string_is_refused_unparsed(api, server, wrapper):
     text = b'"%b"' % (b"x" * 16 * MIB)
     path, around = WRAPPERS[wrapper]
     with taking_at_most(server, 100 * MIB):
@@ -201,6 +201,7 @@ def test_small_requests_do_not_wait_behind_large_ones(api, server):
         ok(api.post("/predict", content=b'{"dataset": "data", "instances": [[0]]}'.ljust(99_999)))
         assert api.post("/datasets/data/predict", content="x\n0\n1\n").is_success
         ok(api.post("/preview", content="x\n0\n1\n"))
+        ok(api.get("/health"))
         assert depth(api, queue="large predictions") == 7
     eventually(lambda: depth(api) == 0)
 

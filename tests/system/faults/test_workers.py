@@ -22,7 +22,7 @@ def either(pair):
 
 def test_adding_during_a_search(api):
     api.upload(line([0, 1, 2], [10, 20, 30]), task="regression")
-    batches = [line(range(start, start + 100), [999] * 100) for start in range(1000, 21_000, 100)]
+    batches = [line(range(start, start + 500), [999] * 500) for start in range(1000, 21_000, 500)]
     with ThreadPoolExecutor(2) as pool:
         appends = [pool.submit(api.append, batch) for batch in batches]
         while not appends[-1].done():

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from tests.formats.files import workbook, xlsx
@@ -104,3 +105,30 @@ def test_a_typed_percentage_neither_follows_nor_sets_the_mark_of_text(upload, op
     cells = {(row, at): cell for row, line in enumerate(rows) for at, cell in enumerate(line)}
     expected = [(1.234, 5.5, 1.5, 1200, 2.125), (2.125, 7.5, 2.5, 3400, 1.234)]
     assert upload(xlsx(cells), **options).rows.rows() == expected
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+@pytest.mark.parametrize("typed", [False, True])
+def test_long_whole_numbers_keep_every_digit(upload, typed, copies):
+    tenants = [1234567890123456789, 1234567890123456790, None] * copies
+    frame = pl.DataFrame({"tenant": tenants, "x": 1.5, "y": "a"})
+    table = upload(frame if typed else frame.write_csv())
+    assert (table.kinds["tenant"], table["tenant"]) == ("number", tenants)
+    assert table.schema.cell("tenant", str(tenants[0])) == tenants[0]
+    assert len(table.vectors()) == len(tenants)
+    later = frame.with_columns(x=tenants[0])
+    with pytest.raises(InvalidInputError, match="would lose its last digits"):
+        table.append(later if typed else later.write_csv())
+
+
+def test_whole_numbers_past_64_bits_are_codes(column):
+    cells = ["89014103211118510720", "89014103211118510721"]
+    assert column(cells)["x"] == cells
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_large_numbers_written_as_floats_stay_floats(column, copies):
+    assert column(["6e23", "1.5E+30", "8"] * copies)["x"] == [6e23, 1.5e30, 8] * copies
+    assert column(["1e18", "8"] * copies).schema.by_name["x"].holds == "number"
+    with pytest.raises(InvalidInputError, match=r"Line 3.*inf'? is not a finite number"):
+        column(["1", "inf", "2"] * copies)

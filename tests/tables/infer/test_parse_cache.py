@@ -2,8 +2,6 @@
 
 from unittest.mock import patch
 
-import polars as pl
-import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -48,13 +46,3 @@ def test_a_postcode_far_into_the_file_keeps_its_zero(upload):
     table = upload(body)
     assert table.kinds == {"zip": "category", "x": "number"}
     assert table.rows[-1].rows() == [("02134", 2.5, "b")]
-
-
-@pytest.mark.parametrize("name", ["^a$", "*", "^.*$"])
-@pytest.mark.parametrize("role", ["text", "categorical", "ignore", "features"])
-@pytest.mark.parametrize("typed", [False, True])
-def test_a_name_is_never_a_pattern(upload, name, role, typed):
-    frame = pl.DataFrame({name: ["2024-01-13", None, "2024-02-01"] * 40, "x": 1.5, "y": "a"})
-    table = upload(frame if typed else frame.write_csv(), **{role: [name]})
-    assert table.rows.get_column(name).null_count() == 40
-    assert len(table.vectors()) == 120

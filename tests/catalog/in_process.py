@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import orjson
+import polars as pl
 
 from vizinho.catalog import Catalog
 from vizinho.catalog.write import operations
@@ -22,8 +23,11 @@ def catalog_in(folder, **settings):
 @contextmanager
 def saved(catalog, records):
     with NamedTemporaryFile(dir=catalog.settings.data_dir) as file:
-        (path := Path(file.name)).write_bytes(orjson.dumps(records))
-        yield path
+        if isinstance(records, pl.DataFrame):
+            records.write_parquet(file.name)
+        else:
+            Path(file.name).write_bytes(orjson.dumps(records))
+        yield Path(file.name)
 
 
 def upload(catalog, name, records, **options):

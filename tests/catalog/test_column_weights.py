@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.calls import ok, refusal
+from tests.learn.quick_tuning import tune_beside
 
 WEIGHTS = {"area": 2, "day": 0.5, "kind": 3, "town": 1.5, "at": 0.25, "advert": 4}
 WORDS = ["sunny flat", "dark room", "house by the sea"]
@@ -66,11 +67,11 @@ def test_every_way_of_sending_numbers_is_weighted(api):
     assert api.predict([[0, 0]])["predictions"] == ["far"]
 
 
-def test_a_tuning_starts_from_the_weights_and_goes_with_them(api):
+def test_a_tuning_starts_from_the_weights_and_goes_with_them(api, server):
     points = np.random.default_rng(0).random((200, 4)).tolist()
     rows = [{"a": a, "b": b, "c": c, "kind": "uv"[d > 0.5], "y": a * a} for a, b, c, d in points]
     api.upload(rows, target="y", column_weights='{"*": 3, "c": 0}')
-    ok(api.post("/datasets/data/tune", json={"seconds": 2}))
+    tune_beside(server)
     shown = ok(api.get("/datasets/data"))
     assert shown["settings"]["column_weights"] == {"a": 3, "b": 3, "c": 0, "kind": 3}
     first, second = api.predict([[0.5, 0.5, 0, "u"], [0.5, 0.5, 9, "u"]])["predictions"]

@@ -2,7 +2,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.learn.tables import InMemory
 from vizinho.encoding import Encoder
 from vizinho.learn import Tuning
 from vizinho.learn.network import Input, Matrix, Network
@@ -12,12 +11,12 @@ KNOTS = [-3.0, -1.0, 0.5, 4.0]
 
 
 @pytest.fixture(scope="module")
-def dataset():
+def dataset(stored):
     rng = np.random.default_rng(0)
     x, z = rng.normal(10, 5, (2, 600))
     towns = [f"t{n % 200}" for n in range(600)]
     gappy = pl.Series(z).scatter(range(0, 600, 7), None)
-    return InMemory.of({"x": x, "z": gappy, "town": towns, "y": x}, "regression")
+    return stored({"x": x, "z": gappy, "town": towns, "y": x}, "regression")
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +47,7 @@ def test_the_map_follows_the_cells_whatever_the_encoder(dataset, tuning, refitte
     rows, encoder = dataset.frame, dataset.encoder
     if refitted:  # The rare town becomes a common one, and the median moves.
         more = rows[:201].with_columns(pl.col("z") + 3, town=pl.lit(tuning.network.inputs[3].part))
-        encoder = Encoder.fit(dataset.schema, rows.vstack(more), "minmax", "euclidean")
+        encoder = Encoder.fit(dataset.snapshot.table, rows.vstack(more), "minmax", "euclidean")
         encoder = encoder.changed(column_weights={"x": 2, "z": 3, "town": 0.5})
     expected = np.array([by_hand(tuning.network, row) for row in rows.iter_rows(named=True)])
     assert tuning.bind(encoder)(encoder.encode(rows))[:, :3] == pytest.approx(expected, abs=1e-4)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.calls import ok
+from tests.learn.quick_tuning import tune_beside
 
 LETTERS = np.array(list("abcdefghijklmnopqrstuvwxyz"))
 WORDS = ["".join(word) for word in np.random.default_rng(0).choice(LETTERS, (200, 5))]
@@ -67,10 +67,10 @@ def test_near_copies_in_a_group_do_not_make_a_text_look_useful(api):
     assert kind_of_note(api.upload(rows, group="person", **options)) == "ignored"
 
 
-def test_a_refit_chooses_again_unless_the_dataset_is_tuned(api):
+def test_a_refit_chooses_again_unless_the_dataset_is_tuned(api, server):
     rows = table(600, True)
     assert not weight_notes(api.upload(rows[:40], target="y", text="note"))
     assert weight_notes(api.append(rows[40:]))
     assert not weight_notes(api.append(rows[:1]))
-    ok(api.post("/datasets/data/tune", json={"seconds": 2}))
+    tune_beside(server)
     assert not weight_notes(api.append(table(3000, False)))

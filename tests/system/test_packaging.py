@@ -70,7 +70,7 @@ def test_the_server_tunes_and_predicts_without_scipy(tmp_path):
     (tmp_path / "scipy.py").write_text("raise ModuleNotFoundError('scipy')")
     server = Server(tmp_path / "server")
     server.env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT / "app")])
-    rows = table("regression", 400)
+    rows = table("regression", 200)
     with server, Api(server.url) as api:
         api.upload(rows.to_dicts(), target="y")
         tuned = api.post("/datasets/data/tune", json={"seconds": 600}).json()

@@ -11,6 +11,7 @@ from bench.postgres import PASSWORD
 from bench.servers import Server
 from tests.calls import Api, ok, refusal
 from tests.conftest import HOUSES
+from tests.learn.quick_tuning import tune_beside
 from tests.system.balancer import balancer
 from tests.watching import Scraped, eventually
 from vizinho.storage import copy_datasets
@@ -99,10 +100,10 @@ def test_an_absent_database_is_a_503_and_needs_no_help_after(postgres, replicas,
     assert PASSWORD not in replicas[0].log.read_text()
 
 
-def test_a_tuned_dataset_answers_alike_after_a_backup_and_a_restore(apis, url, tmp_path):
+def test_a_tuned_dataset_answers_alike_after_a_backup_and_a_restore(replicas, apis, url, tmp_path):
     api, backup = apis[0], f"sqlite:///{tmp_path}/backup.db"
     api.upload(HOUSES.read_bytes(), "houses", target="price")
-    ok(api.post("/datasets/houses/tune", json={"seconds": 2}))
+    tune_beside(replicas[0], "houses", database_url=url)
     instances = ok(api.get("/datasets/houses/rows"))["rows"]
 
     def answers():

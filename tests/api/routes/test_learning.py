@@ -12,7 +12,7 @@ from tests.calls import Api, ok, refusal
 QUERY = [[0.5, 0, 0, 0, 0, 0, "a"]]
 
 
-def mostly_noise(rows=600):
+def mostly_noise(rows=200):
     random = np.random.default_rng(0)
     table = pl.DataFrame(random.normal(size=(rows, 6)), ["signal", *"vwxyz"])
     target = table["signal"] * 10 + random.normal(size=rows)
@@ -23,7 +23,7 @@ def test_tuning_survives_a_restart_and_an_append_and_can_be_undone(tmp_path):
     with Server(tmp_path) as server, Api(server.url) as api:
         untuned = api.upload(mostly_noise(), target="target", k=3)
         before = api.predict(QUERY, neighbors=True)
-        tuned = ok(api.post("/datasets/data/tune", json={"seconds": 20}))
+        tuned = ok(api.post("/datasets/data/tune", json={"seconds": 600}))
         assert tuned["after"]["rmse"] < tuned["before"]["rmse"]
         after = api.predict(QUERY, neighbors=True)
         server.kill()

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from tests import oracle
 from tests.calls import ok
 from tests.catalog import in_process
+from tests.learn.quick_tuning import tune_beside
 from vizinho.catalog.write import draft, operations
 from vizinho.catalog.write.precondition import Precondition
 from vizinho.encoding.kinds import category
@@ -98,14 +99,14 @@ def test_a_fit_on_a_sample_meets_what_the_other_rows_hold(tmp_path, monkeypatch)
     assert (len(np.unique(encoded, axis=0)), notes) == (302, [])
 
 
-def test_a_tuning_keeps_rare_and_new_values_apart(api):
+def test_a_tuning_keeps_rare_and_new_values_apart(api, server):
     rng = np.random.default_rng(0)
     towns, x = rng.integers(1500, size=LARGE), rng.normal(size=(LARGE, 4))
     y = 2 * rng.normal(size=1500)[towns] + x[:, 0]
     rows = pl.DataFrame(x).with_columns(town=pl.Series([f"t{n}" for n in towns]), y=y)
     api.upload(rows.write_csv(), target="y")
-    tuned = ok(api.post("/datasets/data/tune", json={"seconds": 12}))
-    assert tuned["after"]["rmse"] < tuned["before"]["rmse"]
+    tuned = tune_beside(server)
+    assert tuned.after.rmse < tuned.before.rmse
     api.append([{**rows.row(0, named=True), "town": town} for town in ("new", "newer")])
     for town, row in (rows["town"][0], 0), ("new", LARGE), ("newer", LARGE + 1):
         instance = [*x[0], town]

@@ -3,10 +3,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 
 from tests.catalog.in_process import append, catalog_in, upload
+from tests.learn.quick_tuning import small_ensemble
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.write import upload as uploading
 from vizinho.catalog.write.draft import Draft
@@ -53,9 +55,8 @@ def test_an_upload_holds_up_only_its_own_dataset(tmp_path, pool, step):
     one, other = catalog_in(tmp_path), catalog_in(tmp_path)
     for name in ("long", "short"):
         upload(one, name, ROWS, target="y")
-    with paused_after(
-        step, pool, lambda: upload(one, "long", rows, target="y", tune=step == "tuning")
-    ):
+    write = partial(upload, one, "long", rows, target="y", tune=step == "tuning")
+    with small_ensemble(), paused_after(step, pool, write):
         at_first_version = Precondition(frozenset("1"))
         stale = pool.submit(append, other, "long", ROWS, at_first_version)
         for worker in one, other:

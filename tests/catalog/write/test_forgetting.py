@@ -2,6 +2,7 @@
 
 from tests.calls import ok
 from tests.catalog.in_process import catalog_in, upload
+from tests.learn.quick_tuning import small_ensemble
 from vizinho.catalog.write import draft, operations
 from vizinho.models.datasets import RowIds
 
@@ -37,7 +38,8 @@ def test_a_tuning_forgets_a_value_too(tmp_path):
         }
         for n in range(150)
     ]
-    tuning = upload(catalog, "data", rows, target="y", tune=True).model.tuning
+    with small_ensemble():
+        tuning = upload(catalog, "data", rows, target="y", tune=True).model.tuning
     assert "secret" in {one.part for one in tuning.network.inputs}
     assert b"secret" not in delete(catalog, range(2, 150, 3))[1]
     assert "north" in {one.part for one in catalog.current("data").model.tuning.network.inputs}

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.calls import ok
 from tests.catalog.in_process import append, catalog_in, upload
+from tests.learn.quick_tuning import tune_beside
 from vizinho.catalog.write.draft import ALWAYS_REFIT_ROWS, ALWAYS_REFIT_TEXT_ROWS
 from vizinho.models.predictions import PredictOptions
 from vizinho.query.plan import Plan
@@ -68,11 +68,11 @@ def test_an_append_says_when_it_fills_a_column_that_was_ignored_as_empty(api):
 
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1), ("u", "v")])
-def test_a_tuning_counts_a_column_that_was_constant(api, before, after):
+def test_a_tuning_counts_a_column_that_was_constant(api, server, before, after):
     x, idle = np.random.default_rng(0).normal(size=(2, 660))
     rows = pl.DataFrame({"x": x, "idle": idle}).with_columns(flag=pl.lit(before), y=x)
     api.upload(rows[:600].write_csv(), target="y")
-    assert ok(api.post("/datasets/data/tune"))["importance"]
+    assert tune_beside(server).importance
     api.append(rows[600:].with_columns(flag=pl.lit(after)).write_csv())
     new, old = api.predict([[0, 0, after], [0, 0, before]], k=5, neighbors=True)["neighbors"]
     assert min(one["id"] for one in new) >= 600 > max(one["id"] for one in old)

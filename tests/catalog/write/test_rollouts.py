@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.calls import ok, refusal
+from tests.learn.quick_tuning import tune_beside
 
 TABLE = "x,y\n" + "".join(f"{x},{x}.5\n" for x in range(40))
 WRITES = {
@@ -67,10 +68,10 @@ def test_of_writers_who_expect_one_version_one_wins(api):
 
 
 @pytest.mark.parametrize("rows", [200, 12_000])
-def test_a_copy_answers_as_its_source_and_then_goes_its_own_way(api, rows):
+def test_a_copy_answers_as_its_source_and_then_goes_its_own_way(api, server, rows):
     a, b = np.random.default_rng(0).normal(size=(2, rows)).tolist()
     api.upload([{"a": x, "b": z, "y": x * x} for x, z in zip(a, b, strict=True)], target="y")
-    ok(api.post("/datasets/data/tune", json={"seconds": 2}))
+    tune_beside(server)
     ok(api.delete("/datasets/data/rows?id=0"))
     api.append([{"a": 9, "b": 9, "y": 81}])
 

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.learn.tables import InMemory, table
+from tests.learn.tables import table
 from vizinho.encoding import Encoder
 from vizinho.errors import InvalidInputError
 from vizinho.learn import Tuning
@@ -10,15 +10,15 @@ from vizinho.learn.scores import error_of
 from vizinho.learn.tune import tuner
 from vizinho.learn.tune.candidates import Choice, choose
 from vizinho.learn.tune.training_set import Candidate
-from vizinho.learn.tune.tuner import tune
 from vizinho.search import Metric
 
 
 @pytest.fixture(scope="module", params=["classification", "regression"])
-def tuned(request):
+def tuned(stored, request):
     """A dataset before and after tuning, and the result."""
-    dataset = InMemory.of(table(request.param, 700, noise_columns=8), request.param)
-    return dataset, *dataset.tuned()
+    dataset = stored(table(request.param, 700, noise_columns=8), request.param)
+    result = dataset.tune()
+    return dataset, dataset.with_tuning(result), result
 
 
 def error(dataset, fresh):
@@ -41,7 +41,7 @@ def test_fresh_rows_gain_and_idle_columns_stop_counting(tuned):
 
 def test_tuning_again_starts_from_the_score_that_the_first_promised(tuned):
     _, after, first = tuned
-    _, second = after.tuned()
+    second = after.tune()
     assert (first.stored, second.stored) == (True, False)
     assert second.targets["y"].before == first.targets["y"].after == second.targets["y"].after
     assert (first.targets["y"].after.k, first.targets["y"].after.weights) == (
@@ -50,13 +50,13 @@ def test_tuning_again_starts_from_the_score_that_the_first_promised(tuned):
     )
 
 
-def test_held_out_targets_change_the_scores_and_not_the_choice(tuned, monkeypatch):
+def test_held_out_targets_change_the_scores_and_not_the_choice(stored, tuned, monkeypatch):
     before, _, result = tuned
     y, is_held = before.frame["y"], result.tuning.hold_out.holds(before.all.ids, None)
     chosen = []
     monkeypatch.setattr(tuner, "choose", lambda *a: chosen.extend(choose(*a)) or chosen)
     scrambled = before.frame.with_columns(y.shuffle(0).zip_with(pl.Series(is_held), y))
-    _, other = InMemory(before.schema, scrambled).tuned()
+    other = stored(scrambled, before.task).tune()
     assert chosen[0].candidate.tuning.network == result.tuning.network
     assert chosen[0].voting[1:] == result.voting[1:]
     assert error_of(other.targets["y"].after) > 2 * error_of(result.targets["y"].after)
@@ -64,9 +64,9 @@ def test_held_out_targets_change_the_scores_and_not_the_choice(tuned, monkeypatc
 
 def test_the_map_survives_json_and_is_the_same_in_any_batch(tuned):
     dataset, _, result = tuned
-    stored = Tuning.model_validate_json(result.tuning.model_dump_json())
-    assert stored == result.tuning
-    rows, apply = dataset.all.encoded[:50], stored.bind(dataset.encoder)
+    loaded = Tuning.model_validate_json(result.tuning.model_dump_json())
+    assert loaded == result.tuning
+    rows, apply = dataset.all.encoded[:50], loaded.bind(dataset.encoder)
     alone = np.concatenate([apply(row[None]) for row in rows])
     assert alone.tobytes() == result.tuning.bind(dataset.encoder)(rows).tobytes()
 
@@ -75,35 +75,36 @@ def test_the_map_survives_a_refit_and_gives_a_new_category_its_own_coordinate(tu
     dataset, _, result = tuned
     rows = dataset.frame[:20]
     newcomers = rows.with_columns(pl.col("a") * 50 + 7, kind=pl.lit("amber"))
-    refitted = Encoder.fit(dataset.schema, dataset.frame.vstack(newcomers), "minmax", "euclidean")
+    refitted = Encoder.fit(
+        dataset.snapshot.table, dataset.frame.vstack(newcomers), "minmax", "euclidean"
+    )
     old = result.tuning.bind(dataset.encoder)(dataset.encoder.encode(rows))
     apply = result.tuning.bind(refitted)
     assert apply(refitted.encode(rows)) == pytest.approx(np.pad(old, [(0, 0), (0, 1)]))
     assert (apply(refitted.encode(newcomers))[:, -1] == result.tuning.unseen["kind"]).all()
 
 
-def test_pure_noise_stays_at_chance():
+def test_pure_noise_stays_at_chance(stored):
     rng = np.random.default_rng(0)
     frame = {f"x{n}": rng.normal(size=1200) for n in range(25)} | {"y": rng.integers(0, 2, 1200)}
-    assert InMemory.of(frame, "classification").tuned()[1].targets[
-        "y"
-    ].after.accuracy == pytest.approx(0.5, abs=0.08)
+    result = stored(frame, "classification").tune()
+    assert result.targets["y"].after.accuracy == pytest.approx(0.5, abs=0.08)
 
 
-def test_haversine_keeps_its_kilometres():
+def test_haversine_keeps_its_kilometres(stored):
     lat, lon, noise = np.random.default_rng(0).uniform(-30, 30, (3, 300))
-    dataset = InMemory.of({"lat": lat, "lon": lon, "y": lat + noise}, "regression", "haversine")
-    _, result = dataset.tuned()
+    dataset = stored({"lat": lat, "lon": lon, "y": lat + noise}, "regression", metric="haversine")
+    result = dataset.tune()
     assert (result.tuning, result.metric) == (None, Metric("haversine"))
     assert result.voting.k > 5
 
 
-def test_under_cosine_a_vectors_length_still_does_not_count():
+def test_under_cosine_a_vectors_length_still_does_not_count(stored):
     vectors = np.random.default_rng(0).normal(size=(300, 12))
-    dataset = InMemory.of({"v": vectors, "y": vectors[:, 3] > 0}, "classification", "cosine")
-    after, result = dataset.tuned()
+    dataset = stored({"v": vectors, "y": vectors[:, 3] > 0}, "classification", metric="cosine")
+    after = dataset.with_tuning(result := dataset.tune())
     assert next(iter(result.tuning.importance)) == "v[3]"
-    assert after.tuned()[1].tuning.replaces == Metric("cosine")
+    assert after.tune().tuning.replaces == Metric("cosine")
     apply = result.tuning.bind(after.encoder)
     assert (apply(vectors * 1024) == apply(vectors)).all()
 
@@ -122,30 +123,30 @@ AWKWARD = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("kind", AWKWARD)
-def test_awkward_tables_give_finite_scores(kind, task):
+def test_awkward_tables_give_finite_scores(stored, kind, task):
     frame = AWKWARD[kind](np.random.default_rng(0).normal(size=80))
     weight = "w" if "w" in frame else None
-    _, result = InMemory.of(frame, task, scaling="none", row_weight=weight).tuned()
+    result = stored(frame, task, scaling="none", row_weight=weight).tune()
     assert np.isfinite(error_of(result.targets["y"].after))
 
 
-def test_a_tiny_table_keeps_its_distance_and_a_tinier_one_is_refused():
-    _, result = InMemory.of(table("regression", 12), "regression").tuned()
+def test_a_tiny_table_keeps_its_distance_and_a_tinier_one_is_refused(stored):
+    result = stored(table("regression", 12), "regression").tune()
     assert result.tuning is None
     assert result.voting.k < 12
     with pytest.raises(InvalidInputError, match="too few"):
-        InMemory.of(table("regression", 2), "regression").tuned()
+        stored(table("regression", 2), "regression").tune()
 
 
-def test_no_time_still_gives_an_answer_from_a_sample():
-    _, result = InMemory.of(table("regression", 1000), "regression").tuned(seconds=1e-6)
+def test_no_time_still_gives_an_answer_from_a_sample(stored):
+    result = stored(table("regression", 1000), "regression").tune(seconds=1e-6)
     assert np.isfinite(result.targets["y"].after.rmse)
     assert any("sample of 200 of the 1,000 rows" in note for note in result.notes)
 
 
-def test_progress_rises_to_one_and_can_cancel():
-    dataset, seen = InMemory.of(table("regression", 100), "regression"), []
-    tune([dataset], 30, seen.append)
+def test_progress_rises_to_one_and_can_cancel(stored):
+    dataset, seen = stored(table("regression", 100), "regression"), []
+    dataset.tune(report=seen.append)
     fractions = [progress.fraction for progress in seen]
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
@@ -155,19 +156,19 @@ def test_progress_rises_to_one_and_can_cancel():
             raise TimeoutError
 
     with pytest.raises(TimeoutError):
-        tune([dataset], 30, cancel)
+        dataset.tune(report=cancel)
 
 
 @pytest.mark.parametrize("voting", [(1, "uniform", None), (600, "exponential", 1e3)])
-def test_a_choice_that_loses_on_the_held_out_rows_is_not_stored(voting, monkeypatch):
+def test_a_choice_that_loses_on_the_held_out_rows_is_not_stored(stored, voting, monkeypatch):
     """The first has the higher loss. The second has a lower one, but makes more mistakes."""
     x = np.random.default_rng(0).normal(size=600)
     noisy = (x > 0) ^ (np.arange(600) % 8 == 0)
-    dataset = InMemory.of({"x": x, "y": noisy}, "classification")
+    dataset = stored({"x": x, "y": noisy}, "classification")
     k, weights, length_scale = voting
     poor = dataset.voting._replace(k=k, weights=weights, length_scale=length_scale)
     choice = Choice(Candidate(None, [None]), poor, poor, None)
     monkeypatch.setattr(tuner, "choose", lambda *_: [choice])
-    _, result = dataset.tuned()
+    result = dataset.tune()
     assert (result.stored, result.voting) == (False, dataset.voting)
     assert result.targets["y"].after == result.targets["y"].before

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tests.learn.tables import InMemory
+from vizinho.encoding import Encoder
 from vizinho.learn import Tuning
 from vizinho.learn.tuning import kept_places
 from vizinho.search import Metric
@@ -25,8 +25,8 @@ def messages(rows, seed):
     return pl.DataFrame({"message": texts, "noise": rng.normal(size=rows), "y": topics})
 
 
-def test_a_kept_column_adds_its_own_distances_times_its_weight():
-    dataset = InMemory.of(messages(20, seed=0), "classification", text=["message"])
+def test_a_kept_column_adds_its_own_distances_times_its_weight(stored):
+    dataset = stored(messages(20, seed=0), "classification", text=["message"])
     tuning = Tuning(replaces=Metric(), width=0, kept={"message": 3.0}, typical=1e-9)
     encoded, mapped = dataset.all.encoded, tuning.bind(dataset.encoder)(dataset.all.encoded)
     own = encoded[:, [one.column == "message" for one in dataset.encoder.dimensions]]
@@ -34,22 +34,24 @@ def test_a_kept_column_adds_its_own_distances_times_its_weight():
     np.testing.assert_allclose(apart[0], 3 * apart[1], rtol=1e-6)
 
 
-def test_texts_of_several_classes_get_kriging_with_the_text_kept():
-    dataset = InMemory.of(messages(90, seed=0), "classification", text=["message"])
-    after, result = dataset.tuned(seconds=60)
+def test_texts_of_several_classes_get_kriging_with_the_text_kept(stored):
+    dataset = stored(messages(90, seed=0), "classification", text=["message"])
+    after = dataset.with_tuning(result := dataset.tune())
     assert (result.voting.weights, list(result.tuning.kept)) == ("kriging", ["message"])
     fresh = messages(200, seed=1)
     right = [one.predict(fresh)[1].predictions == one.targets(fresh) for one in (dataset, after)]
     assert right[0].mean() < 0.97 < right[1].mean()
 
 
-def test_an_embedded_text_may_keep_the_model_s_vector_alone():
-    plain = InMemory.of(messages(20, seed=0), "classification", text=["message"])
-    message, *others = plain.schema.stored
+def test_an_embedded_text_may_keep_the_model_s_vector_alone(stored):
+    plain = stored(messages(20, seed=0), "classification", text=["message"])
+    message, *others = plain.snapshot.table.stored
     message = message.changed(embedded_by=ModelIdentity(name="model", digest="0", size=7))
-    schema = Schema.model_validate(plain.schema.model_dump() | {"stored": [message, *others]})
+    schema = Schema.model_validate(
+        plain.snapshot.table.model_dump() | {"stored": [message, *others]}
+    )
     vectors = np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32)
     rows = plain.frame.with_columns(pl.Series(message.vectors_key, vectors))
-    encoder = InMemory(schema, rows).encoder
+    encoder = Encoder.fit(schema, rows, None, "euclidean")
     kept = encoder.encode(rows)[:, kept_places(encoder, ["message"], meaning_only=True)]
     np.testing.assert_allclose(kept / kept[0, 0], vectors / vectors[0, 0], rtol=1e-5)

@@ -9,7 +9,7 @@ from tests.learn.quick_tuning import tune_beside
 QUERY = [{"signal": 0.7, "noise": 2.0, "size": 1.0}]
 
 
-def table(rows=150):
+def table(rows=400):
     signal, noise, size = np.random.default_rng(0).normal(size=(3, rows)).round(3).tolist()
     return [
         {"signal": a, "noise": b, "size": c, "y": "high" if a > 0.5 else "low"}

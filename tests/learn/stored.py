@@ -3,7 +3,7 @@
 import polars as pl
 
 from tests.catalog.in_process import append, upload
-from tests.learn.quick_tuning import small_ensemble
+from tests.learn.quick_tuning import less_work
 from vizinho.catalog.neighbours import SearchRequest
 from vizinho.catalog.write.precondition import UNCONDITIONAL
 from vizinho.learn.tune.tuner import tune
@@ -41,7 +41,7 @@ class Stored:
 
     def tune(self, seconds=3600, report=lambda progress: None):
         """Return a result, which ample time makes repeatable, and store nothing."""
-        with small_ensemble():
+        with less_work():
             return tune([self.view], seconds, report)
 
     def with_tuning(self, result):

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from tests.catalog.in_process import append, catalog_in, upload
-from tests.learn.quick_tuning import small_ensemble
+from tests.learn.quick_tuning import less_work
 from vizinho.catalog.catalog import Catalog
 from vizinho.catalog.write import upload as uploading
 from vizinho.catalog.write.draft import Draft
@@ -56,7 +56,7 @@ def test_an_upload_holds_up_only_its_own_dataset(tmp_path, pool, step):
     for name in ("long", "short"):
         upload(one, name, ROWS, target="y")
     write = partial(upload, one, "long", rows, target="y", tune=step == "tuning")
-    with small_ensemble(), paused_after(step, pool, write):
+    with less_work(), paused_after(step, pool, write):
         at_first_version = Precondition(frozenset("1"))
         stale = pool.submit(append, other, "long", ROWS, at_first_version)
         for worker in one, other:

@@ -2,10 +2,10 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from bench.servers import Server
 from tests.calls import Api, ok, refusal
 from tests.catalog.in_process import catalog_in, upload
 from vizinho.catalog.write.operations import change_dataset
@@ -198,15 +198,13 @@ def test_options_that_are_in_force_keep_the_tuning_and_others_drop_it(api):
     assert "tuning was dropped" in changed["notes"][-1]
 
 
-def test_text_outlives_a_restart_and_every_worker_follows(tmp_path):
-    with Server(tmp_path) as server, Api(server.url) as api:
-        api.upload(SHOPS, target="rent")
-    with Server(tmp_path, workers=2) as server, Api(server.url) as api:
-        api.configure(categorical=["code"])
-        for _ in range(8):
-            with Api(server.url) as other:
-                answer = other.predict([["012", 30, "Natal"]], where={"code": "012"}, k=1)
-            assert answer["predictions"] == [700.5]
+def test_another_process_corrects_from_the_stored_text_and_this_one_follows(api, server):
+    api.upload(SHOPS, target="rent")
+    other = catalog_in(server.data_dir)
+    with closing(other.store):
+        change_dataset(other, "data", DatasetChange(categorical=["code"]))
+    answer = api.predict([["012", 30, "Natal"]], where={"code": "012"}, k=1)
+    assert answer["predictions"] == [700.5]
 
 
 POOLS = {

@@ -2,7 +2,7 @@
 
 from tests.calls import ok
 from tests.catalog.in_process import catalog_in, upload
-from tests.learn.quick_tuning import small_ensemble
+from tests.learn.quick_tuning import less_work
 from vizinho.catalog.write import draft, operations
 from vizinho.models.datasets import RowIds
 
@@ -38,7 +38,7 @@ def test_a_tuning_forgets_a_value_too(tmp_path):
         }
         for n in range(150)
     ]
-    with small_ensemble():
+    with less_work():
         tuning = upload(catalog, "data", rows, target="y", tune=True).model.tuning
     assert "secret" in {one.part for one in tuning.network.inputs}
     assert b"secret" not in delete(catalog, range(2, 150, 3))[1]

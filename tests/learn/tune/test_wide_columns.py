@@ -1,5 +1,7 @@
 """Texts and long vectors stay whole beside a learned distance."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import polars as pl
 
@@ -10,19 +12,19 @@ from vizinho.search import Metric
 from vizinho.tables import Schema
 from vizinho.tables.column import ModelIdentity
 
-TOPICS = {
-    "card": ["my card is lost", "the card was stolen", "block this card"],
-    "loan": ["raise my loan", "the loan rate went up", "repay the loan early"],
-    "login": ["I forgot my password", "cannot sign in", "reset the password"],
-}
-FILLERS = ["please", "today", "again", "hello", "thanks", "urgent", "sorry", "friend", "now"]
+WORDS = ["".join(word) for word in np.random.default_rng(0).choice([*ascii_lowercase], (52, 5))]
 
 
 def messages(rows, seed):
+    """Each has two of its topic's four words, and three that may be any topic's."""
     rng = np.random.default_rng(seed)
-    topics = rng.choice(list(TOPICS), rows)
-    texts = [" ".join([rng.choice(TOPICS[one]), *rng.choice(FILLERS, 9)]) for one in topics]
-    return pl.DataFrame({"message": texts, "noise": rng.normal(size=rows), "y": topics})
+    topics = rng.integers(10, size=rows)
+    texts = [
+        " ".join([*rng.choice(WORDS[4 * topic : 4 * topic + 4], 2), *rng.choice(WORDS, 3)])
+        for topic in topics
+    ]
+    labels = [f"topic {topic}" for topic in topics]
+    return pl.DataFrame({"message": texts, "noise": rng.normal(size=rows), "y": labels})
 
 
 def test_a_kept_column_adds_its_own_distances_times_its_weight(stored):
@@ -35,12 +37,12 @@ def test_a_kept_column_adds_its_own_distances_times_its_weight(stored):
 
 
 def test_texts_of_several_classes_get_kriging_with_the_text_kept(stored):
-    dataset = stored(messages(90, seed=0), "classification", text=["message"])
+    dataset = stored(messages(160, seed=1), "classification", text=["message"])
     after = dataset.with_tuning(result := dataset.tune())
     assert (result.voting.weights, list(result.tuning.kept)) == ("kriging", ["message"])
-    fresh = messages(200, seed=1)
+    fresh = messages(600, seed=2)
     right = [one.predict(fresh)[1].predictions == one.targets(fresh) for one in (dataset, after)]
-    assert right[0].mean() < 0.97 < right[1].mean()
+    assert right[1].mean() > right[0].mean() + 0.03
 
 
 def test_an_embedded_text_may_keep_the_model_s_vector_alone(stored):

@@ -207,9 +207,16 @@ def test_a_bad_rule_is_explained(api, five, options, words):
     assert words in refusal(api.ask([{"area": 50, "type": "flat", "sold": "soon"}], **options), 422)
 
 
-def test_numerals_in_a_category_have_no_order(api):
-    api.upload("floor,y\n9,1.5\n10,2.5\n", target="y", categorical="floor")
-    assert "10 comes before 9" in refusal(api.ask([[9]], match={"floor": "gt"}), 422)
+def test_numerals_in_a_category_are_ordered_only_where_their_texts_agree(api):
+    api.upload("floor,y\n1,1.5\n9,2.5\n", target="y", categorical="floor")
+    assert api.predict([[5], [None]], k=2, match={"floor": "lt"})["predictions"] == [1.5, None]
+    assert "10 comes before 9" in refusal(
+        api.ask([["roof"], [10]], k=2, match={"floor": "lt"}), 422
+    )
+    scored = api.post('/datasets/data/predict?k=2&match={"floor":"lt"}', content="floor\n10\n")
+    assert "10 comes before 9" in refusal(scored, 422)
+    api.append("floor,y\n10,3.5\n")
+    assert "10 comes before 9" in refusal(api.ask([[9]], k=2, match={"floor": "gt"}), 422)
 
 
 @pytest.mark.parametrize(

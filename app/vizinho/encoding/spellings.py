@@ -130,6 +130,10 @@ def _same_word(a: str, b: str) -> bool:
     return (a.isupper() or b.isupper() or len(titles) == 1) and has_word(b)
 
 
+def is_numeral(value: object) -> bool:
+    return isinstance(value, str) and bool(_NUMERAL.fullmatch(value))
+
+
 def has_word(text: str) -> bool:
     """Tell whether letter case means nothing in a text, as it may in a code."""
     return text.lower() in _SHORT_WORDS or any(map(_is_word, _LETTERS.findall(text)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any, get_args
 
@@ -10,8 +11,8 @@ import polars as pl
 from vizinho.catalog.memory.columns import column_reference
 from vizinho.catalog.memory.matching import narrowest_first
 from vizinho.catalog.model import FittedModel
-from vizinho.catalog.neighbours import Filter, Match, Where
-from vizinho.encoding.spellings import has_word
+from vizinho.catalog.neighbours import Filter, Match, OwnValues, Where
+from vizinho.encoding.spellings import has_word, is_numeral
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
@@ -46,12 +47,10 @@ def filter_of(options: FilterOptions, model: FittedModel) -> Filter:
 
 def _matches(match: dict[str, Any], model: FittedModel) -> Iterator[Match]:
     for name, rules in match.items():
-        try:
+        with _blaming("match", name):
             column = find_column(name, model.table.names)
             for rule in rules if isinstance(rules, list) and rules else [rules]:
                 yield _match(model, column, rule)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"In `match`: {error}", json_pointer("match", name)) from None
 
 
 def _match(model: FittedModel, name: str, rule: object) -> Match:
@@ -74,6 +73,24 @@ def _match(model: FittedModel, name: str, rule: object) -> Match:
         f"'{name}' needs one of {', '.join(MATCH_OPERATORS)} or {{\"within\": NUMBER}}, or a list "
         "of those. To compare it with a fixed value, use `where`."
     )
+
+
+def check_own_values(matches: tuple[Match, ...], own: OwnValues, model: FittedModel) -> None:
+    """Refuse an instance's 10 where it would be put before a category's stored 9."""
+    for name, operator, _, _ in matches:
+        if operator in ORDERINGS and (spellings := model.spellings.get(name)):
+            cells = filter(is_numeral, map(spellings.nearest, set(own[name])))
+            if unseen := [cell for cell in cells if cell not in spellings.places]:
+                with _blaming("match", name):
+                    _check_order(model, name, *unseen)
+
+
+@contextmanager
+def _blaming(option: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInputError as error:
+        raise InvalidInputError(f"In `{option}`: {error}", json_pointer(option, name)) from None
 
 
 def _check_order(model: FittedModel, name: str, *bounds: object) -> None:
@@ -106,11 +123,9 @@ def condition(where: dict[str, Any], model: FittedModel) -> pl.Expr:
     """Return what a row must satisfy: every test on every column named."""
     tests = []
     for name, wanted in where.items():
-        try:
+        with _blaming("where", name):
             column = find_column(name, model.table.names)
             tests += [_test(model, column, *pair) for pair in _by_operator(wanted).items()]
-        except InvalidInputError as error:
-            raise InvalidInputError(f"In `where`: {error}", json_pointer("where", name)) from None
     return pl.all_horizontal(tests).fill_null(False)
 
 

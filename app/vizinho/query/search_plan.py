@@ -10,7 +10,7 @@ from vizinho.catalog.neighbours import NO_FILTER, Neighbours, OwnValues, SearchR
 from vizinho.catalog.settings import too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import FilterOptions
-from vizinho.query.filters import filter_of
+from vizinho.query.filters import check_own_values, filter_of
 from vizinho.query.own_values import OwnValueReader
 from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
@@ -75,6 +75,8 @@ class SearchPlan:
         return self.request(vectors, own), notes
 
     def request(self, vectors: Floats, own: OwnValues | None = None) -> SearchRequest:
+        if own:
+            check_own_values(self.filter.match, own, self.snapshot.model)
         return SearchRequest(
             vectors, self.reach, self.columns, self.filter, self.offsets, own or {}
         )

@@ -95,6 +95,7 @@ def test_under_class_weight_accuracy_is_plain_and_the_best_is_balanced(api):
     found = ok(api.post("/datasets/data/evaluate", json={"k_max": 15}))
     assert found["best"]["accuracy"] == np.trace(found["confusion"]["matrix"]) / 1000
     assert found["baseline"]["accuracy"] == 0.95
+    assert found["ranked_by"] == "balanced_accuracy"
     assert found["best"] == max(found["results"], key=lambda score: score["balanced_accuracy"])
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import singledispatch
+from operator import attrgetter
 from typing import Any
 
 from pydantic import BaseModel
@@ -100,7 +101,7 @@ def _neighbour_tables(lists: list[list[Neighbor]]) -> Lines:
 @report.register
 def _evaluation(answer: Evaluation) -> Lines:
     others = [score for score in answer.results if score != answer.best]
-    others.sort(key=lambda score: score.rmse or -(score.accuracy or 0))
+    others.sort(key=attrgetter(answer.ranked_by), reverse=answer.ranked_by != "rmse")
     scores = [answer.best, *others[: SCORES_SHOWN - 1]]
     yield (
         f"The best {len(scores)} of {len(answer.results):,} settings, "

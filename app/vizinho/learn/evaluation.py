@@ -64,6 +64,9 @@ def _evaluate(
     return Evaluation(
         results=results,
         best=results[best],
+        ranked_by=(
+            "rmse" if task == "regression" else "balanced_accuracy" if is_balanced else "accuracy"
+        ),
         baseline=prior.scored(scorer, baseline_for(rows, sample, task, positive), dataset.labels),
         confusion=confusion,
         positive=None if positive is None else dataset.labels(np.array([positive]))[0],

@@ -1,6 +1,6 @@
 """What evaluate, test, tune and audit take and give."""
 
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
@@ -112,7 +112,8 @@ class Evaluation(ResponseModel):
     results: list[Score]
     """One entry for each k, weighting and aggregator."""
     best: Score
-    """The entry with the highest accuracy, balanced under `class_weight`, or the lowest RMSE."""
+    ranked_by: Literal["rmse", "accuracy", "balanced_accuracy"]
+    """The figure that chose `best`. Accuracy is balanced under `class_weight`."""
     baseline: Baseline
     confusion: Confusion | None = _left_out_when_absent()
     """For the best setting; classification only."""

@@ -1,6 +1,8 @@
 """The best way of voting under one distance, found by coordinate descent on validation rows."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,7 +59,8 @@ class VotingSearch:
             if found and not budget.left:
                 break
             # The first goes all the way, however short the time: its start is only a guess.
-            found.append((self._descend(start, axes, budget if found else None), axes))
+            allowed = budget if found else replace(budget, seconds=math.inf)
+            found.append((self._descend(start, axes, allowed), axes))
         return [self._with_fewest(voting, axes["k"]) for voting, axes in found]
 
     def _kinds(self) -> Iterator[tuple[Voting, Axes]]:
@@ -85,7 +88,7 @@ class VotingSearch:
         if has_numbers and voters[0].offsets is not None:
             yield Voting("regression", near[-1], "distance_squared", "linear"), {"k": near}
 
-    def _descend(self, best: Voting, axes: Axes, budget: TimeBudget | None) -> Voting:
+    def _descend(self, best: Voting, axes: Axes, budget: TimeBudget) -> Voting:
         """Move one field at a time to a neighbouring value, for as long as the loss falls."""
         start = None
         while start != best:
@@ -93,7 +96,7 @@ class VotingSearch:
             for field, values in axes.items():
                 for way in (-1, 1):
                     at = values.index(getattr(best, field)) + way
-                    while 0 <= at < len(values) and (budget is None or budget.left):
+                    while 0 <= at < len(values) and budget.left:
                         other = best._replace(**{field: values[at]})
                         if self.losses(other).total >= self.losses(best).total:
                             break

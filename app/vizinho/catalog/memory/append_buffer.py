@@ -8,6 +8,9 @@ import polars as pl
 
 from vizinho.arrays import Ints
 
+# Up to this many whole numbers take little room, and widening them again would slow each request.
+FEW_VALUES = 2**16
+
 
 @dataclass
 class _Allocation:
@@ -26,26 +29,30 @@ class _Allocation:
 class AppendBuffer:
     """Successive versions share one allocation, and each sees only its own prefix of it.
 
-    Whole numbers are held in the narrowest type that fits: beside few features, that counts.
+    Many whole numbers are held in the narrowest type that fits: beside few features, that counts.
     """
 
     def __init__(self, allocation: _Allocation | None = None, length: int = 0) -> None:
         self._allocation = allocation or _Allocation(np.empty(0, np.int8), 0)
         self.values = self._allocation.array[:length]
-        self._is_whole = self.values.dtype.kind == "i"
+        self._is_narrow = self.values.dtype.kind == "i" and self.values.dtype != np.int64
 
     def take(self, rows: Ints) -> np.ndarray:
-        found = self.values.take(rows)
-        return found.astype(np.int64) if self._is_whole else found
+        found = self.values[rows]
+        return found.astype(np.int64) if self._is_narrow else found
 
     def extended(self, more: np.ndarray) -> "AppendBuffer":
-        if more.dtype.kind == "i":
-            more = pl.Series(more).shrink_dtype().to_numpy()
-        start, stop = len(self.values), len(self.values) + len(more)
-        dtype, allocation = np.result_type(self.values, more), self._allocation
+        held, start, stop = self.values, len(self.values), len(self.values) + len(more)
+        if more.dtype.kind == "i" and stop > FEW_VALUES:
+            held, more = held if start > FEW_VALUES else _narrowed(held), _narrowed(more)
+        dtype, allocation = np.result_type(held, more), self._allocation
         if dtype != self.values.dtype or not allocation.claim(start, stop):
             # Pages that are never written take no memory.
             allocation = _Allocation(np.empty(stop + start // 2, dtype), stop)
             allocation.array[:start] = self.values
         allocation.array[start:stop] = more
         return AppendBuffer(allocation, stop)
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    return pl.Series(values).shrink_dtype().to_numpy()

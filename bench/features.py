@@ -92,9 +92,8 @@ def cells(name: str, workload: Workload, seconds: int, rounds: int) -> Iterator[
         peers = grid.start_peers(workload, grid.PEER_SETUPS["others"], folder, stack)
         check_agreement(workload, [*ours.values(), *peers.values()])
         for load_name, load in grid.request_loads(workload, folder).items():
-            (setup, speed), (peer, peer_speed) = grid.race(load, [ours, peers], seconds, rounds)
-            cell = {"data": name, "load": load_name, "ours": speed, "setup": setup}
-            yield cell | {"peer": peer_speed, "peer_setup": peer}
+            raced = grid.race(load, [ours, peers], seconds, rounds)
+            yield {"data": name, "load": load_name} | raced
 
 
 def main() -> None:
@@ -102,7 +101,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=known(0), metavar="DATA", help="these rows")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=int, default=1, help="of each measurement")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     makers = known(arguments.seed)
     print(grid.HEADER)

@@ -31,8 +31,8 @@ Load = Callable[[str, int], Speed]
 PEER_SETUPS = {"grid": [(1, 1), (1, 2), (2, 1), (2, 2)], "others": [(1, 2), (2, 1)]}
 CHECKED_QUERIES = 8
 EDITED_ROWS = 500
-HEADER = """| data | load | vizinho, rows/s | best peer, rows/s | ratio | p99, ms | peer's p99, ms |
-|---|---|--:|--:|--:|--:|--:|"""
+HEADER = """| data | load | vizinho, rows/s | best peer, rows/s | ratio | by round | p99, ms | peer's |
+|---|---|--:|--:|--:|--:|--:|--:|"""
 
 
 def start_peers(
@@ -118,10 +118,8 @@ def binary_speeds(workload: Workload, url: str, seconds: int) -> Iterator[tuple[
         yield name, loads.batches(url, seconds, bodies, workload.key)
 
 
-def race(
-    load: Load, sides: list[dict[str, str]], seconds: int, rounds: int
-) -> list[tuple[str, Speed]]:
-    """Try every server, let the best two of each side take turns, and return each side's best."""
+def race(load: Load, sides: list[dict[str, str]], seconds: int, rounds: int) -> dict:
+    """Try every server, let the best two of each side take turns, and keep each side's best."""
 
     def measure(url: str, seconds: int) -> Speed:
         loads.settle()
@@ -133,11 +131,20 @@ def race(
         for side, speeds in zip(sides, runs, strict=True):
             for name in speeds:
                 speeds[name].append(measure(side[name], seconds))
-    medians = [
-        {name: Speed(*map(median, zip(*speeds, strict=True))) for name, speeds in side.items()}
-        for side in runs
-    ]
-    return [max(side.items(), key=lambda entry: entry[1].rate) for side in medians]
+    (setup, ours), (peer_setup, peer) = (
+        max(side.items(), key=lambda run: _median(run[1]).rate) for side in runs
+    )
+    return {
+        "ours": _median(ours),
+        "setup": setup,
+        "peer": _median(peer),
+        "peer_setup": peer_setup,
+        "ratios": [a.rate / b.rate for a, b in zip(ours, peer, strict=True)],
+    }
+
+
+def _median(speeds: list[Speed]) -> Speed:
+    return Speed(*map(median, zip(*speeds, strict=True)))
 
 
 def cells(name: str, workload: Workload, arguments: argparse.Namespace) -> Iterator[dict]:
@@ -146,22 +153,20 @@ def cells(name: str, workload: Workload, arguments: argparse.Namespace) -> Itera
         ours = start_ours(workload, folder, stack)
         peers = start_peers(workload, PEER_SETUPS[arguments.set], folder, stack)
         for load_name, load in request_loads(workload, folder).items():
-            (setup, speed), (peer, peer_speed) = race(
-                load, [ours, peers], arguments.seconds, arguments.rounds
-            )
-            cell = {"data": name, "load": load_name, "ours": speed, "setup": setup}
-            yield (cell := cell | {"peer": peer_speed, "peer_setup": peer})
+            raced = race(load, [ours, peers], arguments.seconds, arguments.rounds)
+            yield (cell := {"data": name, "load": load_name} | raced)
         if arguments.set == "grid":
-            for kind, speed in binary_speeds(workload, ours[setup], arguments.seconds):
-                yield cell | {"load": f"batch as {kind}", "ours": speed}
+            for kind, speed in binary_speeds(workload, ours[cell["setup"]], arguments.seconds):
+                yield cell | {"load": f"batch as {kind}", "ours": speed, "ratios": []}
 
 
 def table_row(cell: dict) -> str:
-    ours, peer = cell["ours"], cell["peer"]
+    ours, peer, ratios = cell["ours"], cell["peer"], cell["ratios"]
+    spread = f"{min(ratios):.1f} to {max(ratios):.1f}" if ratios else ""
     return (
         f"| {cell['data']} | {cell['load']} | {ours.rate:,.0f} ({cell['setup']}) "
         f"| {peer.rate:,.0f} ({cell['peer_setup']}) | **{ours.rate / peer.rate:.1f}×** "
-        f"| {ours.p99 * 1e3:,.2f} | {peer.p99 * 1e3:,.2f} |"
+        f"| {spread} | {ours.p99 * 1e3:,.2f} | {peer.p99 * 1e3:,.2f} |"
     )
 
 
@@ -172,8 +177,8 @@ def main() -> None:
         "--only", nargs="+", metavar="DATA", help="these rows of the table, or any ROWSxWIDTH"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--seconds", type=int, default=2, help="of each measurement")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=1, help="of each measurement")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--tables", type=Path, help="the folder with the public tables")
     parser.add_argument("--embeddings", type=Path, help="a .npy file made by bench.embed")
     parser.add_argument("--json", type=Path, help="also write the cells here, for bench.chart")

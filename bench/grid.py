@@ -31,7 +31,8 @@ Load = Callable[[str, int], Speed]
 PEER_SETUPS = {"grid": [(1, 1), (1, 2), (2, 1), (2, 2)], "others": [(1, 2), (2, 1)]}
 CHECKED_QUERIES = 8
 EDITED_ROWS = 500
-HEADER = """| data | load | vizinho, rows/s | best peer, rows/s | ratio | by round | p99, ms | peer's |
+HEADER = """\
+| data | load | vizinho, rows/s | best peer, rows/s | ratio | by round | p99, ms | peer's |
 |---|---|--:|--:|--:|--:|--:|--:|"""
 
 

@@ -2,6 +2,9 @@
 
 import httpx
 
+# Each client would load the certificates again, which takes longer than most tests.
+TLS = httpx.create_ssl_context()
+
 
 def ok(response):
     assert response.is_success, response.text
@@ -23,7 +26,7 @@ def body(table):
 class Api(httpx.Client):
     def __init__(self, url, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        super().__init__(base_url=url, headers=headers, timeout=120)
+        super().__init__(base_url=url, headers=headers, timeout=120, verify=TLS)
 
     def upload(self, table, name="data", **options):
         """Store text or bytes as they are, and anything else as JSON."""

@@ -105,6 +105,7 @@ def test_a_file_past_the_budget_is_refused_without_being_loaded(read, kind):
     try:
         with pytest.raises(TooLargeError, match=r"`memory_budget` setting of 16.0 MiB"):
             read(body, budget=BUDGET)
+        # This sees Python and NumPy. What Polars takes, system/faults/test_limits.py measures.
         assert tracemalloc.get_traced_memory()[1] < BUDGET
     finally:
         tracemalloc.stop()

@@ -48,9 +48,8 @@ class Stored:
         """Return another dataset with the first upload's rows."""
         twin = Stored(self._catalog, self.frame, self.task, **self._options)
         with self._catalog.editing(twin._name, UNCONDITIONAL) as (snapshot, draft):
-            draft.configure(
-                snapshot.configuration.tuned(result.tuning, result.voting, result.metric)
-            )
+            chosen = result.tuning, result.voting, result.metric
+            draft.configure(snapshot.configuration.tuned(*chosen))
             self._catalog.publish(draft)
         return twin
 

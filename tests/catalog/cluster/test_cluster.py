@@ -205,7 +205,7 @@ def test_a_replacement_gets_new_actors_and_tunes_alike(nodes, fronts, twins):
         maker.upload(rows, "sharded", shards=2, **options)
     assert twins.ask(k=300)["probabilities"][0] == pytest.approx({"big": 0.5, "small": 0.5})
     # With time to spare, so that the clock does not cut one run shorter than the other.
-    twins.do("POST", "/tune", json={"seconds": 120})
+    twins.do("POST", "/tune", json={"seconds": 600})
     assert twins.ask()["predictions"]
     eventually(lambda: not set(old) & set(nodes.shards()))
 

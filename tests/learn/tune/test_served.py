@@ -6,10 +6,13 @@ import pytest
 
 from tests.calls import ok, refusal
 
+# So that a tuning ends when it is done, and finds the same on any machine.
+AMPLE_SECONDS = 600
+
 
 def tune(api, columns, **options):
     api.upload(pl.DataFrame(columns).write_csv(), **{"target": "y"} | options)
-    return ok(api.post("/datasets/data/tune", json={"seconds": 60}))
+    return ok(api.post("/datasets/data/tune", json={"seconds": AMPLE_SECONDS}))
 
 
 def test_under_group_near_copies_do_not_flatter_the_score(api):
@@ -49,7 +52,7 @@ def test_one_distance_serves_every_target_and_a_second_tuning_stores_nothing(api
     assert side["after"]["accuracy"] > max(0.9, side["before"]["accuracy"])
     assert set(list(answer["importance"])[:2]) == {"a", "b"}
 
-    again = ok(api.post("/datasets/data/tune", json={"seconds": 60}))
+    again = ok(api.post("/datasets/data/tune", json={"seconds": AMPLE_SECONDS}))
     assert (again["stored"], again["version"]) == (False, answer["version"])
     assert again["before"] == again["after"] == answer["after"]
     assert "targets" not in tune(api, {"x": a[:30], "y": a[:30]})

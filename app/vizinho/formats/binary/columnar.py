@@ -68,7 +68,7 @@ def _source(
     notes: list[str] = []
     cells = ["" if name == _PANDAS_ROW_COUNTER else name for name in schema]
     names = name_columns(cells, notes)
-    other = [name for name, dtype in schema.items() if not dtype.is_numeric()]
+    other = [name for name, dtype in schema.items() if not _holds_numbers(dtype)]
     to_string = {name for name in other if isinstance(schema[name], _AS_TEXT)}
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -91,6 +91,10 @@ def _source(
     return Source(list(names), Dialect(kind, headings=renamed(names)), batches, "row", notes=notes)
 
 
+def _holds_numbers(dtype: pl.DataType) -> bool:
+    return (dtype.inner if isinstance(dtype, pl.List | pl.Array) else dtype).is_numeric()
+
+
 def _text_bytes(column: pl.Series) -> int:
     column = column.alias("")  # Polars would take a name like ^a$ for a pattern.
     if column.dtype in (pl.String, pl.Binary):
@@ -99,6 +103,6 @@ def _text_bytes(column: pl.Series) -> int:
         return int(column.cat.len_bytes().cast(pl.Int64).sum())
     if column.dtype == pl.Struct:
         return sum(map(_text_bytes, column.struct.unnest()))
-    if isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_numeric():
+    if isinstance(column.dtype, pl.List | pl.Array) and not _holds_numbers(column.dtype):
         return _text_bytes(column.explode())
     return 0

@@ -76,13 +76,16 @@ def batch_sizes(connection: http.client.HTTPConnection, batch: np.ndarray) -> It
         response = connection.getresponse()
         assert response.read() and response.status == 200
 
-    yield "| rows | JSON, ms | `.npy`, ms | Arrow, ms |\n|--:|--:|--:|--:|"
+    yield (
+        "| rows | JSON, ms | `.npy`, ms | Arrow stream, ms | Arrow file, ms |\n" + "|--:" * 5 + "|"
+    )
     for rows in BATCH_ROWS:
         np.save(npy := io.BytesIO(), queries := batch[:rows])
-        arrow = pl.DataFrame({"features": queries}).write_ipc_stream(None)
+        frame = pl.DataFrame({"features": queries})
+        files = npy, frame.write_ipc_stream(None), frame.write_ipc(None)
         requests = [
             ("/predict", as_json(queries)),
-            *((SCORING, f.getvalue()) for f in (npy, arrow)),
+            *((SCORING, f.getvalue()) for f in files),
         ]
         repeats = range(max(3, min(100, 10_000 // rows)))
         turns = [

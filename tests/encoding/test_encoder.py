@@ -59,11 +59,11 @@ def test_vectors_are_left_as_they_are(upload):
 
 
 def test_rare_categories_have_a_key_each_and_unseen_ones_have_none(column):
-    table = column([f"c{n}" for n in range(128)] * 3 + ["p", "q"], ignore=["n"])
+    table = column([*(f"c{n}" for n in range(128)), *"ab" * 99, "p", "q"], ignore=["n"])
     encoder = table.encoder()
     (p, q, unseen), notes = encoder.encode_instances([["p"], ["q"], ["new"]])
-    assert encoder.width == 130
-    assert p[:-1].tolist() == q[:-1].tolist() == [0] * 128 + [1]
+    assert encoder.width == 4
+    assert p[:-1].tolist() == q[:-1].tolist() == [0, 0, 1]
     assert len({p[-1], q[-1], 0}) == 3
     assert not unseen.any()
     assert "'new'" in notes[0]

@@ -14,7 +14,7 @@ KNOTS = [-3.0, -1.0, 0.5, 4.0]
 def dataset(stored):
     rng = np.random.default_rng(0)
     x, z = rng.normal(10, 5, (2, 600))
-    towns = [f"t{n % 200}" for n in range(600)]
+    towns = [f"t{n % 200}" for n in range(500)] + ["capital"] * 100
     gappy = pl.Series(z).scatter(range(0, 600, 7), None)
     return stored({"x": x, "z": gappy, "town": towns, "y": x}, "regression")
 

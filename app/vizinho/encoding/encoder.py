@@ -65,6 +65,7 @@ class Encoder(BaseModel):
     def fit(
         cls, schema: Schema, rows: pl.DataFrame, scaling: Scaling | None, metric: MetricName,
         fill: float | None = None, earlier: Mapping[str, Spellings] = {},
+        most_dimensions: bool = False,
     ) -> Self:  # fmt: skip
         """Fit to stored rows. With no `scaling`, each kind has its default."""
         encoder = cls(table=schema)
@@ -72,7 +73,8 @@ class Encoder(BaseModel):
             encoder.longitude_first, scaling = longitude_comes_first(schema.features), "none"
 
         def fitted(columns: list[Column], cells: pl.DataFrame) -> Sequence[object]:
-            options = FitOptions(scaling, fill, earlier.get(columns[0].name, Spellings()))
+            spellings = earlier.get(columns[0].name, Spellings())
+            options = FitOptions(scaling, fill, spellings, most_dimensions)
             if columns[0].kind == "number":
                 return NumberEncoder.fit_each(cells, options)
             return [ENCODERS[columns[0].kind].fit(cells.to_series(), options)]

@@ -12,10 +12,12 @@ from tests.learn.quick_tuning import tune_beside
 from vizinho.catalog.write import draft, operations
 from vizinho.catalog.write.precondition import Precondition
 from vizinho.encoding.kinds import category
+from vizinho.learn.tuning import Term, Tuning
 from vizinho.models.datasets import RowIds
 from vizinho.models.options import FileOptions
 from vizinho.models.predictions import PredictOptions
 from vizinho.query.plan import Plan
+from vizinho.search import Metric
 
 TOWNS = [{"town": f"t{n:03}", "y": n + 0.5} for n in range(300) for _ in range(5)]
 LARGE = 12_000
@@ -39,6 +41,18 @@ def test_each_of_300_towns_has_its_own_price(api):
     assert any("nearly copies y: town" in note for note in evaluation["notes"])
     assert ok(api.post("/datasets/data/audit", json={"k": 4}))["rows"] == []
     assert api.predict([["t250"]], k=4, coverage=0.9)["intervals"] == [[250.5, 250.5]]
+
+
+def test_infrequent_values_take_no_dimension_unless_a_tuning_has_terms(tmp_path):
+    catalog = in_process.catalog_in(tmp_path)
+    assert in_process.upload(catalog, "towns", TOWNS, target="y").encoder.width == 3
+    term = Term(column="town", part="t000", low=0, span=1, ramp=False, loadings={0: 7})
+    tuning = Tuning(replaces=Metric(), width=1, terms=[term])
+    with catalog.editing("towns", Precondition()) as (before, changes):
+        changes.configure(before.configuration._replace(tuning=tuning))
+        catalog.publish(changes)
+    model = in_process.append(catalog, "towns", TOWNS[:1]).model
+    assert model.project(model.encoder.encode_instances([["t000"]])[0])[0, 0] == 7
 
 
 def one_hot(rows, stored):

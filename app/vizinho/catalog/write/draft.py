@@ -241,8 +241,10 @@ class Draft:
 
     def _fit_encoder(self, rows: pl.DataFrame) -> Encoder:
         settings, metric = self.manifest.settings, self.manifest.metric.name
+        # A tuning's terms read dimensions only, and would lose a value that became a sparse entry.
+        has_terms = bool(self._tuning and self._tuning.terms)
         encoder = Encoder.fit(
-            self.table, rows, settings.scaling, metric, settings.fill, self._spellings
+            self.table, rows, settings.scaling, metric, settings.fill, self._spellings, has_terms
         )
         if self._untuned and self._text_fits.keys() == encoder.text_fits.keys():
             # A tuning goes with the n-grams and the text weights that it was made under.

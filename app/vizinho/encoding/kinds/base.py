@@ -32,6 +32,8 @@ class FitOptions(NamedTuple):
     fill: float | None
     earlier: Spellings
     """The column's spellings under the last fit."""
+    most_dimensions: bool
+    """Whether as many of a category's values as may have a dimension get one, however rare."""
 
 
 class ColumnEncoder(ABC):

@@ -16,8 +16,8 @@ from vizinho.tables.column import Column
 from vizinho.vocabulary import Scaling
 
 # Judgements that change no untuned distance. A dimension widens every row, but lets finders prune
-# by its value and a tuning learn it. With less than this share, tuning meets under 20 of its rows.
-MOST_COMMON, LEAST_COMMON_SHARE = 128, 1e-3
+# by its value. Under this share, measuring all the rows that have the value is about as quick.
+MOST_COMMON, LEAST_COMMON_SHARE = 128, 0.01
 # Categories are trimmed, so none can be spelled like these.
 MISSING_PART, RARE_PART = "", " other"
 # The place of a value that no stored row has.
@@ -77,7 +77,8 @@ class CategoryEncoder(ColumnEncoder):
         counts = counts.sort("count", "value", descending=[True, False], nulls_last=True)
         ranked, cut = counts["value"], len(counts)
         if cut > MOST_COMMON:
-            cut = int((counts["count"][:MOST_COMMON] >= LEAST_COMMON_SHARE * len(cells)).sum())
+            least = 0 if options.most_dimensions else LEAST_COMMON_SHARE * len(cells)
+            cut = int((counts["count"][:MOST_COMMON] >= least).sum())
         common = ranked[:cut].sort(nulls_last=True)
         return CategoryFit(common=common.to_list(), rare=ranked[cut:].to_list(), variants=variants)
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import xlsxwriter
 from playwright.sync_api import expect
 
+from tests.calls import ok
+
 API_KEY = "key-that-may-do-everything"
 PREDICT_KEY = "key-that-may-only-predict"
 HOUSES = (Path(__file__).parents[2] / "examples" / "houses.csv").read_bytes()
@@ -21,6 +23,14 @@ HALVES = "x,y,side\n" + "".join(
 
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     reportError(new Error(`${event.violatedDirective} refused ${event.blockedURI}`)))"""
+
+
+def described(api, name="data"):
+    return ok(api.get(f"/datasets/{name}"))
+
+
+def stored_rows(api):
+    return ok(api.get("/datasets/data/rows"))["rows"]
 
 
 def workbook(**sheets):

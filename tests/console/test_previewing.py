@@ -2,14 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.calls import ok
-from tests.console.driver import LINE, workbook
+from tests.console.driver import LINE, stored_rows, workbook
 
 RENTS = [["area", "rent"], [30, 500.5], [40, 650.5], [55, 800.5]]
-
-
-def first_row(api):
-    return ok(api.get("/datasets/data/rows"))["rows"][0]
 
 
 def test_values_are_shown_unrounded(console, api):
@@ -40,7 +35,7 @@ def test_the_header_line_can_be_picked(console, api):
     console.page.keyboard.press("Enter")
     console.button("Upload and predict kind").click()
     console.see_columns()
-    assert first_row(api) == {"town": "Porto", "kind": "flat"}
+    assert stored_rows(api)[0] == {"town": "Porto", "kind": "flat"}
 
 
 def test_the_previewed_sheet_is_stored_though_a_cover_names_the_target(console, api):
@@ -51,14 +46,14 @@ def test_the_previewed_sheet_is_stored_though_a_cover_names_the_target(console, 
     expect(console.page.get_by_role("radio", name="Old")).to_be_checked()
     console.button("Upload and predict rent").click()
     console.see_columns()
-    assert first_row(api) == {"area": 30, "rent": 500.5}
+    assert stored_rows(api)[0] == {"area": 30, "rent": 500.5}
 
     console.button("Read data.xlsx again").click()
     console.page.get_by_text("New", exact=True).click()
     console.button("Upload and predict rent").click()
     console.agree("Replace")
     console.see_columns()
-    assert first_row(api) == {"area": 40, "rent": 650.5}
+    assert stored_rows(api)[0] == {"area": 40, "rent": 650.5}
 
 
 def test_a_wrong_day_first_is_taken_back(console, api):
@@ -72,7 +67,7 @@ def test_a_wrong_day_first_is_taken_back(console, api):
     console.button("Month first").click()
     console.agree("Replace")
     console.see_columns()
-    assert first_row(api)["x"] == "2024-01-02T00:00:00"
+    assert stored_rows(api)[0]["x"] == "2024-01-02T00:00:00"
 
 
 def test_the_strays_of_several_columns_are_settled_one_by_one(console, api):
@@ -84,4 +79,4 @@ def test_the_strays_of_several_columns_are_settled_one_by_one(console, api):
     console.button("Read a as categories").click()
     console.button("Treat those cells as missing").click()
     console.see_columns()
-    assert first_row(api) == {"a": "12O", "b": 1, "y": "l"}
+    assert stored_rows(api)[0] == {"a": "12O", "b": 1, "y": "l"}

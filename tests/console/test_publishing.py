@@ -2,12 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.calls import ok
-from tests.console.driver import HALVES, LINE
-
-
-def described(api, name="data"):
-    return ok(api.get(f"/datasets/{name}"))
+from tests.console.driver import HALVES, LINE, described
 
 
 def test_a_dataset_is_published_with_some_columns_and_made_private_again(console, api):

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.calls import ok
+from tests.console.driver import described
 
 
 def noisy_table():
@@ -26,7 +27,7 @@ def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
 
     console.button("Use the best setting").click()
     expect(console.page.locator(".score", has_text="Current setting")).to_contain_text("85.7%")
-    assert ok(api.get("/datasets/data"))["settings"]["k"] == evaluation["best"]["k"]
+    assert described(api)["settings"]["k"] == evaluation["best"]["k"]
 
 
 def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
@@ -46,12 +47,12 @@ def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
     expect(card.locator(".bars li").first).to_contain_text("signal")
     expect(card.get_by_role("heading", name="After")).to_be_visible()
     assert max(card.evaluate("(card) => card.seen")) > 0
-    assert ok(api.get("/datasets/data"))["tuned"]
+    assert described(api)["tuned"]
     expect(console.page.locator(".score", has_text="Current setting")).to_be_visible()
 
     console.button("Undo tuning").click()
     expect(card.locator(".bars")).to_be_hidden()
-    assert not ok(api.get("/datasets/data"))["tuned"]
+    assert not described(api)["tuned"]
     console.go_to("Predict")
     expect(console.field("signal")).to_have_value("1.25")
 
@@ -88,7 +89,7 @@ def test_a_tuning_that_finds_nothing_better_says_so(console, api):
     console.open("quality")
     console.button("Tune").click()
     console.says("Nothing beat the current setting")
-    assert not ok(api.get("/datasets/data"))["tuned"]
+    assert not described(api)["tuned"]
 
 
 def test_a_threshold_is_chosen_on_a_hold_out_file_and_used(console, api):

@@ -3,14 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.calls import ok
-from tests.console.driver import HALVES, HOUSES, LINE, workbook
+from tests.console.driver import HALVES, HOUSES, LINE, stored_rows, workbook
 
 MISLABELLED = HALVES.replace("1.5,3.5,west", "1.5,3.5,east")
-
-
-def rows(api):
-    return ok(api.get("/datasets/data/rows"))["rows"]
 
 
 def delete_selected(console):
@@ -23,7 +18,7 @@ def test_rows_are_paged_and_searched(console, api):
     console.open("rows")
     console.button("Next").click()
     console.says("21 to 40 of 240 rows")
-    expect(console.stored.first).to_contain_text(f"{rows(api)[20]['price']:.0f}")
+    expect(console.stored.first).to_contain_text(f"{stored_rows(api)[20]['price']:.0f}")
 
     matches = HOUSES.count("Butantã".encode())
     console.field("Search").fill("BUTANTA")
@@ -61,7 +56,7 @@ def test_a_typed_row_is_added_and_replaces_another_only_after_a_yes(console, api
     console.field("code").fill("C")
     console.button("Add this row").click()
     expect(console.stored).to_contain_text(["low", "high", "middle"])
-    assert rows(api)[-1] == {"code": "C", "x": 2.5, "y": "middle"}
+    assert stored_rows(api)[-1] == {"code": "C", "x": 2.5, "y": "middle"}
 
 
 def test_a_file_of_rows_is_added_from_the_sheet_that_is_chosen_first(console, api):
@@ -89,7 +84,7 @@ def test_rows_are_deleted_unless_their_ids_may_name_others_by_now(console, api):
     console.field("Select 2").check()
     delete_selected(console)
     expect(console.stored).to_have_count(1)
-    assert rows(api) == [{"x": 8, "y": 2.5}]
+    assert stored_rows(api) == [{"x": 8, "y": 2.5}]
 
 
 def list_doubts(console):
@@ -110,7 +105,7 @@ def test_a_doubtful_label_is_corrected_and_nothing_else(console, api, column, op
     header, *lines = MISLABELLED.splitlines()
     table = [f"{header},{column}", *(f"{line},R{i}" for i, line in enumerate(lines))]
     api.upload("\n".join(table), target="side", **options)
-    before = rows(api)
+    before = stored_rows(api)
     list_doubts(console)
     expect(console.stored.first.get_by_role("cell")).to_contain_text(
         [row, "east", "west", "%", "1.5", "3.5"]
@@ -118,7 +113,7 @@ def test_a_doubtful_label_is_corrected_and_nothing_else(console, api, column, op
     console.button(f"Correct {row}").click()
     console.agree("Save")
     console.says(report)
-    assert rows(api) == [*before[:13], *before[14:], before[13] | {"side": "west"}]
+    assert stored_rows(api) == [*before[:13], *before[14:], before[13] | {"side": "west"}]
 
 
 def test_a_label_is_not_corrected_to_nothing_or_from_a_stale_list(console, api):
@@ -132,4 +127,4 @@ def test_a_label_is_not_corrected_to_nothing_or_from_a_stale_list(console, api):
     api.append([{"id": 13, "x": 9.25, "y": 3.5, "side": "east"}])
     console.agree("Save")
     expect(console.alert).to_contain_text("nothing was corrected")
-    assert (len(rows(api)), rows(api)[-1]["x"]) == (100, 9.25)
+    assert (len(stored_rows(api)), stored_rows(api)[-1]["x"]) == (100, 9.25)

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.servers import Server
-from tests.calls import ok, refusal
-from tests.console.driver import HOUSES
+from tests.calls import refusal
+from tests.console.driver import HOUSES, described
 
 
 @pytest.mark.parametrize("path", ["/", "/docs", "/static/index.html"])
@@ -40,7 +40,7 @@ def test_try_it_out_uploads_a_form(console, api):
     console.page.locator("input[type=file]").set_input_files(file)
     console.button("Execute").click()
     expect(console.page.locator(".live-responses-table")).to_contain_text('"rows": 240')
-    assert ok(api.get("/datasets/my-table"))["target"] == "price"
+    assert described(api, "my-table")["target"] == "price"
 
 
 def test_the_greeting_is_the_last_line_of_the_start(tmp_path):

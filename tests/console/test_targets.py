@@ -2,8 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.calls import ok
-from tests.console.driver import HALVES
+from tests.console.driver import HALVES, described
 
 
 def preview(console, how_many):
@@ -36,7 +35,7 @@ def test_a_dataset_with_no_target_finds_similar_rows_and_can_be_given_one(consol
     console.field("Kind of side").select_option("detect")
     console.apply_changes()
     expect(console.field("Kind of side")).to_have_value("category")
-    assert ok(api.get("/datasets/data"))["task"] == "none"
+    assert described(api)["task"] == "none"
 
 
 def test_several_targets_are_picked_predicted_and_scored(console, api):
@@ -59,4 +58,4 @@ def test_a_correction_keeps_the_task_of_every_target(console, api):
     console.field("Kind of b").select_option("ignored")
     console.apply_changes()
     console.says("left out by choice")
-    assert ok(api.get("/datasets/data"))["targets"] == before["targets"]
+    assert described(api)["targets"] == before["targets"]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.calls import ok
-from tests.console.driver import HOUSES, LINE
+from tests.console.driver import HOUSES, LINE, described, stored_rows
 
 SHOPS = "shop_id,floor,area,rent\n" + "".join(
     f"{100 + i},{i % 3},{30 + i},{500.5 + 7 * i}\n" for i in range(30)
@@ -12,7 +12,7 @@ SHOPS = "shop_id,floor,area,rent\n" + "".join(
 
 
 def kinds(api):
-    return {column["name"]: column["kind"] for column in ok(api.get("/datasets/data"))["columns"]}
+    return {column["name"]: column["kind"] for column in described(api)["columns"]}
 
 
 def test_a_dropped_file_is_stored_with_the_target_picked_from_its_preview(console, api):
@@ -30,7 +30,7 @@ def test_a_dropped_file_is_stored_with_the_target_picked_from_its_preview(consol
     console.page.get_by_role("radio", name="district").check()
     console.button("Upload and predict district").click()
     console.see_columns()
-    stored = ok(api.get("/datasets/São-Paulo-2"))
+    stored = described(api, "São-Paulo-2")
     assert (stored["target"], stored["rows"]) == ("district", 240)
 
 
@@ -62,7 +62,7 @@ def test_a_refusal_is_fixed_with_one_click(console, api, table, remedy, first_ro
     console.upload(table)
     console.alert.get_by_role("button", name=remedy).click()
     console.see_columns()
-    assert ok(api.get("/datasets/data/rows"))["rows"][0] == first_row
+    assert stored_rows(api)[0] == first_row
 
 
 def test_a_guess_is_corrected_from_the_file_and_back(console, api):
@@ -83,7 +83,7 @@ def test_a_correction_keeps_what_was_written_from_elsewhere(console, api):
     api.append("shop_id,floor,area,rent\n999,1,80,900.5\n")
     ok(api.patch("/datasets/data", json={"k": 3}))
     console.apply_changes()
-    stored = ok(api.get("/datasets/data"))
+    stored = described(api)
     assert (stored["rows"], stored["settings"]["k"]) == (31, 3)
     assert kinds(api) == {"shop_id": "ignored", "floor": "category", "area": "number"}
 
@@ -105,7 +105,7 @@ def test_codes_survive_a_reload_and_a_row_that_is_appended_at_the_last_moment(co
     console.field("Kind of code").select_option("Category")
     console.apply_changes()
     expect(console.page.get_by_role("cell", name="007 · 012 · 03")).to_be_visible()
-    assert ok(api.get("/datasets/data"))["columns"][0]["values"] == ["007", "012", "03"]
+    assert described(api)["columns"][0]["values"] == ["007", "012", "03"]
     assert len(set(sent)) == 2
 
 
@@ -114,7 +114,7 @@ def test_the_task_is_corrected_without_the_file(console, api):
     console.open("columns")
     console.field("Kind of stars").select_option("regression")
     console.apply_changes()
-    assert ok(api.get("/datasets/data"))["task"] == "regression"
+    assert described(api)["task"] == "regression"
 
 
 def test_nothing_is_replaced_or_deleted_without_a_yes(console, api):
@@ -129,7 +129,7 @@ def test_nothing_is_replaced_or_deleted_without_a_yes(console, api):
         expect(console.dialog).to_be_hidden()
         if answer == "Replace":
             console.see_columns()
-        assert ok(api.get("/datasets/data"))["rows"] == rows
+        assert described(api)["rows"] == rows
 
     console.button("Delete").click()
     console.page.keyboard.press("Escape")
@@ -147,7 +147,7 @@ def test_a_stale_tab_does_not_change_the_target_back(console, api):
     console.button("Apply changes").click()
     console.agree("Replace")
     expect(console.alert).to_contain_text("changed from elsewhere")
-    assert ok(api.get("/datasets/data"))["target"] == "area"
+    assert described(api)["target"] == "area"
 
 
 def test_going_back_closes_a_question(console, api):
@@ -200,7 +200,7 @@ def test_a_group_and_a_time_are_chosen_and_named_with_the_scores(console, api):
     console.go_to("Columns")
     console.field("Time").select_option("None")
     console.apply_changes()
-    stored = ok(api.get("/datasets/data"))
+    stored = described(api)
     assert (stored["group"], stored.get("time")) == ("ward", None)
 
 
@@ -221,4 +221,4 @@ def test_text_is_compared_by_meaning_and_back(console, api, embedding_model):
     console.go_to("Columns")
     console.field("Kind of note").select_option("Text, by spelling")
     console.apply_changes()
-    assert "embedding_model" not in ok(api.get("/datasets/data"))["columns"][0]
+    assert "embedding_model" not in described(api)["columns"][0]

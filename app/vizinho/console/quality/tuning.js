@@ -19,10 +19,7 @@ function importance({ columns, tuned }) {
     share / ranked[0].importance,
     percent(share),
   ];
-  return [
-    h("h3", {}, "Importance of each column"),
-    h("div", { class: "importance" }, bars(ranked.map(entry))),
-  ];
+  return [h("h3", {}, "Importance of each column"), bars(ranked.map(entry))];
 }
 
 function comparison(result) {
@@ -104,13 +101,5 @@ export function tuningCard(context, changed) {
   rest();
   const about =
     "Learns what makes rows alike, then picks K and the weighting. It takes up to half a minute, and can be undone.";
-  return card(
-    "Make it better",
-    { class: "tuning" },
-    muted(about),
-    actions(start, undo),
-    problem,
-    status,
-    learned,
-  );
+  return card("Make it better", {}, muted(about), actions(start, undo), problem, status, learned);
 }

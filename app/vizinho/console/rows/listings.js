@@ -33,7 +33,11 @@ export async function browse(dataset, offset, signal) {
  */
 export async function search(dataset, text, offset, { signal, stopped, onProgress }) {
   const wanted = folded(text);
-  const holds = (value) => value !== null && folded(cell(value)).includes(wanted);
+  const lines = (row) =>
+    Object.values(row)
+      .filter((value) => value !== null)
+      .map(cell)
+      .join("\n");
   const entries = [];
   let [version, next, total] = [null, offset, dataset.rows];
   const found = () => `${count(entries.length, offset ? "more row" : "row")} with “${text}”`;
@@ -42,7 +46,7 @@ export async function search(dataset, text, offset, { signal, stopped, onProgres
     for await (const page of pagesOf(dataset, offset, AbortSignal.any([signal, stopped]))) {
       [version, total] = [version ?? page.version, page.total];
       for (const entry of entriesOf(page)) {
-        if (Object.values(entry.row).some(holds)) {
+        if (folded(lines(entry.row)).includes(wanted)) {
           if (entries.length === PAGE_ROWS)
             return { version, entries, next, caption: `${found()}, and more` };
           entries.push(entry);
@@ -53,7 +57,7 @@ export async function search(dataset, text, offset, { signal, stopped, onProgres
     }
   } catch (error) {
     if (!stopped.aborted) throw error;
-    return { version, entries, next, caption: `Stopped: ${soFar()}. Next searches on.` };
+    return { version, entries, next, caption: `Stopped: ${soFar()}. Next searches the rest.` };
   }
   return { version, entries, caption: found() };
 }

@@ -52,6 +52,7 @@ export async function rowsTab(context) {
   let [offsets, page] = [[0], null];
 
   const [listing, status, caption] = [h("div", { class: "stack" }), h("div", {}), muted()];
+  const searching = h("div", {});
   const views = targets.map(({ name }, i) => [i, `Rows with a doubtful ${name}`]);
   const view = select([["", "All rows"], ...views], "", {
     "aria-label": "Show",
@@ -83,7 +84,7 @@ export async function rowsTab(context) {
     const stopping = new AbortController();
     const progress = h("span", {}, "Searching…");
     const stop = button("Stop", () => stopping.abort(), { class: "small" });
-    fill(caption, progress, " ", stop);
+    fill(searching, muted(progress, " ", stop));
     const onProgress = (words) => fill(progress, words);
     return search(dataset, wanted, offset, { signal, stopped: stopping.signal, onProgress });
   }
@@ -95,14 +96,15 @@ export async function rowsTab(context) {
 
   /** `trail` has the offset of each page up to the one to show. */
   async function load(trail) {
+    offsets = trail;
     const doubted = targets[view.value];
     text.hidden = Boolean(doubted);
     // Until the new page is here, these would act on the old one.
     remove.disabled = earlier.disabled = later.disabled = listing.inert = true;
-    fill(caption);
+    fill(searching);
     markWaiting(listing, true);
     try {
-      [offsets, page] = [trail, await fetchPage(doubted, trail.at(-1))];
+      page = await fetchPage(doubted, trail.at(-1));
       const correct = (entry) => report(correctLabel(context, page.version, doubted.name, entry));
       const rows =
         page.entries.length > 0 &&
@@ -114,6 +116,7 @@ export async function rowsTab(context) {
       fill(listing, alertFor(error));
     }
     selected.clear();
+    fill(searching);
     fill(caption, page.caption);
     [earlier.disabled, later.disabled] = [offsets.length === 1, page.next == null];
     listing.inert = false;
@@ -129,6 +132,7 @@ export async function rowsTab(context) {
   async function report(writing) {
     const said = await writing.then((words) => words && done(words), alertFor);
     fill(status, said);
+    if (said?.role === "alert") said.scrollIntoView({ block: "nearest" });
     if (said)
       await call("GET", datasetPath(context.dataset.name)).then(changed, () => load(offsets));
   }
@@ -142,6 +146,7 @@ export async function rowsTab(context) {
       { class: "rows" },
       actions(text, view, remove),
       status,
+      searching,
       listing,
       h("div", { class: "actions pager" }, caption, earlier, later),
     ),

@@ -17,6 +17,7 @@ export const count = (n, noun) => `${format(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 export function bytes(size) {
+  if (size < 1e3) return count(size, "byte");
   const [unit, scale] = size < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
   return `${format(size / scale, { maximumSignificantDigits: 3 })} ${unit}`;
 }

@@ -2,7 +2,7 @@
 
 import math
 
-from vizinho.arrays import Floats
+from vizinho.arrays import Floats, Ints
 from vizinho.kernels import inlined
 
 # Kernels tell metrics apart by these numbers.
@@ -38,12 +38,32 @@ def distance(formula: int, p: float, a: Floats, b: Floats) -> float:
         return math.pow(total, 1 / p) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(p, a, b)
     for i in range(len(a)):
         total += _gap(a, b, i) * _gap(a, b, i)
-    if formula == COSINE:
-        return min(total / 2, 2.0)
-    length = math.sqrt(total) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(2.0, a, b)
-    if formula == HAVERSINE:
-        return 2 * EARTH_RADIUS_KM * math.asin(min(length / 2, 1.0))
-    return length
+    return _from_squares(formula, total, a, b)
+
+
+@inlined
+def distances_to(
+    formula: int, p: float, query: Floats, vectors: Floats, rows: Ints, found: Floats
+) -> None:
+    """Write the `distance` to each of these rows. `found` has room for a multiple of four."""
+    if formula >= MINKOWSKI or len(query) != vectors.shape[1]:
+        for at in range(len(rows)):
+            found[at] = distance(formula, p, query, vectors[rows[at]])
+        return
+    # A sum in column order waits for each addition, so four of them take little longer than one.
+    last = len(rows) - 1
+    for at in range(0, len(rows), 4):
+        a, b = vectors[rows[at]], vectors[rows[min(at + 1, last)]]
+        c, d = vectors[rows[min(at + 2, last)]], vectors[rows[min(at + 3, last)]]
+        to_a = to_b = to_c = to_d = 0.0
+        for i in range(len(query)):
+            to_a += (query[i] - a[i]) * (query[i] - a[i])
+            to_b += (query[i] - b[i]) * (query[i] - b[i])
+            to_c += (query[i] - c[i]) * (query[i] - c[i])
+            to_d += (query[i] - d[i]) * (query[i] - d[i])
+        found[at], found[at + 1], found[at + 2], found[at + 3] = to_a, to_b, to_c, to_d
+    for at in range(len(rows)):
+        found[at] = _from_squares(formula, found[at], query, vectors[rows[at]])
 
 
 @inlined
@@ -82,6 +102,16 @@ def squared_radius(formula: int, p: float, width: int, within: float) -> float:
     """Return a squared Euclidean length that no row at distance `within` or less exceeds."""
     length = radius(formula, p, width, within)
     return length * length * (width if formula == CHEBYSHEV else 1) + SMALLEST_SUM
+
+
+@inlined
+def _from_squares(formula: int, total: float, a: Floats, b: Floats) -> float:
+    if formula == COSINE:
+        return min(total / 2, 2.0)
+    length = math.sqrt(total) if SMALLEST_SUM < total < LARGEST_SUM else _rescaled(2.0, a, b)
+    if formula == HAVERSINE:
+        return 2 * EARTH_RADIUS_KM * math.asin(min(length / 2, 1.0))
+    return length
 
 
 @inlined

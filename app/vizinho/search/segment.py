@@ -5,14 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask
+from vizinho.search.choice import FEWEST_INDEXED
 from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.compressed.nonzeros import UNCOMPRESSED, Nonzeros
 from vizinho.search.finder import Finder, RowRange
+from vizinho.search.quantized.quantized_scan import QuantizedScan
 from vizinho.search.scan import LinearScan
 from vizinho.search.sparse import InvertedIndex
 
 # A judgement: a filter that passes under one row in this many is served by measuring just those.
 NARROW_FILTER = 64
+# Likewise, under one in this many, by copying their codes out of a quantized scan.
+FEW_CODES = 8
 
 
 class Segment(NamedTuple):
@@ -75,7 +79,9 @@ class Segment(NamedTuple):
     def filtered(self, allowed: Mask) -> "Segment":
         """Return the segment as a search under this filter should see it."""
         live = self.mask() & allowed[self.row_range.first :][: self.size]
-        if np.count_nonzero(live) * NARROW_FILTER >= len(live):
-            return self._replace(live=live)
-        finder = LinearScan(self.row_range, np.flatnonzero(live), self.nonzeros)
+        count, finder = np.count_nonzero(live), self.finder
+        if isinstance(finder, QuantizedScan) and FEWEST_INDEXED <= count < len(live) / FEW_CODES:
+            finder = finder.only(live)
+        elif count < len(live) / NARROW_FILTER:
+            finder = LinearScan(self.row_range, np.flatnonzero(live), self.nonzeros)
         return self._replace(finder=finder, live=live)

@@ -23,9 +23,13 @@ Ints32 = NDArray[np.int32]
 TILE_ROWS = 64
 # One load of a tile serves this many queries, so that multiplying need not wait for the cache.
 GROUP = 4
+# So many rows are sorted by comparing each with all, in a few vector registers.
+SHORTLIST_ROWS = 16
 CACHE_LINE = 64
 # A judgement: past this many bytes of a row, the CPU has begun to load ahead by itself.
 PREFETCHED = 512
+# Judgements: a stage of up to so many columns loads the next tile's ahead, a longer one its own.
+SHORT_STAGE, COLUMNS_AHEAD = 128, 32
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _ZERO = _INT64(0)
@@ -127,12 +131,17 @@ def _score(
     code_starts = [builder.mul(_load(builder, queries, _INT64, one), width) for one in chosen]
     zeros, step = (pairs(None), _plus_gaps) if manhattan else (sums(None), _plus_products)
     totals = [cgutils.alloca_once(builder, zeros.type) for _ in chosen]
+    is_short = builder.icmp_signed("<=", builder.sub(stop, start), _INT64(SHORT_STAGE))
+    ahead = builder.select(is_short, tile.nitems, _INT64(COLUMNS_AHEAD * TILE_ROWS))
     with cgutils.for_range_slice(builder, _ZERO, _INT64(TILE_ROWS), _INT64(lanes)) as (lane, _):
         for total in totals:
             builder.store(zeros, total)
         with cgutils.for_range_slice(builder, start, stop, _INT64(2)) as (column, _):
             at = builder.add(builder.mul(column, _INT64(TILE_ROWS)), builder.add(lane, lane))
             rows = _load(builder, tile, pairs, at)
+            for line in range(0, pairs.count, CACHE_LINE // 2):
+                later = builder.add(builder.add(at, ahead), _INT64(line))
+                _prefetch(builder, builder.gep(tile.data, [later]))
             for code_start, total in zip(code_starts, totals, strict=True):
                 pair = _load(builder, codes, _INT32, builder.add(code_start, column))
                 query = builder.bitcast(_repeated(builder, pair, lanes), pairs)
@@ -202,8 +211,30 @@ def above(builder: Any, scores: Any, threshold: Any) -> Any:
 
 
 @_instruction(numba.int64)
-def count_bits(builder: Any, bits: Any) -> Any:
-    return builder.ctpop(bits)
+def count_above(builder: Any, scores: Any, threshold: Any) -> Any:
+    """Count the scores above the threshold, which must be padded to whole tiles."""
+    half = TILE_ROWS // 2
+    thresholds = _repeated(builder, builder.trunc(threshold, _INT32), half)
+    counts = cgutils.alloca_once_value(builder, _HALF_SCORES(None))
+    with cgutils.for_range_slice(builder, _ZERO, scores.nitems, _INT64(half)) as (at, _):
+        passed = builder.icmp_signed(">", _load(builder, scores, _HALF_SCORES, at), thresholds)
+        builder.store(builder.sub(builder.load(counts), builder.sext(passed, _HALF_SCORES)), counts)
+    total = _call(builder, f"llvm.vector.reduce.add.v{half}i32", _INT32, builder.load(counts))
+    return builder.zext(total, _INT64)
+
+
+@_instruction(numba.int64)
+def count_before(
+    builder: Any, distances: Any, rows: Any, count: Any, distance: Any, row: Any
+) -> Any:
+    """Count those of a shortlist's first `count` entries that come before this one."""
+    own, own_row = (_repeated(builder, value, SHORTLIST_ROWS) for value in (distance, row))
+    others = _load(builder, distances, own.type)
+    is_earlier = builder.icmp_signed("<", _load(builder, rows, own_row.type), own_row)
+    wins_tie = builder.and_(builder.fcmp_ordered("==", others, own), is_earlier)
+    is_before = builder.or_(builder.fcmp_ordered("<", others, own), wins_tie)
+    bits = builder.zext(builder.bitcast(is_before, ir.IntType(SHORTLIST_ROWS)), _INT64)
+    return builder.ctpop(builder.and_(bits, builder.sub(builder.shl(_INT64(1), count), _INT64(1))))
 
 
 @_instruction(numba.int64)

@@ -10,7 +10,7 @@ from vizinho.arrays import Floats, Ints
 from vizinho.kernels import inlined
 
 # A judgement: insertion into a sorted list takes more steps than a heap, but cheaper ones.
-LONGEST_SORTED = 48
+LONGEST_SORTED = 256
 NO_ROW = 2**62
 
 
@@ -25,16 +25,34 @@ def clear(distances: Floats, rows: Ints) -> None:
 def push(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
     """Let the row replace the worst one if it comes before it, and say whether it did."""
     at = len(rows) - 1
-    if not _before(distance, row, distances[at], rows[at]):
+    if not before(distance, row, distances[at], rows[at]):
         return False
     if len(rows) > LONGEST_SORTED:
         _sift_down(distances, rows, len(rows), distance, row)
         return True
-    while at > 0 and _before(distance, row, distances[at - 1], rows[at - 1]):
+    while at > 0 and before(distance, row, distances[at - 1], rows[at - 1]):
         distances[at], rows[at] = distances[at - 1], rows[at - 1]
         at -= 1
     distances[at], rows[at] = distance, row
     return True
+
+
+@inlined
+def merge(distances: Floats, rows: Ints, new_distances: Floats, new_rows: Ints) -> None:
+    """Merge a sorted list into the top k. Each of its entries moves once, however many come."""
+    k = kept = len(rows)
+    if k > LONGEST_SORTED:
+        for new in range(len(new_rows)):
+            push(distances, rows, new_distances[new], new_rows[new])
+        return
+    for new in range(len(new_rows) - 1, -1, -1):
+        distance, row = new_distances[new], new_rows[new]
+        while kept > 0 and before(distance, row, distances[kept - 1], rows[kept - 1]):
+            if kept + new < k:
+                distances[kept + new], rows[kept + new] = distances[kept - 1], rows[kept - 1]
+            kept -= 1
+        if kept + new < k:
+            distances[kept + new], rows[kept + new] = distance, row
 
 
 @inlined
@@ -54,7 +72,7 @@ def sort(distances: Floats, rows: Ints) -> None:
 
 
 @inlined
-def _before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+def before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 
 
@@ -67,8 +85,8 @@ def _sift_down(distances: Floats, rows: Ints, size: int, distance: float, row: i
         child = 2 * at - k
         if child > lowest:
             other = child - 1
-            child -= int(_before(distances[child], rows[child], distances[other], rows[other]))
-        if not _before(distance, row, distances[child], rows[child]):
+            child -= int(before(distances[child], rows[child], distances[other], rows[other]))
+        if not before(distance, row, distances[child], rows[child]):
             break
         distances[at], rows[at] = distances[child], rows[child]
         at = child

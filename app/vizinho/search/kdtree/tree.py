@@ -4,13 +4,13 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
-from vizinho.search import float32, simd, top_k
+from vizinho.search import float32, shortlist, simd, top_k
 from vizinho.search.distance import distance, distance_beyond, radius, remaining
 from vizinho.search.finder import EVERY_ROW, RowRange
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.nodes import CHILD, DUPLICATES, LEAF, START, STOP, TreeNodes
 from vizinho.search.sampling import sample_rows
-from vizinho.search.simd import Ints32
+from vizinho.search.simd import SHORTLIST_ROWS, Ints32
 
 # A judgement: smaller leaves prune more rows, at the price of more boxes to test.
 LEAF_ROWS = 32
@@ -51,7 +51,7 @@ def _box_bound(formula: int, query: Floats, box: Floats, scale: float) -> float:
 def _descend(
     query: Floats, allowed: Mask, distances: Floats, rows: Ints,
     row_range: RowRange, scale: float, points: Singles, tree: TreeNodes,
-    point: Singles, stack: Ints, bounds: Floats,
+    point: Singles, stack: Ints, bounds: Floats, listed: Ints, found: Floats,
 ) -> int:  # fmt: skip
     """Visit, nearer child first, each box within one query's radius; count the rows visited."""
     vectors, first, formula, p = row_range
@@ -66,6 +66,7 @@ def _descend(
         limit = float32.reduced(formula, radius(formula, p, width, worst) * scale + float32.FLOOR)
         while bound <= limit and nodes[node, CHILD] > LEAF:
             child = nodes[node, CHILD]
+            simd.prefetch(nodes[child : child + 2])
             left = _box_bound(formula, query, boxes[child], scale)
             right = _box_bound(formula, query, boxes[child + 1], scale)
             node, bound = child + (right < left), min(left, right)
@@ -76,20 +77,27 @@ def _descend(
         radius32 = float32.point_radius(formula, p, width, worst, scale, length)
         limit = float32.reduced_limit(formula, width, radius32)
         start, stop = nodes[node, START], nodes[node, STOP]
-        if worst == np.inf:  # Nearly all of the first leaf will be measured.
-            for at in range(start, min(stop, start + LEAF_ROWS)):
-                simd.prefetch(vectors[order[at]])
-        for at in range(start, stop):
-            visited += 1
-            if float32.reduced_distance(formula, point, points[at]) <= limit:
-                row = order[at]
-                if len(allowed) and not allowed[row]:
-                    continue
-                found = distance(formula, p, query, vectors[row])
-                if top_k.push(distances, rows, found, first + row):
-                    continue
+        simd.prefetch(order[start:stop])
+        simd.prefetch(points[start:stop])
+        while start < stop:
+            end = stop
             if nodes[node, CHILD] == DUPLICATES:
-                break  # The rest are just as far, and later.
+                row, end = order[start], min(stop, start + SHORTLIST_ROWS)
+                apart = distance(formula, p, query, vectors[row])
+                if not top_k.before(apart, first + row, distances[-1], rows[-1]):
+                    break  # The rest are just as far, and later.
+            count = 0
+            while start < end and count < SHORTLIST_ROWS:
+                row = listed[0, count] = order[start]
+                is_near = float32.reduced_distance(formula, point, points[start]) <= limit
+                count += is_near and allowed[row] if len(allowed) else is_near
+                start, visited = start + 1, visited + 1
+            if count:
+                shortlist.admit(query, row_range, count, listed, found, distances, rows)
+                worst = remaining(formula, p, distances[-1], beyond)
+                radius32 = float32.point_radius(formula, p, width, worst, scale, length)
+                limit = float32.reduced_limit(formula, width, radius32)
+    top_k.sort(distances, rows)
     return visited
 
 
@@ -103,6 +111,7 @@ def _search(
     row_range, tree = RowRange(vectors, first, formula, p), TreeNodes(order, nodes, boxes, depth)
     point = np.empty(len(center), np.float32)
     stack, bounds = np.empty(depth, np.int64), np.empty(depth)
+    listed, found = np.empty(shortlist.SHAPE, np.int64), np.empty(shortlist.SHAPE)
     visited = 0
     for q in range(len(queries)):
         if first == 0:
@@ -110,7 +119,6 @@ def _search(
         float32.downcast_into(point, queries[q], center, scale)
         visited += _descend(
             queries[q], allowed, distances[q], rows[q],
-            row_range, scale, points, tree, point, stack, bounds,
+            row_range, scale, points, tree, point, stack, bounds, listed, found,
         )  # fmt: skip
-        top_k.sort(distances[q], rows[q])
     return visited

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizinho.arrays import Ints, Singles
+from vizinho.arrays import Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, Out3D, inlined, kernel
 from vizinho.search.distance import MANHATTAN
 from vizinho.search.quantized.median_split import leaf_order
@@ -50,6 +50,13 @@ class Leaves(NamedTuple):
         leaves.biases[-1, 0] = PADDING
         _fill(formula, codes, *leaves)
         return leaves
+
+    def only(self, formula: int, allowed: Mask) -> "Leaves":
+        """Return new leaves of just these rows, of which there must be some."""
+        slots = np.flatnonzero(allowed.take(self.order))
+        pairs = self.tiles.view(np.int32)[slots // TILE_ROWS, :, slots % TILE_ROWS]
+        leaves = Leaves.build(formula, pairs.view(np.int16), self.stops, threads=1)
+        return leaves._replace(order=self.order[slots[leaves.order]])
 
 
 @inlined

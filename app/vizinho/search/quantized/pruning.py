@@ -4,19 +4,21 @@ Rows are pruned by ever tighter and dearer lower bounds: ever more columns of th
 their float32 points. Those that survive are measured in float64.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import inlined
-from vizinho.search import float32, simd, top_k
-from vizinho.search.distance import MANHATTAN, distance, remaining
+from vizinho.search import float32, shortlist, simd
+from vizinho.search.distance import MANHATTAN, remaining
 from vizinho.search.finder import RowRange
 from vizinho.search.float32 import Downcast
 from vizinho.search.quantized.leaves import PADDING, Leaves
-from vizinho.search.quantized.quantizer import ScalarQuantizer
-from vizinho.search.simd import GROUP, TILE_ROWS, Codes, Ints32
+from vizinho.search.quantized.quantizer import CODE_RANGE, ScalarQuantizer
+from vizinho.search.simd import GROUP, SHORTLIST_ROWS, TILE_ROWS, Codes, Ints32
+from vizinho.search.top_k import NO_ROW
 
 QUERY_STATE = np.dtype(
     [
@@ -25,10 +27,13 @@ QUERY_STATE = np.dtype(
         ("beyond", "f8"),  # The distance in the columns that the rows lack.
         ("mean_bound", "f8"),  # Over all the leaves' boxes.
         *[("box_limit", "f8"), ("threshold", "i8"), ("point_limit", "f8")],  # By the k-th so far.
+        ("pending", "i8"),  # How many rows wait to be refined.
     ]
 )
 # A judgement: these find the k-th score to within 1/512 of the leaf's range.
 BISECTIONS = 9
+# A judgement: where the radius is so many times the codes' error, points would prune little more.
+FINE_CODES = 64
 
 
 class QuantizedRows(NamedTuple):
@@ -54,9 +59,14 @@ class QueryBatch(NamedTuple):
     unscored: Ints
     """`[query, stage]`: half the squared length of the code's later columns."""
     states: Any
+    pending: Ints32
+    """`[query, scores or rows, i]`: rows that passed, and wait until they fill half of this."""
     scores: Ints32
     members: Ints
     candidates: Ints32
+    listed: Ints
+    found: Floats
+    enough: int
 
 
 @inlined
@@ -72,34 +82,69 @@ def update_limits(batch: QueryBatch, q: int, data: QuantizedRows) -> None:
     # Less 2, as a score must be strictly above it, and both are rounded to whole numbers.
     state.threshold = int(max(threshold - 2, PADDING))
     state.box_limit = float32.reduced_limit(formula, width, apart)
-    state.point_limit = float32.reduced_limit(formula, width, radius32)
+    # Codes say less than points if they lack axes, are coarse, or may have been clipped.
+    is_fine = batch.codes.shape[1] >= width and FINE_CODES * state.error < apart < CODE_RANGE
+    state.point_limit = math.inf if is_fine else float32.reduced_limit(formula, width, radius32)
 
 
 @inlined
 def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) -> None:
-    """Push the leaf's rows that no lower bound prunes into each of a few queries' top k."""
+    """Refine the leaf's rows whose codes pass, for each of a few queries: now, or with others."""
     begin = leaf * data.leaves.size
     order = data.leaves.order[begin : begin + data.leaves.size]
     for at in range(0, len(order), TILE_ROWS):
         _score_tile(batch, queries, data, (begin + at) // TILE_ROWS, at)
     for member in range(len(queries)):
         # The last tile's padding slots lie past this slice, yet inside the array.
-        q, scores = queries[member], batch.scores[member, : len(order)]
-        floor, ceiling = batch.states[q].threshold, -PADDING
-        passing = _count_above(scores, floor)
+        q, scores, rows = queries[member], batch.scores[member, : len(order)], order
+        state = batch.states[q]
+        passing = simd.count_above(scores, state.threshold)
         if passing and len(data.allowed):
-            for slot in batch.candidates[: _select(scores, floor, ceiling, batch.candidates)]:
+            for slot in batch.candidates[: _select(scores, state.threshold, -PADDING, batch.candidates)]:
                 is_hidden = not data.allowed[order[slot]]
                 scores[slot], passing = PADDING if is_hidden else scores[slot], passing - is_hidden
         if not passing:
             continue
-        # Where many pass, the best scorers go first, which spares measuring most others.
-        k = batch.rows.shape[1]
-        cut = _kth_score(k, scores, floor) if 2 * passing > 3 * k + 4 else PADDING
-        while ceiling > PADDING:
-            chosen = _select(scores, max(cut, batch.states[q].threshold), ceiling, batch.candidates)
-            _refine(batch, q, data, order, scores, batch.candidates[:chosen])
-            cut, ceiling = PADDING, cut
+        if passing < batch.enough:
+            for slot in batch.candidates[: _select(scores, state.threshold, -PADDING, batch.candidates)]:
+                batch.pending[q, 0, state.pending] = scores[slot]
+                batch.pending[q, 1, state.pending] = order[slot]
+                state.pending += 1
+            if state.pending < batch.enough:
+                continue
+            scores, rows = take_pending(batch, q)
+        refine(batch, q, data, scores, rows)
+
+
+@inlined
+def take_pending(batch: QueryBatch, q: int) -> tuple[Ints32, Ints32]:
+    """Return the scores and rows that wait, which then wait no longer."""
+    count, batch.states[q].pending = batch.states[q].pending, 0
+    padding = batch.pending[q, 0, count:]
+    for at in range(TILE_ROWS):
+        padding[at] = PADDING
+    return batch.pending[q, 0, :count], batch.pending[q, 1, :count]
+
+
+@inlined
+def refine(batch: QueryBatch, q: int, data: QuantizedRows, scores: Ints32, rows: Ints32) -> None:
+    """Measure the rows whose scores pass, and whose points are near enough."""
+    k, state, ceiling = batch.rows.shape[1], batch.states[q], -PADDING
+    # Where many pass, the best scorers go first, which spares measuring most others.
+    are_many = 2 * simd.count_above(scores, state.threshold) > 3 * k + 4
+    cut = _kth_score(k, scores, state.threshold) if are_many else PADDING
+    while ceiling > PADDING:
+        chosen = _select(scores, max(cut, state.threshold), ceiling, batch.candidates)
+        for at in range(0, chosen, SHORTLIST_ROWS):
+            slots = batch.candidates[at : min(at + SHORTLIST_ROWS, chosen)]
+            count = _shortlist(batch, q, data, scores, rows, slots)
+            if count:
+                shortlist.admit(
+                    batch.queries[q], data.row_range, count, batch.listed, batch.found,
+                    batch.distances[q], batch.rows[q],
+                )  # fmt: skip
+                update_limits(batch, q, data)
+        cut, ceiling = PADDING, cut
 
 
 @inlined
@@ -135,27 +180,20 @@ def _score_tile(batch: QueryBatch, queries: Ints, data: QuantizedRows, tile: int
 
 
 @inlined
-def _count_above(scores: Ints32, floor: int) -> int:
-    count = 0
-    for at in range(0, len(scores), TILE_ROWS):
-        count += simd.count_bits(simd.above(scores[at:], floor))
-    return count
-
-
-@inlined
 def _kth_score(k: int, scores: Ints32, floor: int) -> int:
     """Return a score that k rows, or a few more, are above. At least k are above the floor."""
     least = unseen = np.int32(-PADDING)
     most = np.int32(PADDING)
+    narrow_floor = np.int32(floor)
     for at in range(len(scores)):
         least, most = (
-            min(least, scores[at] if scores[at] > floor else unseen),
+            min(least, scores[at] if scores[at] > narrow_floor else unseen),
             max(most, scores[at]),
         )
     low, high = int(least) - 1, int(most)
     for _ in range(BISECTIONS):
         middle = (low + high) // 2
-        count = _count_above(scores, middle)
+        count = simd.count_above(scores, middle)
         low, high = (middle, high) if count >= k else (low, middle)
         if count == k:
             break
@@ -178,24 +216,23 @@ def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> int
 
 
 @inlined
-def _refine(
-    batch: QueryBatch, q: int, data: QuantizedRows, order: Ints32, scores: Ints32, slots: Ints32
-) -> None:
-    """Measure the rows in these slots whose scores still pass, and whose points are near enough."""
-    vectors, first, formula, p = data.row_range
-    distances, rows = batch.distances[q], batch.rows[q]
+def _shortlist(
+    batch: QueryBatch, q: int, data: QuantizedRows, scores: Ints32, rows: Ints32, slots: Ints32
+) -> int:
+    """List the rows in these slots that may still enter the top k, and count them."""
+    state, listed, count = batch.states[q], batch.listed[0], 0
+    # Nothing after k rows at distance zero can displace them.
+    last = batch.rows[q, -1] - data.row_range.first if batch.distances[q, -1] == 0 else NO_ROW
     for slot in slots:
-        simd.prefetch(data.points[order[slot]])
-    for slot in slots:
-        if scores[slot] <= batch.states[q].threshold:
-            continue
-        row = order[slot]
-        # Nothing after k rows at distance zero can displace them.
-        if distances[-1] == 0 and first + row > rows[-1]:
-            continue
-        gap = float32.reduced_distance(formula, batch.points[q], data.points[row])
-        if gap > batch.states[q].point_limit:
-            continue
-        found = distance(formula, p, batch.queries[q], vectors[row])
-        if top_k.push(distances, rows, found, first + row):
-            update_limits(batch, q, data)
+        listed[count] = rows[slot]
+        count += (scores[slot] > state.threshold) & (rows[slot] < last)
+    if state.point_limit == math.inf:
+        return count
+    for row in listed[:count]:
+        simd.prefetch(data.points[row])
+    kept = 0
+    for row in listed[:count]:
+        gap = float32.reduced_distance(data.row_range.formula, batch.points[q], data.points[row])
+        listed[kept] = row
+        kept += gap <= state.point_limit
+    return kept

@@ -1,12 +1,13 @@
 """The finder for wide data: a scan of int16 codes prunes nearly every row."""
 
+import copy
 import math
 
 import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, In3D, Out2D, inlined, kernel
-from vizinho.search import float32, top_k
+from vizinho.search import float32, shortlist, simd, top_k
 from vizinho.search.distance import distance_beyond
 from vizinho.search.finder import RowRange
 from vizinho.search.flat import FaissFlat
@@ -16,13 +17,15 @@ from vizinho.search.quantized.leaves import Leaves, box_bounds, squared_length
 from vizinho.search.quantized.pca import Projection
 from vizinho.search.quantized.pruning import QUERY_STATE, QuantizedRows, QueryBatch
 from vizinho.search.quantized.quantizer import ScalarQuantizer, encode
-from vizinho.search.simd import Codes, Ints32
+from vizinho.search.simd import TILE_ROWS, Codes, Ints32
 
 # In each round, a query visits the leaves whose lower bound is within this multiple of the mean.
 # Near leaves go first, which shrinks the radius, without the cost of sorting.
 ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
 # A judgement: so many queries share each tile while it is in the cache.
 TURN = 64
+# Judgements: a query's rows wait until k and so many more have passed, or this many in all.
+SPARE_PENDING, MOST_PENDING = 8, 512
 # In place of a lower bound: one is within every limit, the other within none.
 NEAREST, VISITED = -math.inf, math.nan
 
@@ -36,14 +39,25 @@ class QuantizedScan:
         axes, stops = Projection.cheapest(points) if project else Projection.none(points.shape[1])
         quantizer = ScalarQuantizer.fit(row_range.formula, points, axes)
         codes, error = quantizer.codes(row_range.formula, points, stops[-1], threads)
-        leaves = Leaves.build(row_range.formula, codes, stops, threads)
-        self._arguments = (*row_range, *self._flat.downcast, points, *quantizer, error, *leaves)
-        own_bytes = sum(array.nbytes for array in (axes, *leaves[:-1]))
-        self.nbytes = self._flat.nbytes + own_bytes
-        self.seconds = 1e-6 + 6e-11 * own_bytes
+        self._row_range = row_range
+        self._coding = (*self._flat.downcast, points, *quantizer, error)
+        self._set_leaves(Leaves.build(row_range.formula, codes, stops, threads))
+        self.nbytes += self._flat.nbytes + axes.nbytes
+        self.seconds += 6e-11 * axes.nbytes
+
+    def only(self, allowed: Mask) -> "QuantizedScan":
+        """Return a scan of just these rows' codes. Its `nbytes` are what it adds to this one."""
+        scan = copy.copy(self)
+        scan._set_leaves(self._leaves.only(self._row_range.formula, allowed))
+        return scan
 
     def search(self, queries: Floats, allowed: Mask, distances: Floats, rows: Ints) -> None:
         _search(queries, allowed, distances, rows, *self._arguments)
+
+    def _set_leaves(self, leaves: Leaves) -> None:
+        self._leaves, self._arguments = leaves, (*self._row_range, *self._coding, *leaves)
+        self.nbytes: int = sum(array.nbytes for array in leaves[:-1])
+        self.seconds = 1e-6 + 6e-11 * self.nbytes
 
 
 @inlined
@@ -59,7 +73,7 @@ def _prepare(
     state.beyond = distance_beyond(formula, data.row_range.p, batch.queries[q], len(point))
     state.norm = float32.norm(formula, point)
     error = encode(formula, point, data.quantizer.gain, data.quantizer.axes, code, scratch)
-    state.error = error + data.error
+    state.error, state.pending = error + data.error, 0
     state.squared_length = squared_length(code)
     for stage, stop in enumerate(data.leaves.stops):
         batch.unscored[q, stage] = squared_length(code[stop:]) // 2
@@ -74,25 +88,48 @@ def _prepare(
 
 
 @inlined
+def _visit_leaves(
+    batch: QueryBatch, data: QuantizedRows, bounds: Singles, begin: int, multiple: float,
+    masks: Ints, visitors: Ints,
+) -> None:  # fmt: skip
+    """Scan those of the 64 leaves from `begin` on that are within this round's limits."""
+    wanted = 0
+    for q in range(len(masks)):
+        limit = min(batch.states[q].box_limit, multiple * batch.states[q].mean_bound)
+        masks[q] = simd.within(bounds[q, begin:], limit)
+        wanted |= masks[q]
+    # The queries take turns at each leaf, while it is in the cache.
+    while wanted:
+        bit, listed, visits = simd.lowest_bit(wanted), 0, 0
+        leaf, wanted = begin + bit, wanted & (wanted - 1)
+        for q in range(len(masks)):
+            visitors[listed] = q
+            listed += masks[q] >> bit & 1
+        for q in visitors[:listed]:
+            visitors[visits] = q
+            visits += bounds[q, leaf] <= batch.states[q].box_limit
+            bounds[q, leaf] = VISITED
+        for at in range(0, visits, TURN):
+            pruning.scan_leaf(batch, visitors[at : min(at + TURN, visits)], data, leaf)
+
+
+@inlined
 def _scan_leaves(
-    batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratch: Singles, visitors: Ints
+    batch: QueryBatch, data: QuantizedRows, bounds: Singles, scratch: Singles, lists: Ints
 ) -> None:
-    count, leaf_count = bounds.shape
-    for q in range(count):
-        _prepare(batch, q, data, bounds[q], scratch)
+    leaf_count = data.leaves.boxes.shape[2]
+    for q in range(len(bounds)):
+        for leaf in range(leaf_count, bounds.shape[1]):
+            bounds[q, leaf] = VISITED
+        _prepare(batch, q, data, bounds[q, :leaf_count], scratch)
     for multiple in ROUNDS:
-        # The queries take turns at each leaf, while it is in the cache.
-        for leaf in range(leaf_count):
-            visits = 0
-            for q in range(count):
-                limit = min(batch.states[q].box_limit, multiple * batch.states[q].mean_bound)
-                visitors[visits] = q
-                visits += bounds[q, leaf] <= limit
-            for q in visitors[:visits]:
-                bounds[q, leaf] = VISITED
-            for at in range(0, visits, TURN):
-                pruning.scan_leaf(batch, visitors[at : min(at + TURN, visits)], data, leaf)
-    for q in range(count):
+        for begin in range(0, leaf_count, TILE_ROWS):
+            _visit_leaves(batch, data, bounds, begin, multiple, lists[0], lists[1])
+        for q in range(len(bounds)):
+            if batch.states[q].pending > (0 if multiple == math.inf else batch.enough // 2):
+                scores, rows = pruning.take_pending(batch, q)
+                pruning.refine(batch, q, data, scores, rows)
+    for q in range(len(bounds)):
         top_k.sort(batch.distances[q], batch.rows[q])
 
 
@@ -109,12 +146,16 @@ def _search(
     downcast, quantizer = Downcast(center, scale), ScalarQuantizer(gain, axes)
     data = QuantizedRows(row_range, allowed, downcast, points, quantizer, error, leaves)
     count, width = len(queries), len(center)
+    enough = min(rows.shape[1] * 2 + SPARE_PENDING, MOST_PENDING)
+    room = 2 * enough + TILE_ROWS
     batch = QueryBatch(
         queries, distances, rows, np.empty((count, width), np.float32),
         np.zeros((count, stops[-1]), np.int16), np.empty((count, len(stops)), np.int64),
-        np.empty(count, QUERY_STATE), np.empty((min(count, TURN), size), np.int32),
-        np.empty(TURN, np.int64), np.empty(size, np.int32),
+        np.empty(count, QUERY_STATE), np.empty((count, 2, room), np.int32),
+        np.empty((min(count, TURN), size), np.int32),
+        np.empty(TURN, np.int64), np.empty(max(size, room), np.int32),
+        np.empty(shortlist.SHAPE, np.int64), np.empty(shortlist.SHAPE), enough,
     )  # fmt: skip
-    bounds = np.empty((count, boxes.shape[2]), np.float32)
+    bounds = np.empty((count, -(-boxes.shape[2] // TILE_ROWS) * TILE_ROWS), np.float32)
     scratch = np.empty((2, max(width, len(axes))), np.float32)
-    _scan_leaves(batch, data, bounds, scratch, np.empty(count, np.int64))
+    _scan_leaves(batch, data, bounds, scratch, np.empty((2, count), np.int64))

@@ -252,3 +252,5 @@ def prefetch(builder: Any, row: Any) -> None:
     stop = _call(builder, "llvm.umin.i64", _INT64, size, _INT64(PREFETCHED))
     with cgutils.for_range_slice(builder, _ZERO, stop, _INT64(CACHE_LINE)) as (at, _):
         _prefetch(builder, builder.gep(first, [at]))
+    # A row that starts within a line may end in a further one.
+    _prefetch(builder, builder.gep(first, [builder.sub(stop, _INT64(1))]))

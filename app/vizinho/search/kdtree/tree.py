@@ -48,6 +48,17 @@ def _box_bound(formula: int, query: Floats, box: Floats, scale: float) -> float:
 
 
 @inlined
+def _prefetch_node(tree: TreeNodes, points: Singles, node: int) -> None:
+    child = tree.nodes[node, CHILD]
+    if child > LEAF:
+        simd.prefetch(tree.nodes[child : child + 2])
+        simd.prefetch(tree.boxes[child : child + 2])
+    else:
+        simd.prefetch(tree.order[tree.nodes[node, START] : tree.nodes[node, STOP]])
+        simd.prefetch(points[tree.nodes[node, START] : tree.nodes[node, STOP]])
+
+
+@inlined
 def _descend(
     query: Floats, allowed: Mask, distances: Floats, rows: Ints,
     row_range: RowRange, scale: float, points: Singles, tree: TreeNodes,
@@ -77,8 +88,8 @@ def _descend(
         radius32 = float32.point_radius(formula, p, width, worst, scale, length)
         limit = float32.reduced_limit(formula, width, radius32)
         start, stop = nodes[node, START], nodes[node, STOP]
-        simd.prefetch(order[start:stop])
-        simd.prefetch(points[start:stop])
+        for ahead in (node, stack[max(top, 0)], stack[max(top - 1, 0)]):
+            _prefetch_node(tree, points, ahead)
         while start < stop:
             end = stop
             if nodes[node, CHILD] == DUPLICATES:

@@ -15,8 +15,9 @@ from vizinho.search.sparse import InvertedIndex
 
 # A judgement: a filter that passes under one row in this many is served by measuring just those.
 NARROW_FILTER = 64
-# Likewise, under one in this many, by copying their codes out of a quantized scan.
-FEW_CODES = 8
+# Judgements: under one in this many, a quantized scan copies out their codes. A filter may serve
+# just one query, so the copy is kept to so many values, which take a few milliseconds.
+FEW_CODES, MOST_COPIED = 8, 2**19
 
 
 class Segment(NamedTuple):
@@ -80,7 +81,8 @@ class Segment(NamedTuple):
         """Return the segment as a search under this filter should see it."""
         live = self.mask() & allowed[self.row_range.first :][: self.size]
         count, finder = np.count_nonzero(live), self.finder
-        if isinstance(finder, QuantizedScan) and FEWEST_INDEXED <= count < len(live) / FEW_CODES:
+        most = min(len(live) / FEW_CODES, MOST_COPIED / self.width)
+        if isinstance(finder, QuantizedScan) and FEWEST_INDEXED <= count < most:
             finder = finder.only(live)
         elif count < len(live) / NARROW_FILTER:
             finder = LinearScan(self.row_range, np.flatnonzero(live), self.nonzeros)

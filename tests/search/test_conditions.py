@@ -40,13 +40,13 @@ def test_every_way_and_finder_gives_what_a_plain_filter_gives(metric, seed):
     parts = [draw(rng, maker, size, width, entries)[0] for size in (900, rng.choice([1, 60]))]
     queries, total = draw(rng, maker, 8, width, entries)[0], sum(map(len, parts))
     conditions, passing = some_conditions(rng, total, len(queries))
-    gone, allowed = rng.random(total) < 0.1, rng.random(total) < rng.choice([0.01, 0.5, 1, 1])
+    gone, allowed = rng.random(total) < 0.1, rng.random(total) < rng.choice([0.01, 0.1, 0.5, 1])
     k = rng.choice([1, 4, 70])
     for name, finder in finders_for(metric).items():
         with mock.patch.object(index, "choose_finder", lambda rows, *_, made=finder: made(rows)):
             built = Index(parts[0], metric, entries).appended(parts[1]).without(gone.nonzero()[0])
         one_by_one = [
-            built.search(query[None], k, allowed & own)
+            built.restricted(allowed & own).search(query[None], k)
             for query, own in zip(queries, passing, strict=True)
         ]
         expected = [np.vstack(part) for part in zip(*one_by_one, strict=True)]
@@ -54,7 +54,7 @@ def test_every_way_and_finder_gives_what_a_plain_filter_gives(metric, seed):
         assert_array_equal(np.isfinite(expected[0]).sum(axis=1), counts)
         for way, cost in WAYS.items():
             with mock.patch.object(index, "SECONDS_PER_SCANNED", cost):
-                found = built.search(queries, k, allowed, conditions)
+                found = built.restricted(allowed).search(queries, k, conditions)
             assert_array_equal(found, expected, f"{name}, {way}")
 
 

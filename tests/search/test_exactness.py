@@ -19,6 +19,7 @@ from vizinho.search.kdtree.tree import KDTree
 from vizinho.search.quantized.pca import Projection
 from vizinho.search.quantized.quantized_scan import QuantizedScan
 from vizinho.search.scan import LinearScan
+from vizinho.search.top_k import LONGEST_SORTED
 
 METRICS = [
     *map(Metric, ["euclidean", "manhattan", "chebyshev", "cosine", "haversine"]),
@@ -148,3 +149,19 @@ def test_wide_rows_in_large_leaves_are_found_by_groups_of_queries_and_the_rest(k
     vectors, queries = shapes.normal(rng, 4200, 97), shapes.normal(rng, 23, 97)
     found = Index(vectors, Metric()).search(queries, k)
     assert_array_equal(found, forced(LinearScan, vectors, Metric()).search(queries, k))
+
+
+@pytest.mark.parametrize("maker", [shapes.decaying, shapes.lattice, shapes.outliers])
+@pytest.mark.parametrize("metric", METRICS[:2], ids=str)
+@pytest.mark.parametrize("width", [1, 5, 45])
+def test_many_leaves_give_the_same_answer_under_any_filter_and_k(maker, metric, width):
+    rng = np.random.default_rng(width)
+    vectors, queries = shapes.rows_and_queries(maker, rng, 17_000, width, metric.name)
+    project = metric.formula != MANHATTAN
+    finders = LinearScan, KDTree, lambda row_range: QuantizedScan(row_range, project, 1)
+    scan, *others = (forced(finder, vectors, metric) for finder in finders)
+    for share, k in (1, 20), (1, LONGEST_SORTED + 1), (0.1, LONGEST_SORTED), (0.005, 100):
+        allowed = rng.random(len(vectors)) < share
+        expected = scan.restricted(allowed).search(queries, k)
+        for other in others:
+            assert_array_equal(other.restricted(allowed).search(queries, k), expected)

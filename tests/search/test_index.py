@@ -46,7 +46,8 @@ def test_every_version_answers_as_its_own_rows_do(sizes, seed, accelerate):
             both = live if allowed is None else live & allowed
             if k := min(7, both.sum()):
                 expected = oracle.neighbours(vectors, queries, k, allowed=both)
-                assert_array_equal(index.search(queries, k, allowed), expected)
+                searched = index if allowed is None else index.restricted(allowed)
+                assert_array_equal(searched.search(queries, k), expected)
 
 
 def test_a_tie_goes_to_the_earlier_row_across_base_and_tail():

@@ -47,9 +47,8 @@ def test_every_finder_matches_the_full_vectors_through_edits(metric, maker, seed
     def search(finder):
         with mock.patch.object(index, "choose_finder", lambda row_range, *_: finder(row_range)):
             built = Index(parts[0][0], metric, entries[0]).appended(parts[1][0])
-            return (
-                built.appended(parts[2][0]).without(gone.nonzero()[0]).search(queries, k, allowed)
-            )
+            built = built.appended(parts[2][0]).without(gone.nonzero()[0])
+            return built.restricted(allowed).search(queries, k)
 
     distances, rows = search(LinearScan)
     for name, finder in finders_for(metric).items():

@@ -1,6 +1,7 @@
 """An immutable, exact nearest-neighbour index that is cheap to append to and delete from."""
 
 import copy
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -44,7 +45,7 @@ class Index:
         They end in this many sparse entries. Later rows and queries may have more, or fewer.
         """
         self._metric, self._accelerate, self._threads = metric, accelerate, threads
-        self._is_restricted = False
+        self._allowed_rows = math.inf
         self._dense: int = vectors.shape[1] - 2 * entries
         rows, keys = sparse.packed(*self._transform(vectors))
         self._set_segments([self._segment(rows, keys, 0, EVERY_ROW)])
@@ -59,7 +60,7 @@ class Index:
             merged.insert(0, kept.pop())
             count += merged[0].size
         rows, keys = sparse.packed(*self._transform(vectors))
-        rows = sparse.stacked([*(old.vectors(np.arange(old.size)) for old in merged), rows])
+        rows = sparse.stacked([*(old.all_vectors() for old in merged), rows])
         keys = sparse.stacked([*(old.inverted.keys for old in merged), keys])
         live = np.concatenate([*(old.mask() for old in merged), np.ones(len(vectors), np.bool_)])
         first = sum(segment.size for segment in kept)
@@ -79,7 +80,7 @@ class Index:
     def restricted(self, allowed: Mask) -> "Index":
         """Return an index that finds only these rows. Its `nbytes` are what it adds to this one."""
         index = self._with([segment.filtered(allowed) for segment in self._segments])
-        index._is_restricted = True
+        index._allowed_rows = sum(int(np.count_nonzero(new.live)) for new in index._segments)
         index.nbytes = sum(
             new.live.nbytes + (new.finder is not old.finder) * new.finder.nbytes
             for new, old in zip(index._segments, self._segments, strict=True)
@@ -87,15 +88,12 @@ class Index:
         return index
 
     def search(
-        self, queries: Floats, k: int, allowed: Mask | None = None,
-        conditions: Conditions | None = None,
-    ) -> tuple[Floats, Ints]:  # fmt: skip
+        self, queries: Floats, k: int, conditions: Conditions | None = None
+    ) -> tuple[Floats, Ints]:
         """Return each query's k nearest distances and rows. The index must hold at least k.
 
         If fewer are allowed and meet its conditions, the rest are row 0 at an infinite distance.
         """
-        if allowed is not None:
-            return self.restricted(allowed).search(queries, k, None, conditions)
         count = len(queries)
         distances, rows = np.empty((count, k)), np.empty((count, k), np.int64)
         if conditions is not None:
@@ -107,7 +105,7 @@ class Index:
                 lambda part: self._search(queries[part], distances[part], rows[part]),
                 count, self.seconds(count, k),
             )  # fmt: skip
-        if self._is_restricted or conditions is not None:
+        if k > self._allowed_rows or conditions is not None:
             rows[rows == top_k.NO_ROW] = 0
         return distances, rows
 

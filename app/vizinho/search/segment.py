@@ -64,6 +64,10 @@ class Segment(NamedTuple):
             return self.nonzeros.take(rows)
         return self.row_range.vectors.take(rows, axis=0)
 
+    def all_vectors(self) -> Floats:
+        """Return every row in full, without a copy if that is how they are held."""
+        return self.vectors(np.arange(self.size)) if self.nonzeros.width else self.row_range.vectors
+
     def keys(self, rows: Ints) -> Ints:
         return self.inverted.keys.take(rows, axis=0)
 

@@ -32,9 +32,9 @@ def test_answers_and_offsets_are_those_of_the_full_rows_through_edits(name, weig
 
     compressed, full = edited(True), edited(False)
     assert compressed.nbytes < full.nbytes / 3
-    for allowed in None, rng.random(1200) < 0.3, np.arange(1200) % 90 == 0:
-        distances, rows = compressed.search(queries, 7, allowed)
-        assert_array_equal((distances, rows), full.search(queries, 7, allowed))
+    for allowed in np.ones(1200, bool), rng.random(1200) < 0.3, np.arange(1200) % 90 == 0:
+        distances, rows = compressed.restricted(allowed).search(queries, 7)
+        assert_array_equal((distances, rows), full.restricted(allowed).search(queries, 7))
         assert_array_equal(compressed.offsets(queries, rows), full.offsets(queries, rows))
 
 
@@ -43,7 +43,7 @@ def test_rows_past_the_first_block_are_found(k):
     rng = np.random.default_rng(0)
     vectors = numbers_and_text(rng, BLOCK_ROWS + 100, 150)
     queries, allowed = vectors[[0, -2]], np.arange(len(vectors)) % 400 != 1
-    _, rows = forced(ColumnScan, vectors, Metric()).search(queries, k, allowed)
+    _, rows = forced(ColumnScan, vectors, Metric()).restricted(allowed).search(queries, k)
     assert_array_equal(rows, oracle.neighbours(vectors, queries, k, allowed=allowed)[1])
 
 

@@ -68,7 +68,7 @@ class Shard:
         index = self._index if where is None else self._restricted(where)
         if self._live:
             conditions = self._matcher(match).conditions(match, own) if match else None
-            distances, rows = index.search(vectors, min(k, self._live), conditions=conditions)
+            distances, rows = index.search(vectors, min(k, self._live), conditions)
         else:
             distances, rows = np.empty((len(vectors), 0)), np.empty((len(vectors), 0), np.int64)
         if radius < math.inf:

@@ -41,7 +41,7 @@ class SampleIndex:
         for start in range(0, len(places), step):
             piece = places[start : start + step]
             queries = self._vectors[piece]
-            distances, found = self._index.search(queries, k, None, self._conditions.take(piece))
+            distances, found = self._index.search(queries, k, self._conditions.take(piece))
             voters = Voters(distances, found, found, None if weights is None else weights[found])
             if offsets:
                 gaps = self._index.offsets(queries, found[:, :offsets])

@@ -59,14 +59,15 @@ class QueryBatch(NamedTuple):
     unscored: Ints
     """`[query, stage]`: half the squared length of the code's later columns."""
     states: Any
+    enough: int
     pending: Ints32
-    """`[query, scores or rows, i]`: rows that passed, and wait until they fill half of this."""
+    """`[query, scores or rows, i]`: rows that passed, and wait until there are `enough`."""
     scores: Ints32
     members: Ints
     candidates: Ints32
     listed: Ints
     found: Floats
-    enough: int
+    """Both for `shortlist`."""
 
 
 @inlined
@@ -100,13 +101,13 @@ def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) 
         state = batch.states[q]
         passing = simd.count_above(scores, state.threshold)
         if passing and len(data.allowed):
-            for slot in batch.candidates[: _select(scores, state.threshold, -PADDING, batch.candidates)]:
+            for slot in _select(scores, state.threshold, -PADDING, batch.candidates):
                 is_hidden = not data.allowed[order[slot]]
                 scores[slot], passing = PADDING if is_hidden else scores[slot], passing - is_hidden
         if not passing:
             continue
         if passing < batch.enough:
-            for slot in batch.candidates[: _select(scores, state.threshold, -PADDING, batch.candidates)]:
+            for slot in _select(scores, state.threshold, -PADDING, batch.candidates):
                 batch.pending[q, 0, state.pending] = scores[slot]
                 batch.pending[q, 1, state.pending] = order[slot]
                 state.pending += 1
@@ -135,9 +136,8 @@ def refine(batch: QueryBatch, q: int, data: QuantizedRows, scores: Ints32, rows:
     cut = _kth_score(k, scores, state.threshold) if are_many else PADDING
     while ceiling > PADDING:
         chosen = _select(scores, max(cut, state.threshold), ceiling, batch.candidates)
-        for at in range(0, chosen, SHORTLIST_ROWS):
-            slots = batch.candidates[at : min(at + SHORTLIST_ROWS, chosen)]
-            count = _shortlist(batch, q, data, scores, rows, slots)
+        for at in range(0, len(chosen), SHORTLIST_ROWS):
+            count = _shortlist(batch, q, data, scores, rows, chosen[at : at + SHORTLIST_ROWS])
             if count:
                 shortlist.admit(
                     batch.queries[q], data.row_range, count, batch.listed, batch.found,
@@ -184,12 +184,9 @@ def _kth_score(k: int, scores: Ints32, floor: int) -> int:
     """Return a score that k rows, or a few more, are above. At least k are above the floor."""
     least = unseen = np.int32(-PADDING)
     most = np.int32(PADDING)
-    narrow_floor = np.int32(floor)
     for at in range(len(scores)):
-        least, most = (
-            min(least, scores[at] if scores[at] > narrow_floor else unseen),
-            max(most, scores[at]),
-        )
+        least = min(least, scores[at] if scores[at] > np.int32(floor) else unseen)
+        most = max(most, scores[at])
     low, high = int(least) - 1, int(most)
     for _ in range(BISECTIONS):
         middle = (low + high) // 2
@@ -201,8 +198,8 @@ def _kth_score(k: int, scores: Ints32, floor: int) -> int:
 
 
 @inlined
-def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> int:
-    """List the leaf's slots that score above the floor but not the ceiling; count them."""
+def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> Ints32:
+    """List the slots that score above the floor but not the ceiling."""
     count = 0
     for at in range(0, len(scores), TILE_ROWS):
         mask = simd.above(scores[at:], floor)
@@ -212,7 +209,7 @@ def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> int
             candidates[count] = at + simd.lowest_bit(mask)
             mask &= mask - 1
             count += 1
-    return count
+    return candidates[:count]
 
 
 @inlined

@@ -24,7 +24,7 @@ from vizinho.search.simd import TILE_ROWS, Codes, Ints32
 ROUNDS = (-1.0, 1 / 16, 1 / 4, 1 / 2, math.inf)
 # A judgement: so many queries share each tile while it is in the cache.
 TURN = 64
-# Judgements: a query's rows wait until k and so many more have passed, or this many in all.
+# Judgements: a query's rows wait until 2k and so many more have passed, or this many in all.
 SPARE_PENDING, MOST_PENDING = 8, 512
 # In place of a lower bound: one is within every limit, the other within none.
 NEAREST, VISITED = -math.inf, math.nan
@@ -146,15 +146,15 @@ def _search(
     downcast, quantizer = Downcast(center, scale), ScalarQuantizer(gain, axes)
     data = QuantizedRows(row_range, allowed, downcast, points, quantizer, error, leaves)
     count, width = len(queries), len(center)
-    enough = min(rows.shape[1] * 2 + SPARE_PENDING, MOST_PENDING)
+    enough = min(2 * rows.shape[1] + SPARE_PENDING, MOST_PENDING)
     room = 2 * enough + TILE_ROWS
     batch = QueryBatch(
         queries, distances, rows, np.empty((count, width), np.float32),
         np.zeros((count, stops[-1]), np.int16), np.empty((count, len(stops)), np.int64),
-        np.empty(count, QUERY_STATE), np.empty((count, 2, room), np.int32),
+        np.empty(count, QUERY_STATE), enough, np.empty((count, 2, room), np.int32),
         np.empty((min(count, TURN), size), np.int32),
         np.empty(TURN, np.int64), np.empty(max(size, room), np.int32),
-        np.empty(shortlist.SHAPE, np.int64), np.empty(shortlist.SHAPE), enough,
+        np.empty(shortlist.SHAPE, np.int64), np.empty(shortlist.SHAPE),
     )  # fmt: skip
     bounds = np.empty((count, -(-boxes.shape[2] // TILE_ROWS) * TILE_ROWS), np.float32)
     scratch = np.empty((2, max(width, len(axes))), np.float32)

@@ -91,7 +91,7 @@ def update_limits(batch: QueryBatch, q: int, data: QuantizedRows) -> None:
 @inlined
 def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) -> None:
     """Refine the leaf's rows whose codes pass, for each of a few queries: now, or with others."""
-    begin = leaf * data.leaves.size
+    begin, slots = leaf * data.leaves.size, batch.candidates
     order = data.leaves.order[begin : begin + data.leaves.size]
     for at in range(0, len(order), TILE_ROWS):
         _score_tile(batch, queries, data, (begin + at) // TILE_ROWS, at)
@@ -101,13 +101,13 @@ def scan_leaf(batch: QueryBatch, queries: Ints, data: QuantizedRows, leaf: int) 
         state = batch.states[q]
         passing = simd.count_above(scores, state.threshold)
         if passing and len(data.allowed):
-            for slot in _select(scores, state.threshold, -PADDING, batch.candidates):
+            for slot in slots[: _select(scores, state.threshold, -PADDING, slots)]:
                 is_hidden = not data.allowed[order[slot]]
                 scores[slot], passing = PADDING if is_hidden else scores[slot], passing - is_hidden
         if not passing:
             continue
         if passing < batch.enough:
-            for slot in _select(scores, state.threshold, -PADDING, batch.candidates):
+            for slot in slots[: _select(scores, state.threshold, -PADDING, slots)]:
                 batch.pending[q, 0, state.pending] = scores[slot]
                 batch.pending[q, 1, state.pending] = order[slot]
                 state.pending += 1
@@ -135,7 +135,8 @@ def refine(batch: QueryBatch, q: int, data: QuantizedRows, scores: Ints32, rows:
     are_many = 2 * simd.count_above(scores, state.threshold) > 3 * k + 4
     cut = _kth_score(k, scores, state.threshold) if are_many else PADDING
     while ceiling > PADDING:
-        chosen = _select(scores, max(cut, state.threshold), ceiling, batch.candidates)
+        floor = max(cut, state.threshold)
+        chosen = batch.candidates[: _select(scores, floor, ceiling, batch.candidates)]
         for at in range(0, len(chosen), SHORTLIST_ROWS):
             count = _shortlist(batch, q, data, scores, rows, chosen[at : at + SHORTLIST_ROWS])
             if count:
@@ -198,8 +199,8 @@ def _kth_score(k: int, scores: Ints32, floor: int) -> int:
 
 
 @inlined
-def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> Ints32:
-    """List the slots that score above the floor but not the ceiling."""
+def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> int:
+    """List the slots that score above the floor but not the ceiling; count them."""
     count = 0
     for at in range(0, len(scores), TILE_ROWS):
         mask = simd.above(scores[at:], floor)
@@ -209,7 +210,7 @@ def _select(scores: Ints32, floor: int, ceiling: int, candidates: Ints32) -> Int
             candidates[count] = at + simd.lowest_bit(mask)
             mask &= mask - 1
             count += 1
-    return candidates[:count]
+    return count
 
 
 @inlined

@@ -65,6 +65,6 @@ def test_a_large_batch_on_two_threads_equals_the_oracle(scale):
     times, now = rng.integers(1000, size=5000), rng.integers(10, 1000, 700)
     ranges = np.stack([np.zeros_like(now), now], axis=1)[:, None]
     earlier = Conditions(RowKeys([times], [False]), ranges)
-    _, found = Index(rows, Metric(), threads=2).search(queries, 5, None, earlier)
+    _, found = Index(rows, Metric(), threads=2).search(queries, 5, earlier)
     for query, limit, own in zip(queries[::7], now[::7], found[::7], strict=True):
         assert_array_equal(own, oracle.neighbours(rows, [query], 5, allowed=times < limit)[1][0])

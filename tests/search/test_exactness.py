@@ -19,7 +19,7 @@ from vizinho.search.kdtree.tree import KDTree
 from vizinho.search.quantized.pca import Projection
 from vizinho.search.quantized.quantized_scan import QuantizedScan
 from vizinho.search.scan import LinearScan
-from vizinho.search.top_k import LONGEST_SORTED
+from vizinho.search.top_k import LONGEST_MERGED
 
 METRICS = [
     *map(Metric, ["euclidean", "manhattan", "chebyshev", "cosine", "haversine"]),
@@ -160,7 +160,7 @@ def test_many_leaves_give_the_same_answer_under_any_filter_and_k(maker, metric, 
     project = metric.formula != MANHATTAN
     finders = LinearScan, KDTree, lambda row_range: QuantizedScan(row_range, project, 1)
     scan, *others = (forced(finder, vectors, metric) for finder in finders)
-    for share, k in (1, 20), (1, LONGEST_SORTED + 1), (0.1, LONGEST_SORTED), (0.005, 100):
+    for share, k in (1, 20), (1, LONGEST_MERGED + 1), (0.1, LONGEST_MERGED), (0.005, 100):
         allowed = rng.random(len(vectors)) < share
         expected = scan.restricted(allowed).search(queries, k)
         for other in others:

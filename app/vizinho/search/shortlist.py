@@ -24,6 +24,14 @@ def admit(
     for at in range(count):
         simd.prefetch(vectors[listed[0, at]])
     distances_to(formula, p, query, vectors, listed[0, :count], found[0])
+    merge(first, count, listed, found, distances, rows)
+
+
+@inlined
+def merge(
+    first: int, count: int, listed: Ints, found: Floats, distances: Floats, rows: Ints
+) -> None:
+    """As `admit`, for rows whose distances are in `found[0]`."""
     for at in range(count):
         place = simd.count_before(found, listed, count, found[0, at], listed[0, at])
         found[1, place], listed[1, place] = found[0, at], first + listed[0, at]

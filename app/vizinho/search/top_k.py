@@ -10,7 +10,9 @@ from vizinho.arrays import Floats, Ints
 from vizinho.kernels import inlined
 
 # A judgement: insertion into a sorted list takes more steps than a heap, but cheaper ones.
-LONGEST_SORTED = 256
+LONGEST_SORTED = 48
+# Likewise where several rows come at once, and share those steps.
+LONGEST_MERGED = 256
 NO_ROW = 2**62
 
 
@@ -39,9 +41,9 @@ def push(distances: Floats, rows: Ints, distance: float, row: int) -> bool:
 
 @inlined
 def merge(distances: Floats, rows: Ints, new_distances: Floats, new_rows: Ints) -> None:
-    """Merge a sorted list into the top k. Each of its entries moves once, however many come."""
+    """Push a sorted list of rows. Between a `push` and this, the top k must be sorted."""
     k = kept = len(rows)
-    if k > LONGEST_SORTED:
+    if k > LONGEST_MERGED:
         for new in range(len(new_rows)):
             push(distances, rows, new_distances[new], new_rows[new])
         return
@@ -58,8 +60,10 @@ def merge(distances: Floats, rows: Ints, new_distances: Floats, new_rows: Ints) 
 @inlined
 def sort(distances: Floats, rows: Ints) -> None:
     """Put the list in its final order, by heapsort if it is a heap."""
-    k = len(rows)
-    if k <= LONGEST_SORTED:
+    k, is_sorted = len(rows), True
+    for at in range(1, k if k > LONGEST_SORTED else 0):
+        is_sorted &= not before(distances[at], rows[at], distances[at - 1], rows[at - 1])
+    if is_sorted:
         return
     for freed in range(k - 1):
         distance, row = distances[freed], rows[freed]

@@ -6,13 +6,13 @@ import numpy as np
 
 from vizinho.arrays import Floats, Ints, Mask, Singles
 from vizinho.kernels import In1D, In2D, Out2D, inlined, inlined_unordered, kernel
-from vizinho.search import float32, simd, top_k
+from vizinho.search import float32, shortlist, simd, top_k
 from vizinho.search.compressed.column_codes import ColumnCodes, Terms, lower_bounds
 from vizinho.search.compressed.nonzeros import Columns, Nonzeros, expand
 from vizinho.search.distance import (
     FLOAT64_MARGIN,
-    distance,
     distance_beyond,
+    distances_to,
     remaining,
     squared_radius,
 )
@@ -22,6 +22,8 @@ from vizinho.search.simd import TILE_ROWS, Codes
 
 # A judgement: the queries take turns at this many rows, whose codes stay in the last cache.
 BLOCK_ROWS = 16_384
+# So many rows are written out and measured together.
+EXPANDED_ROWS = 4
 # In place of a lower bound. It is within no limit.
 SKIPPED = math.nan
 
@@ -97,7 +99,9 @@ def _search(
     nonzeros, count, k = Nonzeros(starts, columns, values, width), len(errors), rows.shape[1]
     coded, room = ColumnCodes(steps, words, squares, errors), width + 1
     terms = Terms(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int16))
-    point, vector = np.empty(width, np.float32), np.empty(width)
+    point, expanded = np.empty(width, np.float32), np.empty((EXPANDED_ROWS, width))
+    listed, found = np.empty(shortlist.SHAPE, np.int64), np.empty(shortlist.SHAPE)
+    places = np.arange(EXPANDED_ROWS)
     scratch, slots = np.empty(BLOCK_ROWS, np.float32), np.empty(BLOCK_ROWS, np.int64)
     lowest = np.empty(min(k, BLOCK_ROWS))
     for begin in range(0, count, BLOCK_ROWS):
@@ -117,16 +121,19 @@ def _search(
             # The k lowest bounds go first, which spares measuring most others.
             for cut in (_kth_lowest(bounds, lowest, slots[:k]), math.inf):
                 limit = float32.point_radius(formula, p, width, worst, scale, length)
-                for slot in slots[: _list_within(bounds, min(cut, limit), slots)]:
-                    row, bounds[slot] = begin + slot, SKIPPED
-                    # Nothing after k rows at distance zero can displace them.
-                    if nearest[-1] == 0 and first + row > nearest_rows[-1]:
-                        continue
-                    least = _least_square(query, square, nonzeros, row)
-                    if least > squared_radius(formula, p, width, worst):
-                        continue
-                    expand(nonzeros, row, vector)
-                    found = distance(formula, p, query, vector)
-                    top_k.push(nearest, nearest_rows, found, first + row)
+                at, within = 0, _list_within(bounds, min(cut, limit), slots)
+                while at < within:
+                    taken, most = 0, squared_radius(formula, p, width, worst)
+                    while at < within and taken < EXPANDED_ROWS:
+                        row, bounds[slots[at]] = begin + slots[at], SKIPPED
+                        at += 1
+                        # Nothing after k rows at distance zero can displace them.
+                        if nearest[-1] == 0 and first + row > nearest_rows[-1]:
+                            continue
+                        if most == math.inf or _least_square(query, square, nonzeros, row) <= most:
+                            expand(nonzeros, row, expanded[taken])
+                            listed[0, taken], taken = row, taken + 1
+                    distances_to(formula, p, query, expanded, places[:taken], found[0])
+                    shortlist.merge(first, taken, listed, found, nearest, nearest_rows)
                     worst = remaining(formula, p, nearest[-1], beyond)
             top_k.sort(nearest, nearest_rows)

@@ -30,6 +30,16 @@ def test_the_curve_and_the_matrix_show_the_evaluation(console, api):
     assert described(api)["settings"]["k"] == evaluation["best"]["k"]
 
 
+def test_the_curve_is_lowest_at_the_best_setting_under_class_weights(console, api):
+    rows = [{"x": x, "y": "ab"[x % 10 == 0 and x > 50]} for x in range(100)]
+    api.upload(rows, target="y", class_weight="balanced")
+    console.open("quality")
+    curve = console.card("Error against K").get_by_role("img", name="It is lowest")
+    expect(curve).to_contain_text("in an average class")
+    *lines, [best] = curve.evaluate("(chart) => chart.data.map(({ y }) => y)")
+    assert best == np.min(lines)
+
+
 def test_tuning_shows_progress_and_importance_and_can_be_undone(console, api):
     api.upload(noisy_table(), target="y")
     console.open()
@@ -82,6 +92,23 @@ def test_a_stopped_tuning_says_what_became_of_it(console, api, is_stored):
     console.button("Stop").click()
     console.says("too late to stop" if is_stored else "Nothing was changed")
     expect(console.button("Undo tuning")).to_be_visible(visible=is_stored)
+
+
+def test_a_tuning_can_still_be_stopped_after_a_write_on_another_tab(console, api):
+    api.upload(noisy_table(), target="y")
+    console.open("quality")
+    tuning = console.hold("**/tune")
+    console.button("Tune").click()
+    tuning()
+    console.go_to("Rows")
+    console.field("Select 0").check()
+    console.button("Delete selected").click()
+    console.agree("Delete")
+    console.says("299 rows")
+    console.go_to("Quality")
+    console.says("Each of 299 rows")
+    console.button("Stop").click()
+    console.says("Nothing was changed")
 
 
 def test_a_tuning_that_finds_nothing_better_says_so(console, api):

@@ -24,6 +24,8 @@ export function datasetContext(dataset, signal, restart) {
     restart,
     /** The Predict tab's form, once it has been changed. */
     case: null,
+    /** The card of a tuning that is under way, which outlives a restart of its tab. */
+    tuning: null,
 
     /** How to predict: the dataset's settings, under what was chosen on this page. */
     options() {

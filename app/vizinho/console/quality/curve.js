@@ -4,9 +4,15 @@ import { chart, diamond } from "../shared/chart.js";
 import { PALETTE, swatch } from "../shared/colours.js";
 import { card, h, muted, segments } from "../shared/dom.js";
 import { AGGREGATORS, setting, WEIGHTINGS } from "../shared/format.js";
-import { errorName, errorOf, tickFormat } from "./scores.js";
 
-export function errorCurve({ results, best }) {
+const ERRORS = {
+  rmse: { title: "Typical error (RMSE)", tickformat: "" },
+  accuracy: { title: "Wrong answers", tickformat: ".1~%" },
+  balanced_accuracy: { title: "Wrong answers in an average class", tickformat: ".1~%" },
+};
+
+export function errorCurve({ results, best, ranked_by: measure }) {
+  const errorOf = (score) => (measure === "rmse" ? score.rmse : 1 - score[measure]);
   const canvas = chart({
     role: "img",
     "aria-label": `Error against K. It is lowest at ${setting(best)}.`,
@@ -43,7 +49,7 @@ export function errorCurve({ results, best }) {
         layout: {
           hovermode: "x unified",
           xaxis: { title: "K", ...scale },
-          yaxis: { title: errorName(best), tickformat: tickFormat(best) },
+          yaxis: { ...ERRORS[measure] },
         },
       };
     });

@@ -1,4 +1,4 @@
-// A score in words and as an error, for either task.
+// A score in words, for either task.
 
 import { h } from "../shared/dom.js";
 import { number, outcome, percent } from "../shared/format.js";
@@ -6,10 +6,6 @@ import { number, outcome, percent } from "../shared/format.js";
 const AUC = "How well the probabilities tell the two classes apart: 0.5 is chance, 1 is perfect.";
 
 const isClasses = (score) => "accuracy" in score;
-
-export const errorOf = (score) => (isClasses(score) ? 1 - score.accuracy : score.rmse);
-export const errorName = (score) => (isClasses(score) ? "Wrong answers" : "Typical error (RMSE)");
-export const tickFormat = (score) => (isClasses(score) ? ".1~%" : "");
 
 export function scoreTile(title, score, detail) {
   const [value, unit] = isClasses(score)

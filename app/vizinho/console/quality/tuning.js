@@ -44,6 +44,7 @@ const learnedOf = ({ tuned, settings, columns }) =>
 
 /** `changed` gets the dataset after tuning or undoing it. */
 export function tuningCard(context, changed) {
+  if (context.tuning) return context.tuning;
   const { name } = context.dataset;
   const status = h("div", { class: "stack" });
   const learned = h("div", { class: "stack" });
@@ -71,6 +72,7 @@ export function tuningCard(context, changed) {
     fill(status, element);
     stop.focus();
     start.disabled = undo.hidden = true;
+    context.tuning = whole;
     let report = null;
     try {
       const result = await call("POST", datasetPath(name, "/tune"), {
@@ -92,6 +94,7 @@ export function tuningCard(context, changed) {
           : "Stopped. Nothing was changed.",
       );
     } finally {
+      context.tuning = null;
       fill(status, report);
       rest();
       start.focus({ preventScroll: true });
@@ -101,5 +104,7 @@ export function tuningCard(context, changed) {
   rest();
   const about =
     "Learns what makes rows alike, then picks K and the weighting. It takes up to half a minute, and can be undone.";
-  return card("Make it better", {}, muted(about), actions(start, undo), problem, status, learned);
+  const parts = [muted(about), actions(start, undo), problem, status, learned];
+  const whole = card("Make it better", {}, parts);
+  return whole;
 }

@@ -72,7 +72,7 @@ def test_a_row_of_thresholds_is_what_that_threshold_gives(api):
 
 def test_spellings_unknown_classes_and_missing_targets(api):
     version = api.upload(SHOPS, target="brand", k=1)["version"]
-    found = ok(post(api, "Brand;other;X\n;a;4\nSHELL;b;0,5\nesso;c;12\nTotal;d;11\n ;e;3\n"))
+    found = ok(post(api, "Brand;other;X\n;a;4\nSHELL;b;0,5\nesso;c;12\nTotal;d;13\n ;e;3\n"))
     assert (found["rows"], found["score"]["accuracy"]) == (3, pytest.approx(2 / 3))
     assert found["confusion"]["labels"] == ["Esso", "Shell", "Total"]
     assert found["notes"] == [
@@ -144,3 +144,10 @@ def test_the_route_is_closed_to_the_predict_key_and_bounded(tmp_path):
         with Api(server.url, "some") as visitor:
             refusal(post(visitor, SHOPS), 403)
         assert "262,144 rows" in refusal(post(api, "x,brand\n" + "1,Esso\n" * 270_000), 413)
+
+
+def test_rows_that_are_stored_too_are_noted(api):
+    api.upload(SHOPS, target="brand", k=1)
+    assert ok(post(api, "x,brand\n3,Shell\n"))["notes"] == []
+    [note] = ok(post(api, SHOPS + "3,Shell\n"))["notes"]
+    assert note.startswith("5 of 6 rows have a duplicate")

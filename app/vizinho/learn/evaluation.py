@@ -12,7 +12,7 @@ from vizinho.learn.confusion import confusion_of
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.forward_check import forward_check
 from vizinho.learn.grid import MAX_ROWS, check_work, grid, stored_beside_grid
-from vizinho.learn.leaks import leaking_features
+from vizinho.learn.leaks import duplicates_note, leaking_features
 from vizinho.learn.scores import Predicted, Scorer, error_of
 from vizinho.learn.splits import judged, unjudged_notes
 from vizinho.models.learning import EvaluateRequest, Evaluation, by_target
@@ -122,10 +122,7 @@ class _SharedSearch:
 
 def _caveats(dataset: Dataset, rows: Sample, duplicates: int) -> Iterator[str]:
     if duplicates:
-        yield (
-            f"{duplicates:,} of {rows.size:,} rows have a duplicate at distance zero, which "
-            "flatters the scores unless new rows repeat stored ones as often"
-        )
+        yield duplicates_note(duplicates, rows.size)
     if leaks := leaking_features(rows, dataset.encoder, dataset.voting.task)[:10]:
         yield (
             f"A feature nearly copies {dataset.target}: {'; '.join(leaks)}. If it is not known "

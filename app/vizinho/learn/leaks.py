@@ -53,3 +53,10 @@ def _features(encoded: Floats, encoder: Encoder) -> Iterator[tuple[str, Floats]]
         elif kind != "text":
             for index, part in parts.items():
                 yield f"{column}[{part}]" if part else column, encoded[:, index]
+
+
+def duplicates_note(duplicates: int, rows: int) -> str:
+    return (
+        f"{duplicates:,} of {rows:,} rows have a duplicate at distance zero, which "
+        "flatters the scores unless new rows repeat stored ones as often"
+    )

@@ -14,6 +14,7 @@ from vizinho.formats.names import listed, quoted
 from vizinho.learn.baseline import Prior
 from vizinho.learn.confusion import confusion_of
 from vizinho.learn.dataset import concatenated
+from vizinho.learn.leaks import duplicates_note
 from vizinho.learn.scores import Predicted, Scorer
 from vizinho.models.learning import FileScore, by_target
 from vizinho.models.predictions import LabelledFileOptions
@@ -82,7 +83,7 @@ class _Tally:
         """Texts that are none of the dataset's classes, with codes that follow theirs."""
         self._pieces: list[tuple[Targets, Floats, Predicted]] = []
         self._covered: list[Mask] = []
-        self._unlabelled = self._unanswered = 0
+        self._unlabelled = self._unanswered = self._duplicates = 0
 
     def add(self, rows: pl.DataFrame, weights: Floats, answer: Answer) -> None:
         cells = rows[self.target.target].alias("")
@@ -93,6 +94,7 @@ class _Tally:
         self._unanswered += int(has_truth.sum()) - len(kept)
         if not len(kept):
             return
+        self._duplicates += int((answer.voters.distances[kept, 0] == 0).sum())
         # A row with no target borrows one, to keep its place until the others are picked out.
         truth = self._encoded(cells.gather(voted).fill_null(cells[int(voted[kept[0]])]))
         predicted = Predicted.of(truth, answer.voters, answer.outcome, self._positive)
@@ -113,6 +115,8 @@ class _Tally:
         self._pieces.clear()
         scorer = Scorer(truth, np.concatenate(weights), task, positive)
         score = scorer.score(self._voting, predicted, thresholds=True)
+        if self._duplicates:
+            notes.append(duplicates_note(self._duplicates, len(truth)))
         if self._unlabelled:
             notes.append(f"Rows with no {name} were left out: {self._unlabelled:,}")
         if self._unanswered:

@@ -20,7 +20,8 @@ OPTIONS = st.builds(
     task=st.sampled_from(["classification", "regression"]),
     neighbors=st.booleans(),
 )
-POINTS = st.lists(st.tuples(st.integers(-2, 2), st.integers(-2, 2)), min_size=1, max_size=3)
+POINTS = st.lists(st.lists(st.integers(-1, 4), min_size=2, max_size=2), min_size=1, max_size=3)
+MATCHES = st.sampled_from([None, {"a": "eq"}, {"b": ["lte", {"within": 2}], "a": "ne"}])
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +32,11 @@ def snapshot(tmp_path_factory):
     return upload(catalog, "data", rows, target="y", id="id", row_weight="w")
 
 
-@given(st.lists(st.tuples(OPTIONS, POINTS), min_size=2, max_size=5))
-def test_a_batch_may_mix_values_of_k_and_outputs(snapshot, asks):
-    plans = [(Plan(snapshot, options), np.array(points, float)) for options, points in asks]
-    together = search_together(
-        (snapshot.shards, None), [plan.request(points) for plan, points in plans]
-    )
-    for (plan, points), found in zip(plans, together, strict=True):
-        alone = render_json(plan, plan.answers(plan.request(points)), [])
+@given(st.lists(st.tuples(OPTIONS, POINTS), min_size=2, max_size=5), MATCHES)
+def test_a_batch_may_mix_values_of_k_outputs_and_own_values(snapshot, asks, match):
+    plans = [Plan(snapshot, options.model_copy(update={"match": match})) for options, _ in asks]
+    requests = [plan.read_instances(one)[0] for plan, (_, one) in zip(plans, asks, strict=True)]
+    together = search_together((snapshot.shards, None), requests)
+    for plan, request, found in zip(plans, requests, together, strict=True):
+        alone = render_json(plan, plan.answers(request), [])
         assert render_json(plan, [plan.answer(found)], []) == alone

@@ -16,12 +16,13 @@ from vizinho.cancellation import stop_if_abandoned
 from vizinho.catalog.chunk_reader import ID, POSITION, ChunkReader, no_rows
 from vizinho.catalog.cluster.cluster import Cluster
 from vizinho.catalog.manifest import Version
-from vizinho.catalog.memory.matching import narrowest_first, ranks_of
+from vizinho.catalog.memory.matching import narrowest_first
 from vizinho.catalog.memory.memo import Memo
 from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
+from vizinho.encoding.spellings import ranks_of
 from vizinho.learn import Calibration, Novelty, Sample
 from vizinho.learn.hold_out import HoldOut, caseless
 from vizinho.learn.splits import evenly_by_class

@@ -8,8 +8,10 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from vizinho.arrays import Ints
 from vizinho.formats.names import listed, quoted
 
 _NUMERAL = re.compile(r"[+-]?(?:[0-9]+[.,]?|[0-9]*[.,][0-9]+)")
@@ -100,6 +102,11 @@ def count_values(cells: pl.Series) -> Counter[Any]:
         return Counter(cells.to_list())
     counts = cells.alias("value").to_frame().group_by("value", maintain_order=True).len()
     return Counter(dict(zip(counts["value"].to_list(), counts["len"].to_list(), strict=True)))
+
+
+def ranks_of(cells: pl.Series) -> Ints:
+    """Return each value's rank among the distinct ones, and -1 for a missing one."""
+    return cells.alias("").rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
 
 
 def find_variants(counts: Counter[Any], earlier: Spellings) -> dict[str, str]:

@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from vizinho.arrays import Floats, Ints, Mask
+from vizinho.arrays import Floats, Mask
 from vizinho.encoding import Encoder
 from vizinho.encoding.kinds.text import TextFit
+from vizinho.encoding.spellings import ranks_of
 from vizinho.formats.names import quoted
 from vizinho.vocabulary import MetricName
 
@@ -107,10 +108,10 @@ class _Comparison:
 
         self._is_barred: Mask = np.eye(count, len(rows), dtype=np.bool_)
         if table.group:
-            groups = _ranks(rows[table.group])
-            self._is_barred |= (groups[:count, None] == groups) & (groups > 0)
+            groups = ranks_of(rows[table.group])
+            self._is_barred |= (groups[:count, None] == groups) & (groups >= 0)
         self._targets = [
-            (task, _ranks(rows[name]) if task == "classification" else _standard(rows[name]))
+            (task, ranks_of(rows[name]) if task == "classification" else _standard(rows[name]))
             for name, task in table.targets.items()
         ]
 
@@ -137,11 +138,6 @@ class _Comparison:
             gaps = targets[nearest] - targets[: self._count, None]
             losses += np.square((gaps != 0 if task == "classification" else gaps).mean(axis=1))
         return losses
-
-
-def _ranks(cells: pl.Series) -> Ints:
-    """Number the distinct values from 1; a missing one is 0."""
-    return cells.alias("").rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
 
 
 def _standard(cells: pl.Series) -> Floats:

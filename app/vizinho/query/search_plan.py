@@ -71,15 +71,13 @@ class SearchPlan:
             row, reason = fault
             pointer = json_pointer("instances", row)
             raise InvalidInputError(f"Instance {row} cannot be used: {reason}", pointer)
-        own = self._own_reader.read(instances) if self.filter.match else None
+        own = self._own_reader.read(instances) if self.filter.match else {}
         return self.request(vectors, own), notes
 
-    def request(self, vectors: Floats, own: OwnValues | None = None) -> SearchRequest:
+    def request(self, vectors: Floats, own: OwnValues) -> SearchRequest:
         if own:
             check_own_values(self.filter.match, own, self.snapshot.model)
-        return SearchRequest(
-            vectors, self.reach, self.columns, self.filter, self.offsets, own or {}
-        )
+        return SearchRequest(vectors, self.reach, self.columns, self.filter, self.offsets, own)
 
     def searched(self, request: SearchRequest) -> Iterator[Neighbours]:
         """Search a slice of the request at a time."""

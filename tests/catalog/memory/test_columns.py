@@ -16,7 +16,7 @@ NOTES_BYTES = len(ROWS) * NOTE_BYTES
 
 def nearest_with_note(snapshot, row):
     plan = Plan(snapshot, PredictOptions(k=1, where={"note": ROWS[row]["note"]}))
-    (answer,) = plan.answers(plan.request(np.zeros((1, 1))))
+    (answer,) = plan.answers(plan.request(np.zeros((1, 1)), {}))
     return answer.outcome.predictions.tolist()
 
 

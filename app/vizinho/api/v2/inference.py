@@ -43,12 +43,12 @@ class Inference:
         limits: Settings,
     ) -> None:
         length = _json_length(request, body)
-        asked = parse_large_json(InferRequest, body[:length], "data", attrgetter("inputs"), limits)
-        check_parsed_size(instances_bytes(asked.inputs, len(body) - length), limits)
-        self._id, self._wanted, self._version = asked.id, asked.outputs, version
-        self._parameters = parameters = asked.parameters or InferParameters()
-        tensors = read_tensors(asked.inputs, memoryview(body)[length:])
-        self.asked = Asked(snapshot.manifest.name, parameters)
+        head = parse_large_json(InferRequest, body[:length], "data", attrgetter("inputs"), limits)
+        check_parsed_size(instances_bytes(head.inputs, len(body) - length), limits)
+        self._id, self._wanted, self._version = head.id, head.outputs, version
+        self._parameters = head.parameters or InferParameters()
+        tensors = read_tensors(head.inputs, memoryview(body)[length:])
+        self.asked = Asked(snapshot.manifest.name, self._parameters)
         self.instances = as_instances(tensors, snapshot.table)
 
     def render(self, plan: Plan, answers: Iterable[Answer], notes: list[str]) -> Response:

@@ -14,7 +14,7 @@ from vizinho.catalog.memory.cache_budget import series_bytes
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Equality, Match, OwnValues
 from vizinho.encoding import Spellings
-from vizinho.encoding.spellings import has_word
+from vizinho.encoding.spellings import has_word, ranks_of
 from vizinho.search import Conditions, RowKeys
 
 # Rows are sorted by the columns of the earlier operators, which usually leave fewer of them.
@@ -35,11 +35,6 @@ def layout_of(matches: tuple[Match, ...]) -> Layout:
 
 def narrowest_first(matches: Iterable[Match]) -> tuple[Match, ...]:
     return tuple(sorted(matches, key=lambda match: NARROWEST_FIRST.index(match.operator)))
-
-
-def ranks_of(cells: pl.Series) -> Ints:
-    """Return each value's rank among the distinct ones, and -1 for a missing one."""
-    return cells.alias("").rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
 
 
 class Matcher:

@@ -43,13 +43,13 @@ class VotingSearch:
     def __init__(self, rows: TrainingSet, pieces: Iterable[Judged]) -> None:
         self._rows, self._pieces = rows, list(pieces)
         self.places = np.concatenate([piece.places for piece in self._pieces])
-        self.tried: dict[Voting, Losses] = {}
+        self._tried: dict[Voting, Losses] = {}
 
     def losses(self, voting: Voting) -> Losses:
-        if voting not in self.tried:
+        if voting not in self._tried:
             predicted = predict(self._rows, self._pieces, voting)
-            self.tried[voting] = Losses.of(self._rows, self.places, predicted)
-        return self.tried[voting]
+            self._tried[voting] = Losses.of(self._rows, self.places, predicted)
+        return self._tried[voting]
 
     def finalists(self, budget: TimeBudget) -> list[Voting]:
         """Return the best of each kind of voting that there is time for, with its smallest k."""

@@ -218,7 +218,7 @@ def _batches(workload: Workload) -> list[list]:
 
 
 def _arrow(rows: pl.DataFrame) -> bytes:
-    return rows.write_ipc(None).getvalue()
+    return rows.write_ipc_stream(None).getvalue()
 
 
 def _npy(batch: np.ndarray) -> bytes:

@@ -59,6 +59,7 @@ def test_near_copies_in_a_group_do_not_make_a_text_look_useful(api):
         row
         | {"person": f"p{n}", "y": f"class {n % 2}", "a": rng.normal(), "b": rng.normal()}
         | {"note": f"{row['note']} {copy}"}
+        | ({"person": f"P{n}"} if copy % 2 else {})
         for n, row in enumerate(table(60, True))
         for copy in range(8)
     ]

@@ -22,9 +22,9 @@ from vizinho.catalog.memory.shard import Shard
 from vizinho.catalog.model import ROW_WEIGHT, Target
 from vizinho.catalog.neighbours import Filter, Match, Neighbours, SearchRequest
 from vizinho.catalog.settings import voting_of
-from vizinho.encoding.spellings import ranks_of
+from vizinho.encoding.spellings import caseless, ranks_of
 from vizinho.learn import Calibration, Novelty, Sample
-from vizinho.learn.hold_out import HoldOut, caseless
+from vizinho.learn.hold_out import HoldOut
 from vizinho.learn.splits import evenly_by_class
 from vizinho.predict import Voters, Voting
 from vizinho.search import split_keys

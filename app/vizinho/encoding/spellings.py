@@ -104,6 +104,11 @@ def count_values(cells: pl.Series) -> Counter[Any]:
     return Counter(dict(zip(counts["value"].to_list(), counts["len"].to_list(), strict=True)))
 
 
+def caseless(groups: pl.Series) -> pl.Series:
+    """`Ana` and `ANA` are one group. If they are really two, a score is only the more cautious."""
+    return groups.alias("").str.to_uppercase() if groups.dtype == pl.String else groups
+
+
 def ranks_of(cells: pl.Series) -> Ints:
     """Return each value's rank among the distinct ones, and -1 for a missing one."""
     return cells.alias("").rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from vizinho.arrays import Floats, Mask
+from vizinho.encoding.spellings import caseless
 
 # Judgements. A held-out row still votes, but the distance does not learn from it. So their share
 # falls as rows grow in number, from a quarter at 400 to a tenth at 2,500.
@@ -77,11 +78,6 @@ class HoldOut(BaseModel):
     def _times(self, cells: pl.DataFrame | None) -> Floats:
         assert self.time and cells is not None
         return cells[self.time].alias("").to_physical().cast(pl.Float64).to_numpy()
-
-
-def caseless(groups: pl.Series) -> pl.Series:
-    """`Ana` and `ANA` are one group. If they are really two, a score is only the more cautious."""
-    return groups.alias("").str.to_uppercase() if groups.dtype == pl.String else groups
 
 
 def _share_of(count: int) -> float:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from vizinho.arrays import Floats, Mask
 from vizinho.encoding import Encoder
 from vizinho.encoding.kinds.text import TextFit
-from vizinho.encoding.spellings import ranks_of
+from vizinho.encoding.spellings import caseless, ranks_of
 from vizinho.formats.names import quoted
 from vizinho.vocabulary import MetricName
 
@@ -108,7 +108,7 @@ class _Comparison:
 
         self._is_barred: Mask = np.eye(count, len(rows), dtype=np.bool_)
         if table.group:
-            groups = ranks_of(rows[table.group])
+            groups = ranks_of(caseless(rows[table.group]))
             self._is_barred |= (groups[:count, None] == groups) & (groups >= 0)
         self._targets = [
             (task, ranks_of(rows[name]) if task == "classification" else _standard(rows[name]))

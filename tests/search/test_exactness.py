@@ -13,6 +13,7 @@ from tests.search import shapes
 from vizinho.search import Index, Metric, index
 from vizinho.search.clustered import Balls, Clustered
 from vizinho.search.compressed.column_scan import ColumnScan
+from vizinho.search.deferred import QUERIES_BEFORE
 from vizinho.search.distance import CHEBYSHEV, MANHATTAN
 from vizinho.search.flat import FaissFlat
 from vizinho.search.kdtree.tree import KDTree
@@ -164,4 +165,6 @@ def test_many_leaves_give_the_same_answer_under_any_filter_and_k(maker, metric, 
         allowed = rng.random(len(vectors)) < share
         expected = scan.restricted(allowed).search(queries, k)
         for other in others:
-            assert_array_equal(other.restricted(allowed).search(queries, k), expected)
+            restricted = other.restricted(allowed)
+            for _ in range(QUERIES_BEFORE // len(queries) + 1):
+                assert_array_equal(restricted.search(queries, k), expected)

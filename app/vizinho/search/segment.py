@@ -1,5 +1,6 @@
 """One part of an index: a range of rows with all that searches it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from vizinho.arrays import Floats, Ints, Mask
 from vizinho.search.choice import FEWEST_INDEXED
 from vizinho.search.compressed.column_scan import ColumnScan
 from vizinho.search.compressed.nonzeros import UNCOMPRESSED, Nonzeros
+from vizinho.search.deferred import Deferred
 from vizinho.search.finder import Finder, RowRange
 from vizinho.search.quantized.quantized_scan import QuantizedScan
 from vizinho.search.scan import LinearScan
@@ -15,8 +17,8 @@ from vizinho.search.sparse import InvertedIndex
 
 # A judgement: a filter that passes under one row in this many is served by measuring just those.
 NARROW_FILTER = 64
-# Judgements: under one in this many, a quantized scan copies out their codes. A filter may serve
-# just one query, so the copy is kept to so many values, which take a few milliseconds.
+# Judgements: under one in this many, a quantized scan copies out their codes. A quick prediction
+# may wait for that, so the copy is kept to so many values, which take a few milliseconds.
 FEW_CODES, MOST_COPIED = 8, 2**19
 
 
@@ -84,10 +86,13 @@ class Segment(NamedTuple):
     def filtered(self, allowed: Mask) -> "Segment":
         """Return the segment as a search under this filter should see it."""
         live = self.mask() & allowed[self.row_range.first :][: self.size]
-        count, finder = np.count_nonzero(live), self.finder
-        most = min(len(live) / FEW_CODES, MOST_COPIED / self.width)
-        if isinstance(finder, QuantizedScan) and FEWEST_INDEXED <= count < most:
-            finder = finder.only(live)
-        elif count < len(live) / NARROW_FILTER:
+        count, finder = int(np.count_nonzero(live)), self.finder
+        if count < len(live) / NARROW_FILTER:
             finder = LinearScan(self.row_range, np.flatnonzero(live), self.nonzeros)
+        most = min(len(live) / FEW_CODES, MOST_COPIED / self.width)
+        if isinstance(self.finder, QuantizedScan) and FEWEST_INDEXED <= count < most:
+            # About two bytes for each code, and some for each row's number, biases and box.
+            finder = Deferred(
+                finder, partial(self.finder.only, live), count * (2 * self.width + 24)
+            )
         return self._replace(finder=finder, live=live)

@@ -133,6 +133,8 @@ def _score(
     totals = [cgutils.alloca_once(builder, zeros.type) for _ in chosen]
     is_short = builder.icmp_signed("<=", builder.sub(stop, start), _INT64(SHORT_STAGE))
     ahead = builder.select(is_short, tile.nitems, _INT64(COLUMNS_AHEAD * TILE_ROWS))
+    if size == 1:  # The next tile may not get past its first stage, and one query reads it alone.
+        ahead = builder.select(cgutils.is_null(builder, start), ahead, _ZERO)
     with cgutils.for_range_slice(builder, _ZERO, _INT64(TILE_ROWS), _INT64(lanes)) as (lane, _):
         for total in totals:
             builder.store(zeros, total)

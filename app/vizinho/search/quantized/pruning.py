@@ -1,7 +1,7 @@
 """Filter and refine, for a few queries at one leaf.
 
-Rows are pruned by ever tighter and dearer lower bounds: ever more columns of their codes, and then
-their float32 points. Those that survive are measured in float64.
+Rows are pruned by ever tighter and dearer lower bounds: ever more columns of their codes, and then,
+if those are coarse, their float32 points. Those that survive are measured in float64.
 """
 
 import math

@@ -46,7 +46,7 @@ class QuantizedScan:
         self.seconds += 6e-11 * axes.nbytes
 
     def only(self, allowed: Mask) -> "QuantizedScan":
-        """Return a scan of just these rows' codes. Its `nbytes` are what it adds to this one."""
+        """Return a scan of just these rows' codes."""
         scan = copy.copy(self)
         scan._set_leaves(self._leaves.only(self._row_range.formula, allowed))
         return scan

@@ -57,7 +57,7 @@ def _listed(is_listed: Mask, values: np.ndarray) -> Any:
 def _rows(found: Neighbours, is_listed: Mask, columns: Sequence[str]) -> list[bytes]:
     cells = {name: _listed(is_listed, found.columns[name]).tolist() for name in columns}
     texts = {name: map(orjson.dumps, values) for name, values in cells.items()}
-    return _objects(texts, int(is_listed.sum()))
+    return _objects(texts, int(np.count_nonzero(is_listed)))
 
 
 def _objects(texts: Mapping[str, Iterable[bytes]], count: int) -> list[bytes]:

@@ -161,7 +161,6 @@ class Index:
         """Scan a short span. For a long one, fetch ever more of the nearest rows and sift them."""
         k, spans = rows.shape[1], conditions.spans()
         sizes = spans[:, 1] - spans[:, 0]
-        scan_seconds = sizes * self._seconds_per_scanned
         is_open, fetched = np.ones(len(queries), np.bool_), 2 * k + 2
 
         def fetch(which: Ints, fetched: int, part: slice) -> None:
@@ -177,7 +176,7 @@ class Index:
             for segment in self._segments:
                 conditions.scan(segment, which, *laid_out, spans, distances, rows)
 
-        longest = scan_seconds.max(initial=0)
+        longest = max(sizes.tolist(), default=0) * self._seconds_per_scanned
         most = min(self._rows, max(MOST_FETCHED, WIDENING * k))
         while fetched < most and longest > (seconds := self.seconds(1, fetched)):
             # The others' spans are short, or so small a share of the rows that too few would pass.
@@ -190,7 +189,7 @@ class Index:
         # In the order of their spans, consecutive queries find the same rows in the cache.
         which = spans[:, 0].argsort()
         which = which[is_open[which]]
-        self._in_parts(partial(scan, which), len(which), scan_seconds[which].sum())
+        self._in_parts(partial(scan, which), len(which), len(which) * longest)
 
     def _laid_out(self, queries: Floats) -> tuple[Floats, Ints]:
         """Return queries with their entries' values past the rows' columns, and their keys."""

@@ -19,7 +19,7 @@ from vizinho.search import Conditions, RowKeys
 
 # Rows are sorted by the columns of the earlier operators, which usually leave fewer of them.
 NARROWEST_FIRST = ("eq", "within", "lt", "lte", "gt", "gte", "ne")
-INT64 = np.iinfo(np.int64)
+INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 # What Python adds to the bytes of a text, with its place in an array.
 TEXT_OBJECT_BYTES = 64
 
@@ -69,7 +69,7 @@ class Matcher:
                     cells = [_sort_key(cell, equality) for cell in cells]
                 start, stop = self._values[at].ranks_within(cells, within)
             firsts = {"lt": 0, "lte": 0, "gt": stop}
-            pasts = {"lt": start, "gt": INT64.max, "gte": INT64.max}
+            pasts = {"lt": start, "gt": INT64_MAX, "gte": INT64_MAX}
             rows[present, 0], rows[present, 1] = (
                 firsts.get(operator, start),
                 pasts.get(operator, stop),
@@ -119,7 +119,7 @@ class _Values:
             reach = within + np.minimum(2 * np.spacing(np.abs(own) + within), within)
             low, high = own - reach, own + reach
         elif within:
-            whole, values = min(math.floor(within), INT64.max), values.view(np.int64)
-            low = np.maximum(own.view(np.int64), INT64.min + whole) - whole
-            high = np.minimum(own.view(np.int64), INT64.max - whole) + whole
+            whole, values = min(math.floor(within), INT64_MAX), values.view(np.int64)
+            low = np.maximum(own.view(np.int64), INT64_MIN + whole) - whole
+            high = np.minimum(own.view(np.int64), INT64_MAX - whole) + whole
         return values.searchsorted(low, "left"), values.searchsorted(high, "right")

@@ -248,7 +248,7 @@ class TuneResult(TargetScores):
     """With several targets, each one's scores."""
     settings: DatasetSettings
     importance: dict[str, float]
-    """How much the error rises without each column, as shares that sum to 1."""
+    """How much the error rises without each column that was measured, as shares that sum to 1."""
     notes: list[str]
 
 

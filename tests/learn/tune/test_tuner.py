@@ -9,6 +9,7 @@ from vizinho.learn import Tuning
 from vizinho.learn.scores import error_of
 from vizinho.learn.tune import tuner
 from vizinho.learn.tune.candidates import Choice, choose
+from vizinho.learn.tune.importance import MIN_COLUMNS
 from vizinho.learn.tune.training_set import Candidate
 from vizinho.search import Metric
 
@@ -37,6 +38,13 @@ def test_fresh_rows_gain_and_idle_columns_stop_counting(tuned):
     assert next(iter(importance)) == "a"
     assert sum(importance.values()) == pytest.approx(1, abs=0.01)
     assert sum(share for name, share in importance.items() if "idle" in name) < 0.15
+
+
+def test_columns_that_there_was_no_time_to_measure_get_no_importance(stored):
+    dataset = stored(table("regression", 200, noise_columns=12), "regression")
+    result = tuner.tune([dataset.view], 1e-9, lambda _: None)
+    assert len(result.importance) == MIN_COLUMNS
+    assert any(f"only {MIN_COLUMNS} of" in note and "time ran out" in note for note in result.notes)
 
 
 def test_tuning_again_starts_from_the_score_that_the_first_promised(tuned):

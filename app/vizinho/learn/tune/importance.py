@@ -26,12 +26,14 @@ MAX_COLUMNS, MIN_COLUMNS = 64, 8
 SCREENED_ROWS = 10_000
 
 
-def importance(rows: TrainingSet, choice: Choice, budget: TimeBudget) -> dict[str, float]:
-    """Return each column's share of the rises, largest first, measured on validation rows."""
+def importance(
+    rows: TrainingSet, choice: Choice, budget: TimeBudget, notes: list[str]
+) -> dict[str, float]:
+    """Return each measured column's share of the rises on validation rows, largest first."""
     if rows.metric.name == "haversine":
         return {}
     columns = _columns(rows.encoder)
-    rises, queries = dict.fromkeys(columns, 0.0), 0
+    rises, queries = defaultdict[str, float](float), 0
     voting = choice.quick_voting._replace(k=min(choice.quick_voting.k, MAX_K))
     limit = int(np.clip(MAX_CELLS * min(1, budget.left) / rows.encoder.width, 100, MAX_ROWS))
     folds = zip(rows.validated_folds, choice.candidate.by_fold, strict=False)
@@ -48,6 +50,12 @@ def importance(rows: TrainingSet, choice: Choice, budget: TimeBudget) -> dict[st
             if not done and at >= MIN_COLUMNS and not budget.left:
                 break
             rises[name] += error(project(_without(some, some.encoded, columns[name]))) - whole
+    if len(rises) < len(columns):
+        why = ", as time ran out" if len(rises) < MAX_COLUMNS else ""
+        notes.append(
+            f"Importance was measured for only {len(rises)} of {len(columns):,} columns{why}; "
+            "the others may matter too"
+        )
     total = sum(rise for rise in rises.values() if rise > 0) or 1.0
     ranked = sorted(rises, key=rises.__getitem__, reverse=True)
     return {name: round(max(0.0, rises[name]) / total, 4) for name in ranked}

@@ -18,7 +18,7 @@ from vizinho.learn.tune.sample_index import SampleIndex
 from vizinho.learn.tune.time_budget import TimeBudget
 from vizinho.learn.tune.training_set import TrainingSet
 from vizinho.learn.tuning import Tuning
-from vizinho.models.learning import Progress, Score, TargetScores
+from vizinho.models.learning import Progress, Score, TargetScores, TuneRequest
 from vizinho.predict import Voting
 from vizinho.search import Metric
 
@@ -95,14 +95,17 @@ def _tune(datasets: Sequence[Dataset], budget: TimeBudget) -> Tuned:
             break
     else:
         choice, after = choices[0], before
-    shares = importance(train, choice, budget.part(budget.left, (0.95, 1.0)))
+    notes = list(_notes(first, rows.size, len(before.places)))
+    shares = importance(train, choice, budget.part(budget.left, (0.95, 1.0)), notes)
     budget.announce("done", 1.0)
 
     pairs = zip(datasets, before.scores, after.scores, strict=True)
     targets = {one.target: TargetScores(before=old, after=new) for one, old, new in pairs}
-    notes = list(_notes(first, rows.size, len(before.places)))
     if not stored:
-        notes.append("Nothing was stored: no settings that were tried beat the present ones")
+        advice = f". {seconds:g} s is little time, so try more" * (seconds < TuneRequest().seconds)
+        notes.append(
+            f"Nothing was stored: no settings that were tried beat the present ones{advice}"
+        )
         return Tuned(False, first.tuning, first.metric, present, targets, notes, shares)
     if tuning := choice.candidate.tuning:
         tuning = tuning.model_copy(update={"importance": shares, "hold_out": hold_out})

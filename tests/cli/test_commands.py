@@ -92,7 +92,8 @@ def test_scores_are_reported_for_each_target(vizinho, api, tmp_path):
     for words in (["evaluate", "data"], ["test", "data", path]):
         numbers, classes = vizinho(*words).split("Target big")
         assert "rmse" in numbers
-        assert "Predicting yes from each probability" in classes
+        assert "Predicting yes from each probability, with k 2 and weights uniform" in classes
+        assert ("Present: k 2" if "evaluate" in words else "predicted no  predicted yes") in classes
     assert "Target big" in vizinho("audit", "data")
 
 

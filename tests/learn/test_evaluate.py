@@ -146,3 +146,12 @@ def test_the_datasets_own_setting_is_scored_unless_the_request_rules_it_out(api)
     # On this many rows the default grid has no `linear`.
     api.upload(rows.write_csv(), target=-1, k=20, aggregator="linear")
     assert [one for one in scored("uniform") if "linear" in one] == [(20, "linear")]
+
+
+def test_the_present_setting_has_thresholds_of_its_own(api):
+    api.upload([{"x": x, "y": "ab"[x > 30]} for x in range(40)], target="y", k=25)
+    found = ok(api.post("/datasets/data/evaluate"))
+    assert found["present"] in found["results"]
+    assert (found["present"]["k"], found["present"]["weights"]) == (25, "uniform")
+    assert found["present"]["thresholds"] != found["best"]["thresholds"]
+    assert "present" not in ok(api.post("/datasets/data/evaluate", json={"k_max": 3}))

@@ -74,7 +74,8 @@ def test_probabilities_under_group_equal_leave_one_group_out(api):
         assert score["log_loss"] == pytest.approx(metrics.log_loss(truth, shares))
         assert score["auc"] == pytest.approx(metrics.roc_auc_score(truth == "ill", shares[:, 0]))
     assert found["positive"] == "ill"
-    assert [score for score in found["results"] if "thresholds" in score] == [found["best"]]
+    for score in found["results"]:
+        assert ("thresholds" in score) == (score in (found["best"], found.get("present")))
     assert found["thresholds"] == found["best"]["thresholds"]
 
 

@@ -17,7 +17,7 @@ from vizinho.models.datasets import (
     RowsChanged,
     TuneResult,
 )
-from vizinho.models.learning import Audit, Evaluation, FileScore, Measures
+from vizinho.models.learning import Audit, Evaluation, FileScore, Measures, Score
 from vizinho.models.predictions import Neighbor, NeighborsResponse, PredictResponse
 
 SCORES_SHOWN = 10
@@ -109,8 +109,11 @@ def _evaluation(answer: Evaluation) -> Lines:
     )
     yield ""
     yield from tabulate([_scored(score) for score in scores])
-    yield from ("", f"Baseline: {_pairs(_scored(answer.baseline))}")
-    yield from _thresholds(answer)
+    yield ""
+    if answer.present:
+        yield f"Present: {_pairs(_scored(answer.present))}"
+    yield f"Baseline: {_pairs(_scored(answer.baseline))}"
+    yield from _thresholds(answer.present or answer.best, answer.positive)
 
 
 @report.register
@@ -119,14 +122,20 @@ def _file_score(answer: FileScore) -> Lines:
     yield from (f"Scored on {answer.rows:,} rows{covered}", "")
     yield from tabulate([_scored(answer.score)])
     yield from ("", f"Baseline: {_pairs(_scored(answer.baseline))}")
-    yield from _thresholds(answer)
+    if answer.confusion and answer.positive is not None:
+        labels, matrix = list(map(written, answer.confusion.labels)), answer.confusion.matrix
+        headings = ["truth", *(f"predicted {label}" for label in labels)]
+        rows = ([label, *row] for label, row in zip(labels, matrix, strict=True))
+        yield from ("", *tabulate([dict(zip(headings, row, strict=True)) for row in rows]))
+    yield from _thresholds(answer.score, answer.positive)
 
 
-def _thresholds(answer: Evaluation | FileScore) -> Lines:
-    if answer.thresholds:
-        yield from ("", f"Predicting {written(answer.positive)} from each probability:")
+def _thresholds(score: Score, positive: Any) -> Lines:
+    if score.thresholds:
+        setting = f"k {score.k} and weights {score.weights}"
+        yield from ("", f"Predicting {written(positive)} from each probability, with {setting}:")
         # A threshold is shown whole: rounded up, it would leave out the rows that lie on it.
-        yield from tabulate([_rounded(row, "precision", "recall") for row in answer.thresholds])
+        yield from tabulate([_rounded(row, "precision", "recall") for row in score.thresholds])
 
 
 @report.register

@@ -11,7 +11,7 @@ from vizinho.learn.baseline import Prior, baseline_for
 from vizinho.learn.confusion import confusion_of
 from vizinho.learn.dataset import Dataset, Sample
 from vizinho.learn.forward_check import forward_check
-from vizinho.learn.grid import MAX_ROWS, check_work, grid, stored_beside_grid
+from vizinho.learn.grid import MAX_ROWS, check_work, grid, present_voting, stored_beside_grid
 from vizinho.learn.leaks import duplicates_note, leaking_features
 from vizinho.learn.scores import Predicted, Scorer, error_of
 from vizinho.learn.splits import judged, unjudged_notes
@@ -49,7 +49,8 @@ def _evaluate(
         votings = [*votings, voting]
 
     scorer = Scorer(rows.targets, rows.weights, task, positive)
-    results = [scorer.score(voting, search.predicted(voting)) for voting in votings]
+    own = present_voting(dataset)
+    results = [scorer.score(one, search.predicted(one), thresholds=one == own) for one in votings]
     is_balanced = rows.class_weights is not None
     best = min(range(len(results)), key=lambda at: error_of(results[at], is_balanced))
     predicted = search.predicted(votings[best])
@@ -67,6 +68,7 @@ def _evaluate(
         ranked_by=(
             "rmse" if task == "regression" else "balanced_accuracy" if is_balanced else "accuracy"
         ),
+        present=results[votings.index(own)] if own in votings else None,
         baseline=prior.scored(scorer, baseline_for(rows, sample, task, positive), dataset.labels),
         confusion=confusion,
         positive=None if positive is None else dataset.labels(np.array([positive]))[0],

@@ -50,11 +50,16 @@ def grid(dataset: Dataset, request: EvaluateRequest, notes: list[str]) -> list[V
     return votings
 
 
+def present_voting(dataset: Dataset) -> Voting:
+    """Return the dataset's own setting, as far as it goes with a row left out."""
+    return dataset.voting._replace(k=min(dataset.voting.k, dataset.rows - 1))
+
+
 def stored_beside_grid(
     dataset: Dataset, request: EvaluateRequest, votings: list[Voting]
 ) -> list[Voting]:
     """Return the dataset's own setting, if only a default keeps it out of the grid."""
-    stored = dataset.voting._replace(k=min(dataset.voting.k, dataset.rows - 1))
+    stored = present_voting(dataset)
     aggregators = request.aggregators if stored.task == "regression" else None
     is_ruled_out = (
         request.weights

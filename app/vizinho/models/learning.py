@@ -63,7 +63,7 @@ class Score(Measures, Setting):
     """How well one setting predicts rows that are left out."""
 
     thresholds: list[Threshold] | None = _left_out_when_absent()
-    """Of two classes. Among evaluate's results, only the best has them."""
+    """Of two classes. Among evaluate's results, only the best and the present have them."""
 
 
 class Baseline(Measures):
@@ -114,6 +114,8 @@ class Evaluation(ResponseModel):
     best: Score
     ranked_by: Literal["rmse", "accuracy", "balanced_accuracy"]
     """The figure that chose `best`. Accuracy is balanced under `class_weight`."""
+    present: Score | None = _left_out_when_absent()
+    """The entry for the dataset's own setting, unless the request rules that out."""
     baseline: Baseline
     confusion: Confusion | None = _left_out_when_absent()
     """For the best setting; classification only."""

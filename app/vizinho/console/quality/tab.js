@@ -32,12 +32,7 @@ function judges({ group, time }) {
 }
 
 function overview(dataset, target, evaluation, changed) {
-  const { results, best } = evaluation;
-  const { k, weights, aggregator } = dataset.settings;
-  const now = results.find(
-    (one) =>
-      one.k === k && one.weights === weights && (one.aggregator ?? aggregator) === aggregator,
-  );
+  const { present: now, best } = evaluation;
   const problem = h("div", {});
   const changeButton = (label, json) =>
     actionButton(label, problem, async () => changed(await changeDataset(dataset, { json })));

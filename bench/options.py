@@ -8,6 +8,7 @@ wrk keeps 32 connections busy. The options take turns, and each one's median cou
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def table(rows: int, seed: int) -> pl.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000, 200_000])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     flags = parser.parse_args()
     instances, columns = table(QUERIES, seed=1).drop("y").to_dicts(), []
     with vizinho() as url, Client(url) as client, tempfile.TemporaryDirectory() as folder:
@@ -62,11 +63,11 @@ def main() -> None:
             client.upload("data", table(rows, seed=2), target="y", features=FEATURES, k=10)
             rates: dict[str, list[float]] = {name: [] for name in OPTIONS}
             for name in [*OPTIONS] * flags.rounds:
-                client.predict("data", instances[0], **OPTIONS[name](instances[0]))
+                load = partial(singles, f"{url}/predict", 1, files[name], CONNECTIONS, None)
+                # New filters have pushed out what this option keeps, so it starts unmeasured.
+                load()
                 settle()
-                rates[name].append(
-                    singles(f"{url}/predict", 1, files[name], CONNECTIONS, None).rate
-                )
+                rates[name].append(load().rate)
             columns.append({name: np.median(taken) for name, taken in rates.items()})
     print("| option |", " | ".join(f"{rows:,} rows" for rows in flags.rows), "|")
     print("|---|" + "--:|" * len(columns))

@@ -3,20 +3,13 @@
 import json
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
+
+from tests.watching import eventually
 
 # Port 0 picks a free one. With no DNS, Firefox cannot call home.
 PREFERENCES = 'user_pref("marionette.port", 0);\nuser_pref("network.dns.disabled", true);\n'
 SECONDS = 60
-
-
-def eventually(read):
-    deadline = time.monotonic() + SECONDS
-    while not (found := read()):
-        assert time.monotonic() < deadline, "Firefox did not get there in time"
-        time.sleep(0.05)
-    return found
 
 
 class Firefox:
@@ -53,7 +46,8 @@ def running(path, profile):
     port = profile / "MarionetteActivePort"
     with subprocess.Popen([path, "--headless", "--marionette", "--profile", profile]) as process:
         try:
-            address = "127.0.0.1", int(eventually(lambda: port.exists() and port.read_text()))
+            written = eventually(lambda: port.exists() and port.read_text(), SECONDS)
+            address = "127.0.0.1", int(written)
             with socket.create_connection(address) as link, link.makefile("rwb") as stream:
                 yield Firefox(stream)
         finally:

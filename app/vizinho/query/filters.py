@@ -12,7 +12,7 @@ from vizinho.catalog.memory.columns import column_reference
 from vizinho.catalog.memory.matching import narrowest_first
 from vizinho.catalog.model import FittedModel
 from vizinho.catalog.neighbours import Filter, Match, OwnValues, Where
-from vizinho.encoding.spellings import has_word, is_numeral
+from vizinho.encoding.spellings import caseless, has_word, is_numeral
 from vizinho.errors import InvalidInputError, json_pointer
 from vizinho.models.predictions import FilterOptions
 from vizinho.tables.schema import find_column
@@ -47,7 +47,7 @@ def filter_of(options: FilterOptions, model: FittedModel) -> Filter:
 
 def _matches(match: dict[str, Any], model: FittedModel) -> Iterator[Match]:
     for name, rules in match.items():
-        with _blaming("match", name):
+        with blaming("match", name):
             column = find_column(name, model.table.names)
             for rule in rules if isinstance(rules, list) and rules else [rules]:
                 yield _match(model, column, rule)
@@ -81,16 +81,17 @@ def check_own_values(matches: tuple[Match, ...], own: OwnValues, model: FittedMo
         if operator in ORDERINGS and (spellings := model.spellings.get(name)):
             cells = filter(is_numeral, map(spellings.nearest, set(own[name])))
             if unseen := [cell for cell in cells if cell not in spellings.places]:
-                with _blaming("match", name):
+                with blaming("match", name):
                     _check_order(model, name, *unseen)
 
 
 @contextmanager
-def _blaming(option: str, name: str) -> Iterator[None]:
+def blaming(option: str, *path: str) -> Iterator[None]:
+    """Say in which option a refusal arose, and point to it."""
     try:
         yield
     except InvalidInputError as error:
-        raise InvalidInputError(f"In `{option}`: {error}", json_pointer(option, name)) from None
+        raise InvalidInputError(f"In `{option}`: {error}", json_pointer(option, *path)) from None
 
 
 def _check_order(model: FittedModel, name: str, *bounds: object) -> None:
@@ -123,7 +124,7 @@ def condition(where: dict[str, Any], model: FittedModel) -> pl.Expr:
     """Return what a row must satisfy: every test on every column named."""
     tests = []
     for name, wanted in where.items():
-        with _blaming("where", name):
+        with blaming("where", name):
             column = find_column(name, model.table.names)
             tests += [_test(model, column, *pair) for pair in _by_operator(wanted).items()]
     return pl.all_horizontal(tests).fill_null(False)
@@ -158,6 +159,7 @@ def _test(model: FittedModel, name: str, operator: str, operand: Any) -> pl.Expr
     else:
         found = column.is_in(pl.Series(values, dtype=dtype).implode(), nulls_equal=True)
     texts = filter(None, values) if _is_free_text(model, name) else ()
-    if capitals := [text.upper() for text in map(str, texts) if has_word(text)]:
+    if words := [text for text in map(str, texts) if has_word(text)]:
+        capitals = caseless(pl.Series(words)).implode()
         found |= column.str.to_uppercase().is_in(capitals, nulls_equal=True)
     return ~found if operator == "ne" else found

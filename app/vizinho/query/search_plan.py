@@ -10,7 +10,7 @@ from vizinho.catalog.neighbours import NO_FILTER, Neighbours, OwnValues, SearchR
 from vizinho.catalog.settings import too_few_rows
 from vizinho.errors import InvalidInputError, TooLargeError, json_pointer
 from vizinho.models.predictions import FilterOptions
-from vizinho.query.filters import check_own_values, filter_of
+from vizinho.query.filters import blaming, check_own_values, filter_of
 from vizinho.query.own_values import OwnValueReader
 from vizinho.search import first_unmeasurable
 from vizinho.settings import Settings
@@ -142,10 +142,8 @@ class SearchPlan:
             raise not_quick()
 
     def find_columns(self, names: list[str], option: str) -> tuple[str, ...]:
-        try:
+        with blaming(option):
             return tuple(self.snapshot.table.find_columns(names))
-        except InvalidInputError as error:
-            raise InvalidInputError(f"In `{option}`: {error}", json_pointer(option)) from None
 
 
 def not_quick() -> TooLargeError:
